@@ -1,0 +1,18 @@
+"""The one list of methods."""
+
+from typing import Any
+
+from algorithms.errors import InputError
+from algorithms.method import Method
+
+_ALL: list[Method[Any]] = []
+
+METHODS = {method.name: method for method in _ALL}
+
+
+def find_method(name: str) -> Method[Any]:
+    if name not in METHODS:
+        raise InputError(
+            f"There is no method {name!r}; use one of {', '.join(METHODS)}.", "/method"
+        )
+    return METHODS[name]

@@ -1,0 +1,61 @@
+"""Declarations of result fields, and those that several methods share."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+Axis: TypeAlias = Literal[
+    "row", "column", "component", "cluster", "class", "iteration", "spectrum", "snapshot", "value"
+]
+"""`row` and `column` are those of the prepared data; `value` is a value of a sweep."""
+
+Equivalence: TypeAlias = Literal["value", "sign", "scale", "rotation", "renaming", "quality"]
+"""How two right answers may differ: not at all; in each direction's sign; in its sign and length;
+by a rotation of the latent space; in the numbering of clusters; in all but measured quality."""
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    axes: tuple[Axis, ...]
+    """Empty for a single value."""
+    description: str
+    type: Literal["number", "integer", "boolean", "string", "label"] = "number"
+    up_to: Equivalence | None = "value"
+    """None for a field that is not graded."""
+    extra: str | None = None
+    """The extra that asks for this field; None if it comes unasked."""
+    optional: bool = False
+    """Whether the field may be absent or null."""
+
+
+def embedding(up_to: Equivalence) -> Field:
+    return Field("embedding", ("row", "component"), "The rows' new coordinates.", up_to=up_to)
+
+
+LABELS = Field("labels", ("row",), "Each row's cluster, from 0.", "integer", "renaming")
+
+
+def iteration_fields(cost: str) -> tuple[Field, ...]:
+    """The fields of an iterative method; `cost` says what it minimises."""
+    return (
+        Field("costs", ("iteration",), cost, up_to=None),
+        Field("cost_iterations", ("iteration",), "Their iterations, from 1.", "integer", None),
+        Field("converged", (), "Whether the cost had settled by the end.", "boolean", None),
+    )
+
+
+ROWS = Field(
+    "rows",
+    ("row",),
+    "Indices of the rows used, if some were left out.",
+    "integer",
+    None,
+    None,
+    True,
+)
+
+RECONSTRUCTION_FIELDS = (
+    Field("reconstruction_error", (), "Mean over rows of ‖x − x̂‖², in the data's units."),
+    Field("reconstruction_error_sum", (), "Sum over rows of ‖x − x̂‖², in the data's units."),
+    Field("reconstruction", ("row", "column"), "x̂, in the data's units.", extra="reconstruction"),
+)
