@@ -14,6 +14,14 @@ class InputError(ValueError):
         return self.detail
 
 
+class InvalidMembersError(InputError):
+    """One or more members of a request are wrong, each for its own reason."""
+
+    def __init__(self, faults: list[InputError]) -> None:
+        self.faults = faults[:20]
+        super().__init__(" ".join(fault.detail for fault in self.faults), faults[0].pointer)
+
+
 class TooLargeError(InputError):
     """The input is past a stated limit on size."""
 

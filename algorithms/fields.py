@@ -1,7 +1,8 @@
 """Declarations of result fields, and those that several methods share."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 Axis: TypeAlias = Literal[
     "row", "column", "component", "cluster", "class", "iteration", "spectrum", "snapshot", "value"
@@ -19,13 +20,18 @@ class Field:
     axes: tuple[Axis, ...]
     """Empty for a single value."""
     description: str
-    type: Literal["number", "integer", "boolean", "string", "label"] = "number"
+    type: Literal["number", "integer", "boolean", "string", "any"] = "number"
     up_to: Equivalence | None = "value"
     """None for a field that is not graded."""
     extra: str | None = None
     """The extra that asks for this field; None if it comes unasked."""
     optional: bool = False
     """Whether the field may be absent or null."""
+    axes_by: Callable[[Any], tuple[Axis, ...]] | None = None
+    """The axes given the parameters, where those change them; `axes` holds the default's."""
+
+    def axes_for(self, params: Any) -> tuple[Axis, ...]:
+        return self.axes_by(params) if self.axes_by else self.axes
 
 
 def embedding(up_to: Equivalence) -> Field:
@@ -47,11 +53,10 @@ def iteration_fields(cost: str) -> tuple[Field, ...]:
 ROWS = Field(
     "rows",
     ("row",),
-    "Indices of the rows used, if some were left out.",
+    "The indices of the rows used, when some were left out.",
     "integer",
-    None,
-    None,
-    True,
+    up_to=None,
+    optional=True,
 )
 
 RECONSTRUCTION_FIELDS = (

@@ -1,4 +1,4 @@
-"""The decorator for Numba kernels. Only `*kernels.py` modules import this, as Numba is slow to load.
+"""The decorator for Numba kernels. Only `*kernels.py` modules import it: Numba is slow to load.
 
 A kernel with a signature is compiled (or read from the cache) when its module is imported. Kernels
 are serial and release the GIL: `threads.map_blocks` runs them in parallel.

@@ -112,7 +112,9 @@ class Matrix:
         else:
             shifted = Matrix(self.values, self.shift)
             product = sum_blocks(lambda rows: shifted.block(rows).T @ right[rows], self.blocks())
-        return product if self.scale is None else product / self.scale[:, None]
+        if self.scale is not None:
+            product /= self.scale[:, None]
+        return product
 
     @cached_property
     def moments(self) -> Moments:

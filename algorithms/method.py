@@ -103,6 +103,11 @@ class Method(Generic[Params]):
     grader: str
     """The module of `algorithms.grading` that grades this method's answers."""
 
+    @property
+    def output(self) -> str:
+        """The field that holds the answer for each row."""
+        return "embedding" if self.kind == "reducer" else "labels"
+
 
 def bounded(name: str, value: int | None, *, default: int, most: int, because: str) -> int:
     """A count from 1 to `most`. The default shrinks to fit; an explicit value is refused."""

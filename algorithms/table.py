@@ -1,5 +1,6 @@
 """The one input of every method: a matrix with what is known about its rows and columns."""
 
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
@@ -55,6 +56,7 @@ class Summary(BaseModel, frozen=True):
 
     n_rows: int
     n_columns: int
+    columns: list[str] | None = None
     n_stored: int | None = None
     """The non-zeros of a sparse matrix; None for a dense one."""
     n_classes: int | None = None
@@ -95,7 +97,7 @@ class Table:
         row_names: str | None = None,
         image_shape: tuple[int, ...] | None = None,
     ) -> "Table":
-        """Check a 2-D array-like or SciPy sparse matrix, and hold it in its narrowest exact type."""
+        """Check a 2-D array-like or SciPy sparse matrix, and hold it in the narrowest type."""
         matrix = Matrix(_sparse(values) if hasattr(values, "tocsr") else _dense(values))
         n_rows, n_columns = matrix.shape
         if labels is not None and not isinstance(labels, Labels):
@@ -142,6 +144,7 @@ class Table:
         return Summary(
             n_rows=self.matrix.shape[0],
             n_columns=self.matrix.shape[1],
+            columns=self.columns,
             n_stored=self.matrix.values.nnz if self.matrix.is_sparse else None,
             n_classes=len(self.labels.classes) if self.labels else None,
             n_missing=len(rows),
@@ -178,6 +181,11 @@ class Table:
             raise InputError(
                 f"Every value is within ±{SMALLEST_SCALE:g} of zero; use a smaller unit."
             )
+
+
+def name_key(name: str) -> str:
+    """Names that differ only by case, padding or Unicode form have the same key."""
+    return unicodedata.normalize("NFC", name).strip().casefold()
 
 
 def narrowest(values: Array) -> Array:

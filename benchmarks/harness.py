@@ -1,0 +1,56 @@
+"""What a benchmark row is, and how one contender is measured."""
+
+import threading
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import psutil
+
+OURS = "lowdim"
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    """Selects the row on the command line."""
+    title: str
+    target: float
+    """How many times faster than the fastest peer lowdim aims to be."""
+    load: Callable[[], Any]
+    """Makes the input, untimed."""
+    contenders: Mapping[str, Callable[[Any], Any]]
+    """`OURS` and the peers. Each imports its library inside, so a missing peer is only skipped."""
+    quality: Callable[[Any, Any], dict[str, float]]
+    """Judges a contender's output from outside, given the input and that output."""
+    repeats: int = 3
+    """The best of this many runs counts; a contender slower than ten seconds runs only once."""
+
+
+@dataclass(frozen=True)
+class Measurement:
+    seconds: float
+    peak_bytes: int
+    """Above what the process held before the run."""
+    quality: dict[str, float]
+
+
+def measure(row: Row, contender: str) -> Measurement:
+    data, process, done = row.load(), psutil.Process(), threading.Event()
+    base = peak = process.memory_info().rss
+
+    def watch_memory() -> None:
+        nonlocal peak
+        while not done.wait(0.02):
+            peak = max(peak, process.memory_info().rss)
+
+    threading.Thread(target=watch_memory, daemon=True).start()
+    times: list[float] = []
+    while len(times) < row.repeats and min(times, default=0) < 10:
+        output = None  # so that two outputs are never held at once
+        start = time.perf_counter()
+        output = row.contenders[contender](data)
+        times.append(time.perf_counter() - start)
+    done.set()
+    return Measurement(min(times), peak - base, row.quality(data, output))
