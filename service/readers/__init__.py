@@ -1,0 +1,16 @@
+"""Turns the files people have into a `Table`, or says exactly why it cannot."""
+
+from service.readers.formats import is_plain_text, read_file, read_inline
+from service.readers.json_text import load_json
+from service.readers.options import Limits, ReadOptions
+from service.readers.reading import Reading
+
+__all__ = [
+    "Limits",
+    "ReadOptions",
+    "Reading",
+    "is_plain_text",
+    "load_json",
+    "read_file",
+    "read_inline",
+]

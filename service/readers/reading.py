@@ -1,0 +1,52 @@
+"""What reading gives, and the state of one read in progress."""
+
+import io
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import BinaryIO, TypeAlias
+
+from algorithms.table import Table
+from service.readers.options import Limits, ReadOptions
+
+Source: TypeAlias = Path | bytes
+ReadAs: TypeAlias = dict[str, str | bool | int | None]
+
+
+@dataclass
+class Reading:
+    table: Table
+    warnings: list[str]
+    """Every guess that could have gone another way, and every suspicion."""
+    read_as: ReadAs
+    """The format, and the delimiter, header, variable and so on that were used."""
+
+
+@dataclass
+class Context:
+    """What a format's reader is told, and where it notes what it decided."""
+
+    options: ReadOptions
+    limits: Limits
+    for_labels: bool = False
+    """Whether the file holds labels, so that it need not have any numbers."""
+    warnings: list[str] = field(default_factory=list)
+    read_as: ReadAs = field(default_factory=dict)
+
+    def warn(self, sentence: str) -> None:
+        if sentence not in self.warnings:
+            self.warnings.append(sentence)
+
+
+def open_source(source: Source) -> BinaryIO:
+    return io.BytesIO(source) if isinstance(source, bytes) else source.open("rb")
+
+
+def quote(text: object) -> str:
+    """A piece of the user's file, short enough for a message."""
+    whole = str(text)
+    return repr(whole if len(whole) <= 40 else whole[:39] + "…")
+
+
+def listing(items: list[str], most: int = 12) -> str:
+    more = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return ", ".join(items[:most]) + more
