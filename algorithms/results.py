@@ -10,7 +10,7 @@ from algorithms.fields import RECONSTRUCTION_FIELDS, ROWS, Field
 from algorithms.method import Method, Model
 from algorithms.prepare import Preparation
 from algorithms.quality.scores import score_fields
-from algorithms.spec import FitSpec, Operation
+from algorithms.spec import FitSpec, Operation, Spec
 from algorithms.table import Summary, Table
 
 SWEEP_FIELDS = (
@@ -67,6 +67,19 @@ class Fitted:
     def model(self) -> Model[Any]:
         params = self.method.params.model_validate(self.result.params)
         return Model(params, self.result.fields | self.result.state, lambda: self.training)
+
+
+@dataclass(frozen=True)
+class Finished:
+    """Any job that has succeeded, as a picture of it needs it."""
+
+    spec: Spec
+    method: Method[Any]
+    result: Result
+    load_table: Callable[[], Table]
+    """The job's own input as it was given: rows to fit, sweep or transform, or codes."""
+    fitted: Fitted | None
+    """The fit that this job is, or builds on; None for a sweep."""
 
 
 def result_fields(method: Method[Any], operation: Operation = "fit") -> dict[str, Field]:
