@@ -1,0 +1,51 @@
+"""Which plots there are, and to which jobs they apply."""
+
+from collections.abc import Collection
+from importlib import import_module
+from typing import Any, Literal
+
+from algorithms.arrays import Integers
+from algorithms.errors import InputError
+from algorithms.method import Method
+from algorithms.results import Finished
+from service.plots.options import PlotOptions
+
+PLOTS = ("embedding", "scree", "costs", "reconstruction", "images", "sweep", "surface")
+
+
+def available(
+    method: Method[Any], operation: str, fields: Collection[str], is_image: bool
+) -> list[str]:
+    """The plots that a succeeded job can draw with no options.
+
+    For work on a finished fit, `is_image` is about the data of that fit.
+    """
+    has_rows = operation in ("fit", "transform", "reconstruct")
+    applies = {
+        "embedding": has_rows and method.output in fields,
+        "scree": has_rows and ("spectrum" in fields or "eigenvalues" in fields),
+        "costs": "costs" in fields,
+        "reconstruction": has_rows and method.reconstruct is not None,
+        "images": has_rows and is_image,
+        "sweep": operation == "sweep",
+        "surface": operation == "sweep" and "costs" in fields,
+    }
+    return [name for name in PLOTS if applies[name]]
+
+
+def draw(
+    name: str,
+    format: Literal["png", "svg"],
+    job: Finished,
+    options: PlotOptions,
+    clusters: tuple[Integers, Integers | None] | None = None,
+) -> bytes:
+    """`clusters` are the `labels` and the `rows` of the clustering job that `color` names."""
+    offered = available(job.method, job.spec.operation, job.result.fields, is_image=True)
+    if name not in offered:
+        remedy = f"it has {', '.join(offered)}" if offered else "it has nothing to draw"
+        raise InputError(f"This job has no plot {name!r}; {remedy}.")
+    picture: bytes = import_module("service.plots.canvas").render(
+        name, format, job, options, clusters
+    )
+    return picture
