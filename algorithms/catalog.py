@@ -3,9 +3,12 @@
 from typing import Any
 
 from algorithms.errors import InputError
+from algorithms.linear import pca
 from algorithms.method import Method
 
-_ALL: list[Method[Any]] = []
+_ALL: list[Method[Any]] = [
+    pca.METHOD,
+]
 
 METHODS = {method.name: method for method in _ALL}
 

@@ -1,15 +1,19 @@
 """A dense or sparse matrix that is centred and scaled on the fly, a block of rows at a time."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from algorithms.arrays import Floats, Integers, Mask
+from algorithms.arrays import Array, Floats, Integers, Mask
 from algorithms.threads import map_blocks, split, sum_blocks
 
 BLOCK_CELLS = 1 << 19
+# A block of this size is still in the core's cache when it is used after being converted.
+_CACHED_CELLS = 1 << 16
+_SPARSE_BLOCKS = 8
 # A column whose whole range is within this share of its size differs by rounding alone.
 ROUNDING = 4 * np.finfo(np.float64).eps
 
@@ -62,6 +66,12 @@ class Matrix:
     def take(self, rows: slice | Integers) -> "Matrix":
         return replace(self, values=self.values[rows])
 
+    def take_columns(self, columns: slice | Integers) -> "Matrix":
+        shift, scale = (
+            None if each is None else each[columns] for each in (self.shift, self.scale)
+        )
+        return Matrix(self.values[:, columns], shift, scale)
+
     def blocks(self, cells: int = BLOCK_CELLS) -> list[slice]:
         """Row ranges of about `cells` dense cells each."""
         return split(self.shape[0], cells // self.shape[1])
@@ -69,9 +79,15 @@ class Matrix:
     def block(self, rows: slice | Integers) -> Floats:
         """Those rows as a new, writable float64 array."""
         stored = self.values[rows]
-        block: Floats = (stored.toarray() if self.is_sparse else stored).astype(np.float64)
-        if self.shift is not None:
-            block -= self.shift
+        if self.is_sparse:
+            stored = stored.toarray()
+        block: Floats
+        if self.shift is not None and stored.dtype == np.float64:
+            block = stored - self.shift
+        else:  # converting first is quicker than subtracting across types
+            block = stored.astype(np.float64)
+            if self.shift is not None:
+                block -= self.shift
         if self.scale is not None:
             block /= self.scale
         return block
@@ -85,18 +101,17 @@ class Matrix:
     def times(self, right: Floats) -> Floats:
         """`self @ right`, for a 2-D `right`."""
         product = np.empty((self.shape[0], right.shape[1]))
-        if self.scale is not None:
-            right = right / self.scale[:, None]
+        right = np.ascontiguousarray(right if self.scale is None else right / self.scale[:, None])
         if self.is_sparse:
-            offset = 0.0 if self.shift is None else self.shift @ right
+            parts, shift = self.sparse_parts
+            offset = shift @ right
             map_blocks(
-                lambda rows: np.subtract(self.values[rows] @ right, offset, out=product[rows]),
-                self._sparse_blocks(),
+                lambda part: np.subtract(part[1] @ right, offset, out=product[part[0]]), parts
             )
         else:
-            shifted = Matrix(self.values, self.shift)
             map_blocks(
-                lambda rows: np.matmul(shifted.block(rows), right, out=product[rows]), self.blocks()
+                lambda rows: np.matmul(self._unscaled(rows), right, out=product[rows]),
+                self._product_blocks(right.shape[1]),
             )
         return product
 
@@ -104,54 +119,101 @@ class Matrix:
         """`self.T @ right`, for a 2-D `right`."""
         product: Floats
         if self.is_sparse:
-            product = sum_blocks(
-                lambda rows: self.values[rows].T @ right[rows], self._sparse_blocks()
-            )
-            if self.shift is not None:
-                product -= np.outer(self.shift, right.sum(axis=0))
+            parts, shift = self.sparse_parts
+            product = sum_blocks(lambda part: part[1].T @ right[part[0]], parts)
+            product -= np.outer(shift, right.sum(axis=0))
         else:
-            shifted = Matrix(self.values, self.shift)
-            product = sum_blocks(lambda rows: shifted.block(rows).T @ right[rows], self.blocks())
+            product = sum_blocks(
+                lambda rows: right[rows].T @ self._unscaled(rows),
+                self._product_blocks(right.shape[1]),
+            ).T
         if self.scale is not None:
             product /= self.scale[:, None]
         return product
 
     @cached_property
     def moments(self) -> Moments:
-        mean, squares = self._sparse_moments() if self.is_sparse else self._dense_moments()
-        squares[np.sqrt(squares / self.shape[0]) <= ROUNDING * np.abs(mean)] = 0
-        if self.shift is not None:
-            mean = mean - self.shift
+        measure = self._sparse_moments if self.is_sparse else self._dense_moments
+        return self.moments_from(*measure())
+
+    def moments_from(self, origin: Floats, offset: Floats, squares: Floats) -> Moments:
+        """The moments, given that `values` has the mean `origin + offset` and these squares."""
+        constant = np.sqrt(squares.clip(0) / self.shape[0]) <= ROUNDING * np.abs(origin + offset)
+        squares = np.where(constant, 0.0, squares)
+        mean = (origin if self.shift is None else origin - self.shift) + offset
         if self.scale is not None:
-            mean, squares = mean / self.scale, squares / self.scale**2
+            mean, squares = mean / self.scale, squares / self.scale / self.scale
         return Moments(mean, squares)
 
-    def _dense_moments(self) -> tuple[Floats, Floats]:
+    @cached_property
+    def sparse_parts(self) -> tuple[list[tuple[slice, Any]], Floats]:
+        """Float64 CSR blocks with their row ranges, and the shift still to be taken from them.
+
+        Columns without zeros are shifted here and now. Only they can lie far from the origin for
+        their spread, where shifting after a product would cancel its digits.
+        """
+        shift = np.zeros(self.shape[1]) if self.shift is None else self.shift
+        early = np.where(self._stored_per_column() == self.shape[0], shift, 0.0)
+
+        def part(rows: slice) -> tuple[slice, Any]:
+            bounds = self.values.indptr[rows.start : rows.stop + 1]
+            cells = slice(bounds[0], bounds[-1])
+            data, columns = self.values.data[cells], self.values.indices[cells]
+            data = data - early[columns] if early.any() else data.astype(np.float64, copy=False)
+            shape = (len(bounds) - 1, self.shape[1])
+            return rows, type(self.values)((data, columns, bounds - bounds[0]), shape=shape)
+
+        count = min(_SPARSE_BLOCKS, 1 + self.values.nnz // (BLOCK_CELLS // 2))
+        return map_blocks(part, split(self.shape[0], -(-self.shape[0] // count))), shift - early
+
+    def _unscaled(self, rows: slice) -> Floats:
+        """Dense rows, shifted, which may be a view of the stored ones."""
+        if self.shift is None:
+            return np.asarray(self.values[rows], np.float64)
+        return Matrix(self.values, self.shift).block(rows)
+
+    def _product_blocks(self, width: int) -> list[slice]:
+        # Enough rows that reading the other factor is not the larger cost.
+        return split(self.shape[0], max(_CACHED_CELLS // self.shape[1], min(2 * width, 512)))
+
+    def _dense_moments(self) -> tuple[Floats, Floats, Floats]:
         # Measured from the first row, so that a distant origin costs no digits.
         origin = self.values[0].astype(np.float64)
         relative = Matrix(self.values, origin)
 
         def measure(rows: slice) -> tuple[int, Floats, Floats]:
             block = relative.block(rows)
-            mean = block.mean(axis=0)
+            mean = np.ones(len(block)) @ block / len(block)
             block -= mean
             return len(block), mean, np.einsum("ij,ij->j", block, block)
 
         counts, means, squares = map(
-            np.array, zip(*map_blocks(measure, self.blocks()), strict=True)
+            np.array, zip(*map_blocks(measure, self._product_blocks(32)), strict=True)
         )
         mean = counts @ means / self.shape[0]
-        return origin + mean, squares.sum(axis=0) + counts @ (means - mean) ** 2
+        return origin, mean, squares.sum(axis=0) + counts @ (means - mean) ** 2
 
-    def _sparse_moments(self) -> tuple[Floats, Floats]:
+    def _sparse_moments(self) -> tuple[Floats, Floats, Floats]:
         n_rows, n_columns = self.shape
-        columns, stored = self.values.indices, self.values.data
-        zeros = n_rows - np.bincount(columns, minlength=n_columns)
-        mean = np.bincount(columns, stored, n_columns) / n_rows
-        # A second pass takes the rounding of the first out of the mean.
-        mean += (np.bincount(columns, stored - mean[columns], n_columns) - zeros * mean) / n_rows
-        squares = np.bincount(columns, (stored - mean[columns]) ** 2, n_columns)
-        return mean, squares + zeros * mean**2
+        zeros = n_rows - self._stored_per_column()
+        origin = self._sum_cells(lambda at, cells: np.bincount(at, cells, n_columns)) / n_rows
 
-    def _sparse_blocks(self) -> list[slice]:
-        return split(self.shape[0], self.shape[0] * BLOCK_CELLS // max(1, self.values.nnz))
+        def measure(columns: Integers, cells: Array) -> Floats:
+            cells = cells - origin[columns]
+            return np.array([np.bincount(columns, each, n_columns) for each in (cells, cells**2)])
+
+        # The second pass also takes the rounding of the first out of the mean.
+        sums, squares = self._sum_cells(measure)
+        offset = (sums - zeros * origin) / n_rows
+        return origin, offset, squares + zeros * origin**2 - n_rows * offset**2
+
+    def _stored_per_column(self) -> Array:
+        return self._sum_cells(lambda columns, _: np.bincount(columns, minlength=self.shape[1]))
+
+    def _sum_cells(self, measure: Callable[[Integers, Array], Array]) -> Array:
+        """The sum of `measure(columns, cells)` over runs of a sparse matrix's stored cells."""
+        total: Array = sum_blocks(
+            lambda run: measure(self.values.indices[run].astype(np.intp), self.values.data[run]),
+            split(self.values.nnz, max(4 * _CACHED_CELLS, self.shape[1])),
+        )
+        return total

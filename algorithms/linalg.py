@@ -1,0 +1,131 @@
+"""Every factorisation, with values in falling order and vectors as rows.
+
+NumPy's LAPACK calls release the GIL, and `threads.using_threads` holds them to one thread, so their
+bytes do not depend on the thread count.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from algorithms.arrays import Floats
+from algorithms.context import Context
+
+EPSILON = float(np.finfo(np.float64).eps)
+
+_TIE = 1e-9
+_LANCZOS_TOLERANCE = 1e-11
+_LANCZOS_STEPS = 2000
+
+
+def signs(directions: Floats) -> Floats:
+    """Per row, the ±1 that makes its largest entry positive; the first of near ties decides."""
+    sizes = np.abs(directions)
+    deciding = np.argmax(sizes >= (1 - _TIE) * sizes.max(axis=1, keepdims=True), axis=1)
+    return np.where(directions[np.arange(len(directions)), deciding] < 0, -1.0, 1.0)
+
+
+def signed(directions: Floats) -> Floats:
+    """The rows, each with its largest entry positive."""
+    # Adding zero turns −0.0 into 0.0.
+    return np.ascontiguousarray(directions * signs(directions)[:, None] + 0.0)
+
+
+def eigenpairs(symmetric: Floats) -> tuple[Floats, Floats]:
+    """All eigenvalues and eigenvectors. Only the lower triangle is read."""
+    values, vectors = np.linalg.eigh(symmetric)
+    return values[::-1].copy(), vectors.T[::-1].copy()
+
+
+def svd(matrix: Floats) -> tuple[Floats, Floats, Floats]:
+    """U, s and Vᵀ of the thin decomposition."""
+    if matrix.shape[0] < matrix.shape[1]:  # LAPACK is quicker on the tall form
+        right, values, left = np.linalg.svd(matrix.T, full_matrices=False)
+        return left.T, values, right.T
+    left, values, right = np.linalg.svd(matrix, full_matrices=False)
+    return left, values, right
+
+
+def triangular_factor(matrix: Floats) -> Floats:
+    """R of `matrix = QR`: as few rows as can have the same singular values and right vectors."""
+    factor: Floats = np.linalg.qr(matrix, mode="r")
+    return factor
+
+
+def orthonormal(rows: Floats) -> Floats:
+    """Gram–Schmidt up to sign; a row that depends on earlier ones gets some new direction."""
+    basis: Floats = np.linalg.qr(rows.T)[0].T
+    return basis
+
+
+def without(rows: Floats, basis: Floats) -> Floats:
+    """The rows less their parts along an orthonormal basis."""
+    return rows - (rows @ basis.T) @ basis
+
+
+def lanczos_capacity(count: int, width: int) -> int:
+    """How many vectors `leading_eigenpairs` holds at most."""
+    return 3 * count + 16 * width
+
+
+def leading_eigenpairs(
+    apply: Callable[[Floats], Floats],
+    size: int,
+    count: int,
+    context: Context,
+    *,
+    width: int = 8,
+    noise: float = 0.0,
+) -> tuple[Floats, Floats]:
+    """The `count` highest eigenpairs of a symmetric operator, by block Lanczos with thick restarts.
+
+    `apply` multiplies `width` rows at a time by the operator, with an error of about `noise`.
+    """
+    capacity = lanczos_capacity(count, width)
+    if size <= capacity + width:
+        values, vectors = eigenpairs(apply(np.eye(size)))
+        return values[:count], vectors[:count]
+    random = context.random("lanczos")
+    basis, projected = np.empty((capacity, size)), np.zeros((capacity, capacity))
+    block = orthonormal(random.standard_normal((width, size)))
+    used, next_check = 0, count + width
+    for step in range(_LANCZOS_STEPS + count):
+        context.report("eigenvectors", step, _LANCZOS_STEPS + count)
+        last, used = slice(used, used + width), used + width
+        basis[last] = block
+        image = apply(block)
+        projected[last, :used] = image @ basis[:used].T
+        remainder = image - projected[last, :used] @ basis[:used]
+        block = _next_block(remainder, basis[:used], np.abs(image).max(), random)
+        full = used + width > capacity
+        if used < next_check and not full:
+            continue
+        values, mixes = eigenpairs(projected[:used, :used])
+        vectors = mixes[:count] @ basis[:used]
+        errors = np.linalg.norm(mixes[:count, last] @ (remainder @ block.T), axis=1)
+        floor = max(noise, 16 * EPSILON * np.abs(values).max())
+        if np.all(errors <= np.maximum(_LANCZOS_TOLERANCE * values[:count], floor)):
+            break
+        if full:
+            kept = count + (capacity - count) // 4
+            basis[:kept] = mixes[:kept] @ basis[:used]
+            projected[:kept, :kept] = np.diag(values[:kept])
+            used = kept
+        next_check = used + used // 6
+    else:
+        context.warn("The leading eigenvalues lie so close that their directions are approximate.")
+    values = values[:count]
+    # A block finds at most `width` copies of a repeated eigenvalue, so there may be more.
+    if width < count:
+        first, final = values[: 1 - width], values[width - 1 :]
+        if np.any((first - final <= _TIE * first) & (first - values[-1] > _TIE * first + floor)):
+            return leading_eigenpairs(apply, size, count, context, width=count, noise=noise)
+    return values, vectors
+
+
+def _next_block(
+    remainder: Floats, basis: Floats, size: float, random: np.random.Generator
+) -> Floats:
+    # Noise below rounding gives a fresh direction wherever the operator has none left to offer.
+    jitter = (EPSILON * size or 1.0) / 16 * (random.random(remainder.shape) - 0.5)
+    return orthonormal(without(orthonormal(without(remainder + jitter, basis)), basis))

@@ -1,0 +1,125 @@
+"""Ways to a matrix's singular values and right singular vectors, and what each costs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from algorithms import linalg
+from algorithms.arrays import Floats
+from algorithms.context import Context
+from algorithms.linalg import EPSILON
+from algorithms.linear.scatter import SPARSE_PRODUCT_COST, long_blocks
+from algorithms.matrix import Matrix
+from algorithms.method import Estimate
+from algorithms.threads import map_blocks, split, thread_count
+
+# Squaring a matrix leaves full accuracy only to singular values above this share of the largest.
+SQUARING_LIMIT = 1e-3
+# Up to this many rows or columns, dense data always gets its whole spectrum.
+WHOLE_SPECTRUM = 2000
+
+# Rough rates of one core.
+FLOPS = 4e10
+CELLS_PER_SECOND = 5e8
+
+
+@dataclass(frozen=True)
+class Decomposition:
+    singular_values: Floats
+    directions: Callable[[int], Floats]
+    """That many leading right singular vectors, as rows."""
+    resolution: float
+    """Singular values under this share of the largest cannot be told from zero."""
+
+
+def by_svd(matrix: Matrix) -> Decomposition:
+    _, values, vectors = linalg.svd(matrix.dense())
+    return Decomposition(values, lambda count: vectors[:count], _rounding(matrix))
+
+
+def by_products(matrix: Matrix, products: Floats) -> Decomposition:
+    """From MᵀM of a tall matrix, or MMᵀ of a wide one."""
+    squares, vectors = linalg.eigenpairs(products)
+    resolution = float(np.sqrt(_rounding(matrix)))
+    return Decomposition(np.sqrt(squares.clip(0)), _directions(matrix, vectors), resolution)
+
+
+def by_qr(matrix: Matrix, context: Context) -> Decomposition:
+    """As accurate as an SVD, holding only a few blocks: each is folded into a triangular factor."""
+    length, side = max(matrix.shape), min(matrix.shape)
+
+    def factor(part: slice) -> Floats:
+        context.report("factorisation", part.start, length)
+        if is_wide(matrix):
+            return linalg.triangular_factor(matrix.take_columns(part).block(slice(None)).T)
+        return linalg.triangular_factor(matrix.block(part))
+
+    blocks = split(length, max(8 * side, 4096))
+    triangle = np.empty((0, side))
+    for wave in split(len(blocks), thread_count()):
+        for each in map_blocks(factor, blocks[wave]):
+            triangle = linalg.triangular_factor(np.vstack([triangle, each]))
+    _, values, vectors = linalg.svd(triangle)
+    return Decomposition(values, _directions(matrix, vectors), _rounding(matrix))
+
+
+def by_lanczos(matrix: Matrix, count: int, context: Context) -> Decomposition:
+    """The leading `count` only. Values too small for one round are left to the next."""
+    inward, outward = matrix.times, matrix.transposed_times
+    if is_wide(matrix):
+        inward, outward = outward, inward
+    side, rounding = min(matrix.shape), _rounding(matrix)
+    values, found = np.empty(0), np.empty((0, side))
+
+    def squared(rows: Floats) -> Floats:
+        return linalg.without(outward(inward(linalg.without(rows, found).T)).T, found)
+
+    while len(values) < count:
+        zero = rounding * values.max(initial=0)
+        squares, vectors = linalg.leading_eigenpairs(
+            squared,
+            side,
+            count - len(values),
+            context,
+            width=4 if matrix.is_sparse else 16,
+            noise=zero**2,
+        )
+        new = np.sqrt(squares.clip(0))
+        sound = (new >= SQUARING_LIMIT * new[0]) | (new[0] <= zero)
+        values = np.concatenate([values, new[sound]])
+        found = linalg.orthonormal(np.vstack([found, vectors[sound]]))
+    return Decomposition(np.minimum.accumulate(values), _directions(matrix, found), rounding)
+
+
+def is_wide(matrix: Matrix) -> bool:
+    return matrix.shape[0] < matrix.shape[1]
+
+
+def whole_cost(shape: tuple[int, int], n_stored: int | None) -> Estimate:
+    length, side = max(shape), min(shape)
+    products = float(length) * side**2
+    if n_stored is not None and shape[0] >= shape[1]:
+        products = min(products, SPARSE_PRODUCT_COST * n_stored**2 / length)
+    cells = length * side if n_stored is None else 10 * n_stored
+    seconds = (products + 6 * side**3) / FLOPS + 2 * cells / CELLS_PER_SECOND
+    return Estimate(seconds, 8 * side * (8 * side + 4 * long_blocks(length, side)[0].stop))
+
+
+def lanczos_cost(shape: tuple[int, int], n_stored: int | None, count: int) -> Estimate:
+    length, side = max(shape), min(shape)
+    held = linalg.lanczos_capacity(count, 16)
+    per_vector = 8 * length * side if n_stored is None else 40 * n_stored
+    seconds = (150 + 8 * count) * (per_vector + 30 * side * held + 10 * held**2) / FLOPS
+    return Estimate(seconds, 8 * (2 * side * held + 4 * length * max(count, 16)))
+
+
+def _directions(matrix: Matrix, vectors: Floats) -> Callable[[int], Floats]:
+    """Right singular vectors, from those of the matrix's shorter side."""
+    if is_wide(matrix):
+        return lambda count: linalg.orthonormal(matrix.transposed_times(vectors[:count].T).T)
+    return lambda count: vectors[:count]
+
+
+def _rounding(matrix: Matrix) -> float:
+    return 8 * EPSILON * float(np.sqrt(sum(matrix.shape)))
