@@ -2,12 +2,15 @@
 
 from typing import Any
 
+from algorithms.clustering import gmm, kmeans
 from algorithms.errors import InputError
 from algorithms.linear import pca
 from algorithms.method import Method
 
 _ALL: list[Method[Any]] = [
     pca.METHOD,
+    kmeans.METHOD,
+    gmm.METHOD,
 ]
 
 METHODS = {method.name: method for method in _ALL}

@@ -1,0 +1,254 @@
+"""Gaussian mixtures, fitted by EM from k-means starts."""
+
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+import pydantic
+
+from algorithms.arrays import Floats, Integers
+from algorithms.clustering import kmeans
+from algorithms.clustering.points import Points
+from algorithms.clustering.restarts import (
+    best_restart,
+    check_cluster_count,
+    numbering,
+    restart_stage,
+)
+from algorithms.context import Context
+from algorithms.criteria import BIC
+from algorithms.errors import InputError
+from algorithms.fields import LABELS, Axis, Field, iteration_fields
+from algorithms.matrix import Matrix
+from algorithms.method import Estimate, Fit, Method, Model, Strict
+from algorithms.table import Summary, Table
+from algorithms.threads import map_blocks
+
+if TYPE_CHECKING:
+    from algorithms.clustering.mixture import Mixture
+
+_START_ITERATIONS = 100
+_COVARIANCE_AXES: dict[str, tuple[Axis, ...]] = {
+    "full": ("cluster", "column", "column"),
+    "tied": ("column", "column"),
+    "diag": ("cluster", "column"),
+    "spherical": ("cluster",),
+}
+
+
+class GmmParams(Strict):
+    n_clusters: int = pydantic.Field(ge=1, le=10_000)
+    """How many Gaussian components to fit."""
+    covariance: Literal["full", "tied", "diag", "spherical"] = "full"
+    """A matrix per component, one matrix for all, a variance per column, or a single variance."""
+    restarts: int = pydantic.Field(10, ge=1, le=1000)
+    """How many k-means starts to try, keeping the best fit."""
+    max_iterations: int = pydantic.Field(300, ge=1, le=100_000)
+    """The most EM iterations of one start."""
+    tol: float = pydantic.Field(1e-6, ge=0, le=1e6)
+    """Stop when the mean log-likelihood changes by less than this; 0 never stops early."""
+
+
+def resolve(params: GmmParams, summary: Summary) -> GmmParams:
+    check_cluster_count(params.n_clusters, summary)
+    return params
+
+
+def estimate(params: GmmParams, summary: Summary) -> Estimate:
+    n_rows, width, count = summary.n_rows, summary.n_columns, params.n_clusters
+    matrices = {"full": count, "tied": 1}.get(params.covariance, 0)
+    iteration = 3e-5 + n_rows * count * (2e-8 + 4e-10 * width)
+    iteration += matrices * width**2 * (6e-11 * n_rows + 2e-10 * width)
+    iterations = min(params.max_iterations, 60) if params.tol else params.max_iterations
+    starts = kmeans.estimate(kmeans.KMeansParams(n_clusters=count), summary)
+    seconds = params.restarts * (starts.seconds + iterations * iteration)
+    model_bytes = 8 * width * (matrices * width + count)
+    return Estimate(
+        seconds, starts.bytes + n_rows * (params.restarts + 8 * count) + 12 * model_bytes
+    )
+
+
+def fit(table: Table, params: GmmParams, context: Context) -> Fit:
+    from algorithms.clustering.mixture import Mixture, weigh
+
+    matrix, count = table.matrix, params.n_clusters
+    starts = _distinct_starts(matrix, params, context)
+    # In these units the floor is one number. A sphere needs the same unit in every column.
+    units = _units(matrix, common=params.covariance == "spherical")
+    points = Points.of(matrix.rescaled(None, units))
+    rows = points.rows[0]
+    unit_cost = len(rows) * float(np.log(units).sum())
+
+    def run(restart: int) -> Mixture:
+        stage, total = restart_stage(restart, len(starts)), params.max_iterations
+        labels = starts[restart]
+        # A row of each cluster is near enough to its mean to measure the spread from.
+        members = np.zeros(count, np.int64)
+        members[labels] = np.arange(len(labels))
+        mixture = Mixture(params.covariance, rows[members])
+        mixture.fit(
+            rows,
+            labels,
+            total,
+            params.tol,
+            lambda step, cost: context.report(stage, step, total, cost + unit_cost),
+        )
+        return mixture
+
+    def beats(one: Mixture, other: Mixture) -> bool:
+        cost = one.costs[-1] + 1e-10 * len(rows)  # rounding must not decide
+        return (one.n_collapsed(), cost) < (other.n_collapsed(), other.costs[-1])
+
+    matrix_cells = count * len(units) ** 2 * (params.covariance in ("full", "tied"))
+    best = best_restart(run, len(starts), beats, rows.size + count * len(rows) + 8 * matrix_cells)
+    _warn(best, params, context)
+    shares = weigh(rows, best.means, best.whiteners, best.peaks)
+    labels = shares.argmax(axis=1)
+    numbers = numbering(labels, count)
+    order, costs = numbers.argsort(), np.array(best.costs) + unit_cost
+
+    def spread(block: slice) -> float:
+        gaps = (rows[block] - best.means[labels[block]]) * units
+        return float(np.vdot(gaps, gaps))
+
+    fields: dict[str, Any] = {
+        "labels": numbers[labels],
+        "means": (best.means[order] + points.offset) * units,
+        "covariances": _covariances(best, order, units),
+        "weights": best.counts[order] / best.counts.sum(),
+        "log_likelihood": -float(costs[-1]),
+        "bic": float(2 * costs[-1] + _free_parameters(params, len(units)) * np.log(len(rows))),
+        "objective": sum(map_blocks(spread, points.blocks)),
+        "costs": costs,
+        "cost_iterations": np.arange(1, len(costs) + 1),
+        "converged": best.converged,
+    }
+    if "responsibilities" in context.extras:
+        fields["responsibilities"] = shares.take(order, axis=1)
+    state = {"origin": points.origin, "units": units, "numbers": numbers}
+    return Fit(
+        fields,
+        state | {"moved_means": best.means, "whiteners": best.whiteners, "peaks": best.peaks},
+    )
+
+
+def transform(model: Model[GmmParams], matrix: Matrix, context: Context) -> Integers:
+    from algorithms.clustering.mixture import weigh
+
+    moved = Matrix(matrix.values, model["origin"], matrix.rescaled(None, model["units"]).scale)
+    # Copies, since a stored model may be read-only.
+    mixture = [np.array(model[name]) for name in ("moved_means", "whiteners", "peaks")]
+
+    def label(rows: slice) -> Integers:
+        context.report("transform", rows.start, matrix.shape[0])
+        return weigh(moved.block(rows), *mixture).argmax(axis=1)  # type: ignore[no-any-return]
+
+    labels: Integers = model["numbers"][np.concatenate(map_blocks(label, moved.blocks()))]
+    return labels
+
+
+def _units(matrix: Matrix, common: bool = False) -> Floats:
+    """Standard deviations. Constant columns, or all if `common`, get their root mean square."""
+    variances = matrix.moments.squares / matrix.shape[0]
+    return np.sqrt(np.where(matrix.moments.constant | common, variances.mean() or 1, variances))
+
+
+def _distinct_starts(matrix: Matrix, params: GmmParams, context: Context) -> list[Integers]:
+    """k-means partitions, alternately of the columns as given and standardised, without repeats."""
+    from algorithms.clustering.lloyd import lloyd, starting_centres
+
+    count, starts = params.n_clusters, {}
+
+    def partition(points: Points, restart: int) -> Integers:
+        def tick(*_: object) -> None:
+            context.report("k-means starts", len(starts), params.restarts)
+
+        centres = starting_centres(points, count, context.random("gmm", restart), True, tick)
+        if len(centres) < count:
+            raise InputError(
+                f"n_clusters is {count:,}, but must be from 1 to {len(centres):,}, the number of "
+                "distinct rows.",
+                "/params/n_clusters",
+            )
+        labels = lloyd(points, centres, _START_ITERATIONS, tick).labels
+        return numbering(labels, count).astype(np.min_scalar_type(count))[labels]
+
+    # One form of the rows at a time, since each is a copy.
+    for first, form in enumerate(
+        [matrix, matrix.rescaled(None, _units(matrix))][: params.restarts]
+    ):
+        points = Points.of(form)
+        for restart in range(first, params.restarts, 2):
+            starts[restart] = partition(points, restart)
+        del points
+    return list({starts[restart].tobytes(): starts[restart] for restart in sorted(starts)}.values())
+
+
+def _covariances(mixture: "Mixture", order: Integers, units: Floats) -> Floats:
+    if mixture.kind in ("diag", "spherical"):
+        variances: Floats = mixture.covariances[order, 0] * units**2
+        return variances if mixture.kind == "diag" else variances[:, 0].copy()
+    matrices = mixture.covariances[order if mixture.kind == "full" else 0] * np.outer(units, units)
+    symmetric: Floats = (matrices + matrices.mT) / 2
+    return symmetric
+
+
+def _free_parameters(params: GmmParams, width: int) -> int:
+    count, triangle = params.n_clusters, width * (width + 1) // 2
+    spread = {"full": count * triangle, "tied": triangle, "diag": count * width, "spherical": count}
+    return count - 1 + count * width + spread[params.covariance]
+
+
+def _warn(best: "Mixture", params: GmmParams, context: Context) -> None:
+    if collapsed := best.n_collapsed():
+        context.warn(
+            f"In every restart, {collapsed:,} or more component(s) collapsed onto a few rows, "
+            "which inflates the likelihood. Remove outliers, or ask for fewer clusters."
+        )
+    elif best.floored.any():
+        context.warn(
+            "The rows of some component hardly vary in some direction (constant, dependent or "
+            "discrete columns, or too few rows), so its variance there was raised to the floor, "
+            "1e-6 of the columns' own. The likelihood depends on that floor."
+        )
+    if params.tol and not best.converged:
+        context.warn("The likelihood was still rising at the end; raise max_iterations.")
+
+
+METHOD = Method(
+    name="gmm",
+    title="Gaussian mixture",
+    description="Models the rows as drawn from several Gaussians, each of which is a cluster.",
+    kind="clustering",
+    params=GmmParams,
+    example={"n_clusters": 3, "covariance": "diag"},
+    fields=(
+        LABELS,
+        Field("means", ("cluster", "column"), "Each component's mean.", up_to="renaming"),
+        Field(
+            "covariances",
+            _COVARIANCE_AXES["full"],
+            "k × D × D if full, D × D if tied, k × D if diag, and k if spherical.",
+            up_to="renaming",
+            axes_by=lambda params: _COVARIANCE_AXES[params.covariance],
+        ),
+        Field("weights", ("cluster",), "Each component's share of the rows.", up_to="renaming"),
+        Field("log_likelihood", (), "The total over the rows."),
+        Field("bic", (), "−2 log L + (free parameters) ln n; lower is better."),
+        Field("objective", (), "The k-means objective of these labels and means."),
+        Field(
+            "responsibilities",
+            ("row", "cluster"),
+            "The probability that each row came from each component.",
+            up_to="renaming",
+            extra="responsibilities",
+        ),
+        *iteration_fields("The total negative log-likelihood after each iteration."),
+    ),
+    resolve=resolve,
+    estimate=estimate,
+    fit=fit,
+    transform=transform,
+    kernels=("algorithms.clustering.kmeans_kernels", "algorithms.clustering.gmm_kernels"),
+    criterion=BIC,
+    grader="mixture",
+)

@@ -1,0 +1,160 @@
+"""The inner loops of EM for a Gaussian mixture.
+
+A covariance Σ is held with a whitener W, for which WᵀW = Σ⁻¹. Both have the shape (k, D, D) if
+full, (1, D, D) if tied, and (k, 1, D) if diagonal or spherical.
+"""
+
+import numpy as np
+
+from algorithms.arrays import Floats, Integers
+from algorithms.jit import kernel
+
+# A row this unlikely to belong to a component is left out of its sums; most pairs are.
+LOG_NEGLIGIBLE = -30.0
+_TILE = 128
+
+_ROWS = "Array(float64, 2, 'C', readonly=True)"
+
+
+@kernel(fastmath=True)
+def _add_squares(tile: Floats, centre: Floats, weights: Floats, out: Floats) -> None:
+    """out[t] += Σ ((tile[c, t] − centre[c]) · weights[c])²."""
+    for column in range(len(tile)):
+        middle, weight = centre[column], weights[column]
+        for t in range(tile.shape[1]):
+            out[t] += ((tile[column, t] - middle) * weight) ** 2
+
+
+@kernel(f"f8({_ROWS}, f8[:, ::1], f8[:, :, ::1], f8[::1], f8[:, ::1])", fastmath=True)
+def expect(rows: Floats, means: Floats, whiteners: Floats, peaks: Floats, out: Floats) -> float:
+    """Fill `out` (rows × k) with responsibilities, and return the rows' log-likelihood.
+
+    `peaks` is the log of each component's weighted density at its mean. Tiles of rows are
+    transposed, so that the loops vectorise however few the columns.
+    """
+    (count, width), total = means.shape, 0.0
+    diagonal = whiteners.shape[1] == 1 and len(whiteners) == count
+    size = -(-len(rows) // -(-len(rows) // _TILE))
+    tile, white = np.zeros((width, size)), np.empty((width, size))
+    distances, ones = np.empty((count, size)), np.ones(width)
+    # The matrices multiply the rows as they are: those are near the origin, so few digits cancel.
+    centres = np.empty((count, width))
+    if not diagonal:
+        for j in range(count):
+            np.dot(whiteners[j % len(whiteners)], means[j], centres[j])
+    for start in range(0, len(rows), size):
+        filled = min(size, len(rows) - start)
+        for column in range(width):
+            for t in range(filled):
+                tile[column, t] = rows[np.uint64(start + t), column]
+        distances.fill(0.0)
+        for j in range(count):
+            if diagonal:
+                _add_squares(tile, means[j], whiteners[j, 0], distances[j])
+                continue
+            if j < len(whiteners):
+                np.dot(whiteners[j], tile, white)
+            _add_squares(white, centres[j], ones, distances[j])
+        for t in range(filled):
+            i, highest, mass = start + t, peaks[0] - 0.5 * distances[0, t], 0.0
+            for j in range(count):
+                out[i, j] = peaks[j] - 0.5 * distances[j, t]
+                highest = max(highest, out[i, j])
+            for j in range(count):
+                behind = out[i, j] - highest
+                out[i, j] = np.exp(behind) if behind > LOG_NEGLIGIBLE else 0.0
+                mass += out[i, j]
+            for j in range(count):
+                out[i, j] /= mass
+            total += highest + np.log(mass)
+    return total
+
+
+@kernel(f"void({_ROWS}, f8[:, ::1], f8[:, ::1], f8[::1], f8[:, ::1], f8[:, :, ::1])", fastmath=True)
+def accumulate(
+    rows: Floats, shares: Floats, means: Floats, counts: Floats, sums: Floats, squares: Floats
+) -> None:
+    """Add up each component's Σ r, Σ r (x − μ) and Σ r (x − μ)(x − μ)ᵀ, or that one's diagonal."""
+    width, diagonal = means.shape[1], squares.shape[1] == 1
+    gathered = np.empty((0 if diagonal else 2 * _TILE, width))
+    product = np.empty(squares.shape[1:])
+    for j in range(len(means)):
+        filled, own = 0, j % len(squares)
+        for i in range(len(rows)):
+            share = shares[i, j]
+            counts[j] += share
+            if share and diagonal:
+                for column in range(width):
+                    gap = rows[i, column] - means[j, column]
+                    sums[j, column] += share * gap
+                    squares[own, 0, column] += share * gap * gap
+            elif share:
+                root = np.sqrt(share)
+                for column in range(width):
+                    gap = rows[i, column] - means[j, column]
+                    sums[j, column] += share * gap
+                    gathered[np.uint64(filled), column] = root * gap
+                filled += 1
+            if filled and (filled == len(gathered) or i == len(rows) - 1):
+                np.dot(gathered[:filled].T, gathered[:filled], product)
+                for a in range(width):
+                    for b in range(width):
+                        squares[own, a, b] += product[a, b]
+                filled = 0
+
+
+@kernel("void(f8[::1], f8[:, ::1], f8[:, :, ::1], f8[:, ::1])")
+def maximise(counts: Floats, sums: Floats, squares: Floats, means: Floats) -> None:
+    """Move the means, and turn `squares` into the covariances about the new ones."""
+    width, totals = means.shape[1], np.zeros(len(squares))
+    for j in range(len(means)):
+        own = j % len(squares)
+        totals[own] += counts[j]
+        for a in range(width if counts[j] else 0):
+            step = sums[j, a] / counts[j]
+            means[j, a] += step
+            if squares.shape[1] == 1:
+                squares[own, 0, a] -= step * sums[j, a]
+            else:
+                for b in range(width):
+                    squares[own, a, b] -= sums[j, a] * sums[j, b] / counts[j]
+    for own in range(len(squares)):
+        for a in range(squares.shape[1] if totals[own] else 0):
+            for b in range(width):
+                squares[own, a, b] /= totals[own]
+
+
+@kernel("i8(f8[:, :, ::1], f8, f8[:, :, ::1], f8[::1], i8[::1])", fastmath=True)
+def whiten(
+    covariances: Floats, floor: float, whiteners: Floats, log_scales: Floats, doubtful: Integers
+) -> int:
+    """Find each W = L⁻¹, where Σ = LLᵀ, and log det W, by elimination on [Σ | I].
+
+    Lists in `doubtful` the matrices that may have a variance under the floor in some direction,
+    whose results are void, and returns how many those are.
+    """
+    width, n_doubtful = covariances.shape[1], 0
+    upper = np.empty((width, width))
+    for j in range(len(covariances)):
+        inverse, trace = whiteners[j], 0.0  # of Σ⁻¹, and so at least 1 / the least variance
+        log_scales[j] = 0.0
+        for a in range(width):
+            for b in range(width):
+                upper[a, b], inverse[a, b] = covariances[j, a, b], a == b
+            for earlier in range(a):
+                factor = upper[earlier, a]
+                for b in range(np.uint64(a), np.uint64(width)):
+                    upper[a, b] -= factor * upper[earlier, b]
+                for b in range(earlier + 1):
+                    inverse[a, b] -= factor * inverse[earlier, b]
+            scale = 1 / np.sqrt(max(upper[a, a], floor / 2))
+            log_scales[j] += np.log(scale)
+            for b in range(width):
+                upper[a, b] *= scale
+                inverse[a, b] *= scale
+                trace += inverse[a, b] ** 2
+            if trace * floor > 1:
+                doubtful[n_doubtful] = j
+                n_doubtful += 1
+                break
+    return n_doubtful

@@ -1,0 +1,146 @@
+"""k-means: Lloyd's algorithm from several starts."""
+
+from typing import Annotated, Literal
+
+import numpy as np
+import pydantic
+
+from algorithms.arrays import Integers
+from algorithms.clustering.points import Points
+from algorithms.clustering.restarts import (
+    best_restart,
+    check_cluster_count,
+    numbering,
+    restart_stage,
+)
+from algorithms.context import Context
+from algorithms.criteria import SILHOUETTE
+from algorithms.errors import InputError
+from algorithms.fields import LABELS, Field, iteration_fields
+from algorithms.matrix import Matrix
+from algorithms.method import Estimate, Fit, Method, Model, Strict
+from algorithms.table import LARGEST_VALUE, Summary, Table
+from algorithms.threads import split
+
+_Coordinate = Annotated[float, pydantic.Field(ge=-LARGEST_VALUE, le=LARGEST_VALUE)]
+_TRANSFORM_CELLS = 1 << 24
+
+
+class KMeansParams(Strict):
+    n_clusters: int = pydantic.Field(ge=1, le=100_000)
+    """How many clusters to find."""
+    init: Literal["k-means++", "random"] | list[list[_Coordinate]] = "k-means++"
+    """How to choose the starting centres, or the centres themselves, one a row."""
+    restarts: int | None = pydantic.Field(None, ge=1, le=1000)
+    """How many starts to try, keeping the best: 10, or 1 from given centres."""
+    max_iterations: int = pydantic.Field(300, ge=1, le=100_000)
+    """The most iterations of one start."""
+
+
+def resolve(params: KMeansParams, summary: Summary) -> KMeansParams:
+    check_cluster_count(params.n_clusters, summary)
+    if isinstance(params.init, str):
+        return params.model_copy(update={"restarts": params.restarts or 10})
+    widths = {len(centre) for centre in params.init}
+    if len(params.init) != params.n_clusters or widths != {summary.n_columns}:
+        raise InputError(
+            f"init must hold {params.n_clusters:,} centres (n_clusters) of {summary.n_columns:,} "
+            "numbers each (the columns of the prepared data).",
+            "/params/init",
+        )
+    return params.model_copy(update={"restarts": 1})
+
+
+def estimate(params: KMeansParams, summary: Summary) -> Estimate:
+    n_rows, count = summary.n_rows, params.n_clusters
+    centre_cells = count * summary.n_columns
+    one_pass = count * (summary.n_cells * (1e-10 if summary.n_stored is None else 6e-10))
+    one_pass += 4e-9 * (count * n_rows + centre_cells)
+    # Bounds make most iterations nearly free; seeding costs about five passes.
+    passes = 5 + min(params.max_iterations, 10)
+    seconds = (params.restarts or 1) * (passes * one_pass + 3e-5 * count + 3e-4)
+    bounds = 4 * min(n_rows * count, max(summary.n_cells, 1 << 24))
+    return Estimate(seconds, 12 * summary.n_cells + bounds + 120 * n_rows + 64 * centre_cells)
+
+
+def fit(table: Table, params: KMeansParams, context: Context) -> Fit:
+    from algorithms.clustering.lloyd import Partition, lloyd, starting_centres
+
+    points, count, restarts = Points.of(table.matrix), params.n_clusters, params.restarts or 1
+    drawn = isinstance(params.init, str)
+
+    def run(restart: int) -> Partition:
+        stage, total = restart_stage(restart, restarts), params.max_iterations
+        if drawn:
+            random, spread = context.random("kmeans", restart), params.init == "k-means++"
+            start = starting_centres(
+                points, count, random, spread, lambda: context.report(stage, 0, total)
+            )
+        else:
+            start = np.array(params.init, np.float64) - points.offset
+        return lloyd(
+            points, start, total, lambda step, cost: context.report(stage, step, total, cost), drawn
+        )
+
+    def beats(one: Partition, other: Partition) -> bool:
+        return bool(one.costs[-1] < other.costs[-1] * (1 - 1e-11))
+
+    best = best_restart(run, restarts, beats, points.rows[0].size + count * len(points))
+    numbers = numbering(best.labels, count) if drawn else np.arange(count)
+    if len(best.centres) < count:
+        context.warn(
+            f"The data has only {len(best.centres):,} distinct row(s), so the last "
+            f"{count - len(best.centres):,} cluster(s) are empty and repeat other centres."
+        )
+    elif empty := np.count_nonzero(np.bincount(best.labels, minlength=count) == 0):
+        context.warn(f"{empty:,} cluster(s) ended with no rows; their centres stayed put.")
+    if not best.converged:
+        context.warn("Labels were still changing at the end; raise max_iterations.")
+    fields = {
+        "labels": numbers[best.labels],
+        "centers": best.centres[numbers.argsort() % len(best.centres)] + points.offset,
+        "objective": float(best.costs[-1]),
+        "costs": best.costs,
+        "cost_iterations": np.arange(1, len(best.costs) + 1),
+        "converged": best.converged,
+    }
+    # As the fit saw them, so that new rows round and break ties as the training rows did.
+    return Fit(fields, {"origin": points.origin, "moved_centers": best.centres, "numbers": numbers})
+
+
+def transform(model: Model[KMeansParams], matrix: Matrix, context: Context) -> Integers:
+    from algorithms.clustering.lloyd import nearest_centres
+
+    # In parts, since moving sparse rows to a dense model's origin fills them in.
+    n_rows, origin = matrix.shape[0], model["origin"]
+    row_cells = 1 + matrix.values.size // n_rows + int(np.count_nonzero(origin))
+    labels = np.empty(n_rows, np.int64)
+    for rows in split(n_rows, _TRANSFORM_CELLS // row_cells):
+        context.report("transform", rows.start, n_rows)
+        nearest = nearest_centres(Points.of(matrix.take(rows), origin), model["moved_centers"])
+        labels[rows] = model["numbers"][nearest]
+    return labels
+
+
+METHOD = Method(
+    name="kmeans",
+    title="k-means",
+    description="Splits the rows into clusters, each row belonging to the nearest cluster mean.",
+    kind="clustering",
+    params=KMeansParams,
+    example={"n_clusters": 3},
+    fields=(
+        LABELS,
+        Field("centers", ("cluster", "column"), "Each cluster's mean.", up_to="renaming"),
+        Field("objective", (), "Sum over rows of the squared distance to the row's centre."),
+        *iteration_fields("The objective after each iteration of the best restart."),
+    ),
+    resolve=resolve,
+    estimate=estimate,
+    fit=fit,
+    transform=transform,
+    takes_sparse=True,
+    kernels=("algorithms.clustering.kmeans_kernels",),
+    criterion=SILHOUETTE,
+    grader="partition",
+)

@@ -1,0 +1,54 @@
+"""Rows in the form that the clustering kernels read."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from algorithms.arrays import Array, Floats, Integers
+from algorithms.matrix import Matrix
+from algorithms.origin import central_origin, moved_sparse
+from algorithms.threads import split
+
+_BLOCK_CELLS = 1 << 19
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    """`(matrix.values - origin) / matrix.scale`: the matrix, moved to where distances keep their
+    digits. Bytes stay bytes where they can, and sparse rows stay sparse."""
+
+    matrix: Matrix
+    origin: Floats
+    rows: tuple[Array, Integers, Integers]
+    blocks: list[slice]
+
+    @classmethod
+    def of(cls, matrix: Matrix, origin: Floats | None = None) -> "Points":
+        values, (n_rows, n_columns) = matrix.values, matrix.shape
+        plain_bytes = values.dtype == np.uint8 and matrix.scale is None
+        if origin is None:
+            origin = np.zeros(n_columns) if plain_bytes else central_origin(matrix)
+        starts, columns = np.empty(0, np.int64), np.empty(0, np.uint32)
+        if matrix.is_sparse:
+            moved = moved_sparse(matrix, origin)
+            starts, columns = moved.indptr.astype(np.int64), moved.indices.astype(np.uint32)
+            values = moved.data[None]
+        elif not plain_bytes or origin.any():
+            values = Matrix(values, origin, matrix.scale).dense()
+        # A row costs its bounds as well as its cells.
+        blocks = split(n_rows, _BLOCK_CELLS // (values.size // n_rows + 32))
+        return cls(matrix, origin, (values, starts, columns), blocks)
+
+    def __len__(self) -> int:
+        return self.matrix.shape[0]
+
+    def take(self, chosen: Integers) -> Floats:
+        """Those rows, dense."""
+        if not self.matrix.is_sparse:
+            return self.rows[0][chosen].astype(np.float64, copy=False)
+        return Matrix(self.matrix.values, self.origin, self.matrix.scale).block(chosen)
+
+    @property
+    def offset(self) -> Floats:
+        """What to add to a point to place it among the matrix's rows."""
+        return Matrix(self.origin[None], self.matrix.shift, self.matrix.scale).block(slice(1))
