@@ -29,6 +29,8 @@ class Context:
     limits: Limits
     for_labels: bool = False
     """Whether the file holds labels, so that it need not have any numbers."""
+    has_labels: bool = False
+    """Whether a second file gives the labels, so that none are looked for in this one."""
     warnings: list[str] = field(default_factory=list)
     read_as: ReadAs = field(default_factory=dict)
 
@@ -36,9 +38,22 @@ class Context:
         if sentence not in self.warnings:
             self.warnings.append(sentence)
 
+    def warn_of_label(self, what: str) -> None:
+        self.warn(
+            f"The {what} was taken as the class labels. Choose another with the label option, "
+            "or none with label=none."
+        )
+
 
 def open_source(source: Source) -> BinaryIO:
     return io.BytesIO(source) if isinstance(source, bytes) else source.open("rb")
+
+
+def size_of(file: BinaryIO) -> int:
+    """The length of a file, which is left at its start."""
+    size = file.seek(0, io.SEEK_END)
+    file.seek(0)
+    return size
 
 
 def quote(text: object) -> str:

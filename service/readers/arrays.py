@@ -1,0 +1,155 @@
+"""Arrays of any rank, and files that hold several under names."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from algorithms.arrays import Array
+from algorithms.errors import InputError
+from algorithms.table import name_key
+from service.readers.grid import Grid, find_name, from_columns, is_whole, text_array
+from service.readers.labels import LABEL_NAMES
+from service.readers.reading import Context, listing, quote
+from service.readers.roles import label_option, transposed
+
+_LABEL_VARIABLES = (*LABEL_NAMES, "y", "gnd", "targets", "classes")
+
+
+@dataclass(frozen=True)
+class Variable:
+    """An array of a file, not yet read. `load` refuses one that is past the limits."""
+
+    name: str
+    shape: tuple[int, ...]
+    is_numeric: bool
+    load: Callable[[], Any]
+
+    @property
+    def rank(self) -> int:
+        """0 for a scalar and 1 for a vector, however many axes of length 1 they have."""
+        return sum(length != 1 for length in self.shape)
+
+    def __str__(self) -> str:
+        return f"{quote(self.name)} ({' × '.join(f'{length:,}' for length in self.shape) or 1})"
+
+
+def oriented(grid: Grid, context: Context) -> Grid:
+    return transposed(grid) if context.options.transpose and grid.n_columns else grid
+
+
+def grid_of(array: Any, context: Context) -> Grid:
+    """One row for each sample, with images flattened and `transpose` applied."""
+    if not isinstance(array, np.ndarray):
+        _check_real(array)
+        if hasattr(array, "check_format"):
+            # SciPy's C loops trust the indices.
+            array.check_format(full_check=True)
+        return oriented(Grid(array.astype(np.float64, copy=False).tocsr()), context)
+    if array.dtype.names and array.ndim == 1:
+        columns = [column_of(array[name]) for name in array.dtype.names]
+        return oriented(from_columns(list(array.dtype.names), columns), context)
+    if context.for_labels and array.dtype.kind in "SUO":
+        return from_columns([""], [column_of(array)])
+    _check_real(array)
+    if array.ndim == 0 or array.size == 0:
+        raise InputError(f"The array has shape {array.shape}. Give a row for each sample.")
+    if array.ndim <= 2:
+        return oriented(Grid(array.reshape(len(array), -1)), context)
+    if context.options.transpose:
+        array = np.moveaxis(array, -1, 0)
+    elif context.options.transpose is None and array.shape[0] == array.shape[1] != array.shape[-1]:
+        context.warn(
+            f"The array of shape {array.shape} was read as {len(array):,} samples. If its last "
+            "axis counts the samples, set transpose=true."
+        )
+    return Grid(array.reshape(len(array), -1), image_shape=array.shape[1:])
+
+
+def _check_real(array: Any) -> None:
+    if array.dtype.kind not in "buif":
+        kind = {"c": "complex numbers", "U": "text", "S": "text"}.get(array.dtype.kind)
+        raise InputError(f"The array holds {kind or array.dtype.name}. Save it as real numbers.")
+
+
+def column_of(array: Any) -> Array:
+    """A vector as numbers, or as an object array of text and None."""
+    if not isinstance(array, np.ndarray) or sum(length != 1 for length in array.shape) > 1:
+        raise InputError(f"An array of shape {array.shape} is not one value a row. Give a vector.")
+    if array.dtype.kind not in "SUO":
+        _check_real(array)
+        return array.reshape(-1).astype(np.int64 if array.dtype.kind == "b" else array.dtype)
+    return text_array([_text(value) for value in array.reshape(-1).tolist()])
+
+
+def _text(value: Any) -> str | None:
+    if isinstance(value, np.ndarray):  # a cell of a MATLAB cell array
+        value = value.item() if value.size else None
+    if isinstance(value, bytes):
+        value = value.decode(errors="replace")
+    return None if value is None else str(value)
+
+
+def read_variables(variables: list[Variable], context: Context) -> Grid:
+    """The matrix that the options or the file plainly point to, with its labels."""
+    matrix = _choose_matrix(variables, context)
+    context.read_as["variable"] = matrix.name
+    grid = grid_of(matrix.load(), context)
+    others = [variable for variable in variables if variable is not matrix]
+    if chosen := label_option(context):
+        found = find_name(chosen, [variable.name for variable in others])
+        if found is not None:
+            grid.labels = others[found].name, column_of(others[found].load())
+        elif find_name(chosen, grid.names or [], grid.n_columns) is None:
+            raise InputError(
+                f"There is no variable {quote(chosen)} to take labels from. Give a column's "
+                f"index, or one of: {listing(list(map(str, variables)))}.",
+                "/label",
+            )
+    elif context.options.label is None and not context.has_labels:
+        _guess_labels(grid, others, context)
+    return grid
+
+
+def _choose_matrix(variables: list[Variable], context: Context) -> Variable:
+    held = listing(list(map(str, variables)), 30) or "nothing"
+    if wanted := context.options.variable:
+        found = find_name(wanted, [variable.name for variable in variables])
+        if found is None:
+            raise InputError(
+                f"There is no variable {quote(wanted)}. The file holds {held}.", "/variable"
+            )
+        return variables[found]
+    usable = [each for each in variables if each.is_numeric or context.for_labels]
+    matrices = [variable for variable in usable if variable.rank > 1]
+    vectors = [variable for variable in usable if variable.rank == 1]
+    candidates = vectors if context.for_labels else matrices or vectors
+    if not candidates:
+        raise InputError(f"The file has no matrix of numbers. It holds {held}.")
+    if len(candidates) > 1:
+        raise InputError(
+            f"The file holds several arrays: {held}. Choose one with the variable option.",
+            "/variable",
+        )
+    return candidates[0]
+
+
+def _guess_labels(grid: Grid, others: list[Variable], context: Context) -> None:
+    named = [each for each in others if each.rank == 1 and name_key(each.name) in _LABEL_VARIABLES]
+    if len(named) != 1:
+        return
+    variable = named[0]
+    length = math.prod(variable.shape)
+    if length != grid.n_rows:
+        remedy = " If each column is a sample, set transpose=true." * (length == grid.n_columns)
+        context.warn(
+            f"The variable {variable} was not taken as labels, since the matrix has "
+            f"{grid.n_rows:,} rows.{remedy}"
+        )
+        return
+    values = column_of(variable.load())
+    if values.dtype == object or is_whole(values.astype(np.float64)):
+        grid.labels = variable.name, values
+        context.warn_of_label(f"variable {quote(variable.name)}")

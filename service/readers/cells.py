@@ -1,0 +1,145 @@
+"""Cuts a block of lines into cells and reads their numbers.
+
+The block is parsed as one long column, so the cost is the same for any shape of table.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from algorithms.arrays import Array, Floats, Integers, Mask
+from algorithms.errors import InputError
+from algorithms.table import narrowest
+from service.readers.grid import text_array
+from service.readers.lines import HIDDEN, NEWLINE, unpad
+from service.readers.notation import is_missing
+from service.readers.options import WHITESPACE
+
+_ONE_COLUMN = {"cell": pl.Float64}
+
+
+@dataclass(frozen=True)
+class Rows:
+    """The rows of the table that one block holds. Lines count from the block's first, as 0."""
+
+    numbers: Array
+    words: dict[int, Array]
+    lines: Integers
+    n_lines: int
+    comments: Integers
+    """The lines left out as comments."""
+    empty: Integers
+    """The lines left out although they could be rows whose every value is missing."""
+
+
+class RaggedRowError(Exception):
+    def __init__(self, line: int, n_cells: int) -> None:
+        self.line, self.n_cells = line, n_cells
+
+    def explain(self, first_line: int, width: int, delimiter: str) -> InputError:
+        hint = "Leave a missing value as an empty cell, and quote text that has the delimiter."
+        if delimiter == WHITESPACE:
+            hint = "Write NA for a missing value, and quote text that has spaces."
+        return InputError(
+            f"The row on line {first_line + self.line} has {self.n_cells:,} cell(s), but the "
+            f"table has {width:,} column(s). Give every row one cell a column. {hint}"
+        )
+
+
+class Block:
+    """Where the cells of a block are. Raises `RaggedRowError` if a line does not fit `width`."""
+
+    def __init__(self, text: bytes, delimiter: str, width: int) -> None:
+        text = unpad(text, delimiter)
+        codes = np.frombuffer(text, np.uint8)
+        self.is_end = (codes == ord(delimiter)) | (codes == NEWLINE)
+        self.ends = np.flatnonzero(self.is_end)
+        line_ends = np.flatnonzero(codes == NEWLINE)
+        self.codes = codes.copy()
+        self.codes[self.ends] = NEWLINE
+        if HIDDEN in text:
+            self.codes[codes == ord(HIDDEN)] = ord(delimiter)
+        self.width = width
+
+        last_cells = np.searchsorted(self.ends, line_ends)
+        first_cells = np.concatenate([[0], last_cells[:-1] + 1])
+        line_starts = np.concatenate([[0], line_ends[:-1] + 1])
+        n_cells = last_cells - first_cells + 1
+        is_blank = line_ends - line_starts == n_cells - 1
+        # Cells past the table's width must be empty, as a trailing delimiter leaves them.
+        table_ends = self.ends[np.minimum(first_cells + width - 1, last_cells)]
+        fits = (n_cells >= width) & (line_ends - table_ends == n_cells - width)
+        is_comment = codes[line_starts] == ord("#")
+        is_comment[is_comment] = ~fits[is_comment] | (
+            codes[line_starts[is_comment] + 1] == ord(" ")
+        )
+        is_row = ~(is_blank | is_comment)
+        if (ragged := np.flatnonzero(is_row & ~fits)).size:
+            raise RaggedRowError(int(ragged[0]), int(n_cells[ragged[0]]))
+        self.lines = np.flatnonzero(is_row)
+        self.first_cells = first_cells[is_row]
+        self.n_lines = len(line_ends)
+        self.comments = np.flatnonzero(is_comment)
+        self.empty = np.flatnonzero(is_blank & fits)
+
+    def read(self, decimal: str) -> Rows:
+        numbers = self._numbers(decimal)
+        if len(numbers) != len(self.lines) * self.width:
+            numbers = numbers[self.first_cells[:, None] + np.arange(self.width)]
+        numbers = numbers.reshape(-1, self.width)
+        words = self._words(np.isnan(numbers))
+        return Rows(narrowest(numbers), words, self.lines, self.n_lines, self.comments, self.empty)
+
+    def spelling(self, column: int) -> Array:
+        return self._text(self.first_cells + column)
+
+    def _numbers(self, decimal: str) -> Floats:
+        codes = self.codes
+        if decimal == ",":
+            # Swaps the two marks, whose codes differ by one bit.
+            codes = codes ^ ((codes | 2) == ord(".")).view(np.uint8) * np.uint8(2)
+        # Images and counts are mostly zeros, which need no parsing.
+        is_zero = codes == ord("0")
+        is_zero[1:] &= self.is_end[:-1]
+        is_zero[:-1] &= self.is_end[1:]
+        if 3 * np.count_nonzero(is_zero) < len(self.ends):
+            return _parse(codes)
+        zero_ends = np.roll(is_zero, 1)
+        numbers = np.zeros(len(self.ends))
+        others = np.flatnonzero(~zero_ends.take(self.ends))
+        numbers[others] = _parse(codes.take(np.flatnonzero(~(is_zero | zero_ends))))
+        return numbers
+
+    def _words(self, not_number: Mask) -> dict[int, Array]:
+        if not not_number.any():
+            return {}
+        rows, columns = np.nonzero(not_number)
+        text = self._text(self.first_cells[rows] + columns)
+        is_word = np.not_equal(text, np.array(None))
+        having, position = np.unique(columns[is_word], return_inverse=True)
+        words = np.full((len(having), len(not_number)), None)
+        words[position, rows[is_word]] = text[is_word]
+        return dict(zip(having.tolist(), words, strict=True))
+
+    def _text(self, cells: Integers) -> Array:
+        """Those cells as text, or None where missing; equal cells share one string."""
+        starts = np.where(cells > 0, self.ends[cells - 1] + 1, 0)
+        data = self.codes.tobytes()
+        raw = [data[a:b] for a, b in zip(starts.tolist(), self.ends[cells].tolist(), strict=True)]
+        words = {cell: cell.decode().strip() for cell in set(raw)}
+        present = {cell: word for cell, word in words.items() if not is_missing(word)}
+        return text_array(list(map(present.get, raw)))
+
+
+def _parse(codes: Array) -> Floats:
+    """One cell a line, correctly rounded; NaN for whatever is not a number."""
+    # The header keeps polars from taking the first cell for a sign of compression.
+    column = pl.read_csv(
+        b"".join([b"cell\n", codes.data]),
+        schema=_ONE_COLUMN,
+        separator=HIDDEN.decode(),
+        quote_char=None,
+        ignore_errors=True,
+    )
+    return column.to_series().to_numpy()

@@ -1,0 +1,52 @@
+"""Works out what separates the cells of a text file."""
+
+import io
+import re
+from itertools import islice
+
+from service.readers.lines import split_line, unpad, unquote
+from service.readers.notation import is_number
+from service.readers.options import WHITESPACE
+
+# In order of preference: a comma may be a decimal mark, and a space may be padding.
+CANDIDATES = ("\t", ";", "|", ",", WHITESPACE)
+DECLARATION = re.compile(rb'"?sep=([\t ,;|:])"?[\t ,;]*\n', re.IGNORECASE)
+_SPACED_NUMBERS = re.compile(r"[-+.,\deE]+( [-+.,\deE]+)+")
+_SAMPLE_BYTES = 400
+
+
+def guess_delimiter(block: bytes, candidates: tuple[str, ...], default: str) -> str:
+    """The candidate that cuts the first rows and leaves the most digits in numbers."""
+    lines = (line for line in io.BytesIO(block) if line.strip(b" \t\n,;"))
+    head = list(islice((line for line in lines if not line.startswith(b"#")), 30))
+    sample = [line[:_SAMPLE_BYTES].rstrip(b"\n") + b"\n" for line in head[-8:]]
+    text = b"".join(sample)
+    present = [mark for mark in candidates if mark.encode() in text]
+    if "\t" in present and WHITESPACE in candidates and WHITESPACE not in present:
+        present.append(WHITESPACE)
+    if len(present) == 1:
+        return present[0]
+    rows = {mark: _cut_rows(sample, mark) for mark in present}
+    scores = {mark: _digits_in_numbers(cut) for mark, cut in rows.items() if cut}
+    marks = [mark for mark in scores if mark != WHITESPACE]
+    best = max(marks, key=scores.__getitem__, default=None)
+    if best is None:
+        return WHITESPACE if scores.get(WHITESPACE) else present[0] if present else default
+    # Spaces also cut the digits off a name such as "Sample 1", which must not count for them.
+    spaced = any(_SPACED_NUMBERS.fullmatch(cell) for row in rows[best] for cell in row)
+    if scores.get(WHITESPACE, 0) > scores[best] and (spaced or not scores[best]):
+        return WHITESPACE
+    return best
+
+
+def _cut_rows(lines: list[bytes], delimiter: str) -> list[list[str]]:
+    """The lines' cells, or nothing unless the delimiter cuts at least half of them."""
+    text = b"".join(unquote(line, delimiter)[0] for line in lines)
+    rows = [split_line(line, delimiter) for line in unpad(text, delimiter).splitlines()]
+    cut = [row for row in rows if len(row) > 1]
+    return cut if 2 * len(cut) >= len(rows) else []
+
+
+def _digits_in_numbers(rows: list[list[str]]) -> int:
+    numbers = "".join(cell for row in rows for cell in row if is_number(cell))
+    return sum(map(str.isdigit, numbers))

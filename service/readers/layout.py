@@ -1,0 +1,283 @@
+"""Finds the table in the first lines of a text file: its width, its header and its first row."""
+
+import io
+import re
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+from algorithms.errors import InputError
+from service.readers.cells import RaggedRowError
+from service.readers.lines import split_line, unpad
+from service.readers.notation import is_missing, is_quantity, parse
+from service.readers.options import WHITESPACE
+from service.readers.reading import Context, quote
+
+HEAD_ROWS = 30
+HEAD_CELLS = 200_000
+_COMMA_NUMBER = re.compile(r"[-+]?\d+,\d+")
+_INTEGER = re.compile(r"-?\d{1,15}", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Layout:
+    width: int
+    names: list[str] | None
+    first_line: int
+    """Of the data, counting from 1."""
+
+
+@dataclass
+class Line:
+    number: int
+    cells: list[str]
+
+    @cached_property
+    def extent(self) -> int:
+        """How many cells there are, up to the last that is not empty."""
+        return next((at for at in range(len(self.cells), 0, -1) if self.cells[at - 1]), 0)
+
+    @cached_property
+    def n_filled(self) -> int:
+        return len(self.cells) - self.cells.count("")
+
+    @cached_property
+    def has_number(self) -> bool:
+        return any(is_quantity(self.cells[at]) for at in _sample(len(self.cells)))
+
+    @property
+    def is_all_words(self) -> bool:
+        return not self.has_number and not all(map(is_missing, self.cells))
+
+    def fits(self, width: int) -> bool:
+        return self.extent <= width <= len(self.cells)
+
+    def cell(self, column: int) -> str:
+        return self.cells[column] if column < len(self.cells) else ""
+
+
+def find_layout(block: bytes, delimiter: str, context: Context) -> Layout:
+    """`block` is the first of the file, and has had its quotes removed."""
+    comment, rows = _head(block, delimiter, context)
+    if not rows:
+        raise InputError("The file is empty. Give one row of numbers for each sample.")
+    width = _width(rows)
+    if context.for_labels:
+        return Layout(width, None, rows[0].number)
+    start = next((at for at in range(len(rows)) if not _is_title(rows[at:], width)), 0)
+    titles, first, below = rows[:start], rows[start], rows[start + 1 :]
+    header = context.options.header
+    if titles and not first.is_all_words and header is not False:
+        if context.options.delimiter is None:
+            _check_not_one_column(titles[-1], rows[start:], delimiter)
+        if _lacks_corner(titles[-1], rows[start:], width):
+            _warn_of_titles(titles[:-1], context)
+            return Layout(width, ["", *titles[-1].cells[: width - 1]], first.number)
+    if header is None:
+        header = _is_header(first, below, width, context)
+    if not header:
+        for title, after in pairwise([*titles, first]):
+            apart = after.number > title.number + 1 or context.options.header is False
+            if not _is_word(title.cells[0]) or (title.n_filled > 1 and not apart):
+                raise RaggedRowError(title.number, len(title.cells)).explain(0, width, delimiter)
+    _warn_of_titles(titles, context)
+    if header:
+        if not first.fits(width):
+            raise RaggedRowError(first.number, len(first.cells)).explain(0, width, delimiter)
+        return Layout(width, first.cells[:width], first.number + 1)
+    # numpy.savetxt writes its header as a comment.
+    may_name = comment and comment.number == first.number - 1 and context.options.header is None
+    if comment and may_name and comment.extent == width > 1 and comment.is_all_words:
+        context.warn(f"The comment on line {comment.number} was taken as the column names.")
+        return Layout(width, comment.cells[:width], first.number)
+    return Layout(width, None, first.number)
+
+
+def _head(block: bytes, delimiter: str, context: Context) -> tuple[Line | None, list[Line]]:
+    """The last of the comments at the top, and the first rows below them."""
+    comment, kept, n_cells = None, list[tuple[int, bytes]](), 0
+    for number, text in enumerate(io.BytesIO(block), 1):
+        if not text.strip(b" \t\n" + delimiter.encode()):
+            continue
+        if _is_comment(text, delimiter, context.for_labels):
+            comment = comment if kept else (number, text.lstrip(b"# \t"))
+            continue
+        kept.append((number, text))
+        n_cells += text.count(delimiter.encode())
+        if delimiter != WHITESPACE:  # a run of spaces is one delimiter
+            context.limits.check_cells(text.count(delimiter.encode()))
+        if len(kept) == HEAD_ROWS or (len(kept) > 5 and n_cells > HEAD_CELLS):
+            break
+    numbered = [comment, *kept] if comment else kept
+    texts = unpad(b"".join(text for _, text in numbered), delimiter).split(b"\n")
+    lines = [
+        Line(number, split_line(text, delimiter))
+        for (number, _), text in zip(numbered, texts, strict=False)
+    ]
+    return (lines[0], lines[1:]) if comment else (None, lines)
+
+
+def _is_comment(text: bytes, delimiter: str, for_labels: bool) -> bool:
+    """A line such as `#N/A,1` or `#,x,y` is a row, and `#x,y` a header."""
+    text = text.lstrip(b" ")
+    if not text.startswith(b"#"):
+        return False
+    if text.startswith((b"# ", b"##")):
+        return True
+    cells = split_line(text[:400], delimiter)
+    is_row = is_missing(cells[0]) or any(map(is_quantity, cells[1:])) or for_labels
+    return not is_row and not (cells[0] == "#" and len(cells) > 1)
+
+
+def _width(rows: list[Line]) -> int:
+    data = [row for row in rows if row.has_number] or rows
+    usual = Counter(len(row.cells) for row in data).most_common(1)[0][0]
+    # Columns that only a trailing delimiter makes are not the table's.
+    return max(1, *(row.extent for row in rows if len(row.cells) == usual or row.extent == usual))
+
+
+def _sample(width: int) -> list[int]:
+    """The columns that stand for the rest: both ends, and some between."""
+    if width <= 32:
+        return list(range(width))
+    return [*range(8), *range(8, width - 8, width // 16), *range(width - 8, width)]
+
+
+def _is_word(cell: str) -> bool:
+    return not is_missing(cell) and not is_quantity(cell)
+
+
+def _is_title(rows: list[Line], width: int) -> bool:
+    row = rows[0]
+    if not row.fits(width):
+        return True
+    if len(rows) < 2 or not _is_word(row.cells[0]):
+        return False
+    if row.n_filled == 1 < width:
+        return True
+    is_sparse = row.n_filled <= width / 2
+    is_apart = rows[1].number > row.number + 1
+    if not is_sparse and not (is_apart and row.is_all_words):
+        return False
+    full = (other for other in rows[1:] if other.fits(width) and other.n_filled > width / 2)
+    return next((other.is_all_words for other in full), False)
+
+
+def _warn_of_titles(titles: list[Line], context: Context) -> None:
+    if titles:
+        text = " ".join(filter(None, titles[0].cells[:20]))
+        context.warn(f"{len(titles)} line(s) above the table were skipped, from {quote(text)} on.")
+
+
+def _check_not_one_column(header: Line, rows: list[Line], delimiter: str) -> None:
+    texts = [delimiter.join(row.cells) for row in rows]
+    if len(header.cells) == 1 and all(map(_COMMA_NUMBER.fullmatch, texts)):
+        raise InputError(
+            f"Line {rows[0].number} has {quote(texts[0])} under one heading, which could be one "
+            "number or two. Set delimiter=semicolon for one, or delimiter=comma for two.",
+            "/delimiter",
+        )
+
+
+def _lacks_corner(header: Line, rows: list[Line], width: int) -> bool:
+    """Whether this is R's header, which has no field above the row names."""
+    names = [row.cell(0) for row in rows]
+    if header.extent != width - 1 or len(set(names)) < len(names):
+        return False
+    if not any(map(is_quantity, names)):
+        return header.is_all_words or not _is_word(header.cells[0])
+    return header.is_all_words and all(map(_INTEGER.fullmatch, names))
+
+
+def _is_header(first: Line, below: list[Line], width: int, context: Context) -> bool:
+    is_names = first.is_all_words and len(set(first.cells) - {""}) > 1
+    if is_names and (not below or any(row.has_number for row in below)):
+        return True
+    columns = {at: [row.cell(at) for row in below[:10]] for at in _sample(width)}
+    numeric = [at for at, cells in columns.items() if _is_numeric(cells)]
+    if not numeric:
+        return first.is_all_words
+    words = [at for at in numeric if _is_word(first.cell(at))]
+    numbers = [at for at in numeric if is_quantity(first.cell(at))]
+    if not numbers and len(words) <= 1:
+        return bool(words)
+    verdict = _are_numeric_names(first, columns, numbers, bool(words))
+    if verdict:
+        context.warn(
+            f"Line {first.number} was taken as the header, although it has numbers. If it is a "
+            "sample, set header=false."
+        )
+        return True
+    if words or verdict is None:
+        found = (
+            f"has {quote(first.cell(words[0]))} in column {words[0] + 1}, above numbers"
+            if words
+            else f"begins {quote(' '.join(first.cells[:8]))}"
+        )
+        raise InputError(
+            f"Line {first.number} {found}, so it could be a header or a sample. Say which with "
+            "header=true or header=false.",
+            "/header",
+        )
+    if _stands_out(first, columns, numbers):
+        context.warn(
+            f"Line {first.number} was read as a sample, but is unlike the rows below. If it names "
+            "the columns, set header=true."
+        )
+    return False
+
+
+def _is_numeric(cells: list[str]) -> bool:
+    present = [cell for cell in cells if not is_missing(cell)]
+    return bool(present) and 2 * sum(map(is_quantity, present)) >= len(present)
+
+
+def _are_numeric_names(
+    first: Line, columns: dict[int, list[str]], numbers: list[int], has_words: bool
+) -> bool | None:
+    """Whether a first row's numbers name the columns; None if they may as well be data."""
+    if not numbers or not all(_INTEGER.fullmatch(first.cells[at]) for at in numbers):
+        return False
+    values = [int(cell) for cell in first.cells if _INTEGER.fullmatch(cell)]
+    below = [cell for at in numbers for cell in columns[at] if is_quantity(cell)]
+    over_fractions = not all(map(_INTEGER.fullmatch, below))
+    rises = all(a < b for a, b in pairwise(values))
+    # Text, or a blank corner, that is unlike the rest of its column.
+    has_heading = has_words or any(
+        _is_heading(first.cell(at), cells) for at, cells in columns.items() if at not in numbers
+    )
+    if len(values) > 1 and values == list(range(len(values))):
+        # The header that pandas writes for an array.
+        return over_fractions or has_heading or len(values) >= 16 or None
+    if rises and all(1800 <= value <= 2200 for value in values):
+        are_years_below = all(_INTEGER.fullmatch(cell) and len(cell) == 4 for cell in below)
+        if has_heading or (len(values) > 1 and over_fractions):
+            return None if are_years_below else True
+        return None if len(values) > 1 and not are_years_below else False
+    if len(values) > 1 and values == list(range(1, len(values) + 1)) and has_heading:
+        return over_fractions or None
+    return False
+
+
+def _is_heading(cell: str, below: list[str]) -> bool:
+    if not cell:
+        return len(below) > 1 and all(below) and len(set(below)) == len(below)
+    return _is_word(cell) and cell not in below and len(set(below)) <= len(below) / 2
+
+
+def _stands_out(first: Line, columns: dict[int, list[str]], numbers: list[int]) -> bool:
+    """Whether the row rises steadily and mostly outside its columns' range, as wavelengths do."""
+    values = [_value(first.cells[at]) for at in numbers]
+    if len(values) < 3 or not all(a < b for a, b in pairwise(values)):
+        return False
+    n_outside = 0
+    for at, value in zip(numbers, values, strict=True):
+        below = list(map(_value, columns[at]))
+        low, high = min(below), max(below)
+        n_outside += len(below) > 4 and not low - (high - low) <= value <= high + (high - low)
+    return 2 * n_outside > len(values)
+
+
+def _value(cell: str) -> float:
+    return parse(cell, ".") or parse(cell, ",") or 0.0

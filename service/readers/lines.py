@@ -1,0 +1,132 @@
+"""Text as blocks of whole lines in one form: UTF-8, line feeds, no quotes and no padding."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache, partial
+from typing import BinaryIO
+
+import numpy as np
+import webencodings
+
+from algorithms.errors import InputError
+from service.readers.options import WHITESPACE
+from service.readers.reading import quote
+
+BLOCK_BYTES = 1 << 20
+# However wide the table, the first block shows enough rows to tell its layout.
+FEWEST_LINES = 12
+LONGEST_QUOTED = 1 << 20
+NEWLINE, TAB, SPACE = b"\n\t "
+# Stands for a delimiter inside quotes, until the line has been split.
+HIDDEN = b"\x1f"
+
+
+def decoded_chunks(file: BinaryIO, encoding: str | None) -> Iterator[bytes]:
+    file.seek(0)
+    raw = iter(partial(file.read, BLOCK_BYTES), b"")
+    try:
+        for text in webencodings.iter_decode(raw, encoding or "utf-8", "strict")[0]:
+            if "\0" in text or HIDDEN.decode() in text:
+                raise UnicodeError
+            yield text.encode()
+    except UnicodeError as error:
+        raise InputError(
+            f"The file is not {encoding or 'UTF-8'} text, nor of another known format. If it is "
+            "text, name its encoding with the encoding option (such as windows-1252 or utf-16le), "
+            "or save it as UTF-8.",
+            "/encoding",
+        ) from error
+
+
+def raw_blocks(file: BinaryIO, encoding: str | None) -> Iterator[bytes]:
+    """Whole lines, each ending in a line feed."""
+    pending: list[bytes] = []
+    after_return, needed = False, FEWEST_LINES
+    for chunk in decoded_chunks(file, encoding):
+        if after_return:
+            chunk = chunk.removeprefix(b"\n")
+        after_return = chunk.endswith(b"\r")
+        if b"\r" in chunk:
+            chunk = chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        if needed > 0:
+            needed -= chunk.count(b"\n")
+        end = chunk.rfind(b"\n") + 1
+        if end and needed <= 0:
+            yield b"".join([*pending, memoryview(chunk)[:end]])
+            pending, chunk = [], chunk[end:]
+        pending.append(chunk)
+    if last := b"".join(pending).removesuffix(b"\x1a"):  # DOS's end-of-file mark
+        yield last.removesuffix(b"\n") + b"\n"
+
+
+def unquoted_blocks(blocks: Iterable[bytes], delimiter: str) -> Iterator[bytes]:
+    open_row = b""
+    for block in blocks:
+        done, open_row = unquote(open_row + block, delimiter)
+        if len(open_row) > LONGEST_QUOTED:
+            break
+        if done:
+            yield done
+    if open_row:
+        line = open_row.partition(b"\n")[0].replace(HIDDEN, delimiter.encode())
+        raise InputError(
+            "A quotation mark is never closed in the row that begins "
+            f"{quote(line.decode(errors='ignore'))}. Close it or remove it."
+        )
+
+
+def unquote(block: bytes, delimiter: str) -> tuple[bytes, bytes]:
+    """The block's rows without their quotes, and a last row whose quote is still open."""
+    if b'"' not in block:
+        return block, b""
+    # Outside, inside, closing quote, outside, and so on.
+    pieces = _quoted_cell(delimiter).split(b"\n" + block)
+    still_open = b""
+    if len(pieces) > 1 and not pieces[-2]:
+        still_open = b'"' + pieces[-3]
+        del pieces[-3:]
+    del pieces[2::3]
+    if len(pieces) > 1:
+        inside = b"\0".join(pieces[1::2]).replace(b'""', b'"').replace(b"\n", b" ")
+        if delimiter == WHITESPACE:
+            inside = inside.replace(b"\t", b" ")
+            pieces[1::2] = [cell or HIDDEN for cell in inside.replace(b" ", HIDDEN).split(b"\0")]
+        else:
+            pieces[1::2] = inside.replace(delimiter.encode(), HIDDEN).split(b"\0")
+    text = b"".join(pieces)[1:]
+    end = text.rfind(b"\n") + 1
+    return text[:end], text[end:] + still_open
+
+
+@cache
+def _quoted_cell(delimiter: str) -> re.Pattern[bytes]:
+    edge = r"[ \t\n]" if delimiter == WHITESPACE else rf"[{re.escape(delimiter)}\n]"
+    # A quote opens a cell only at its start: the one in `5" pipe` is text.
+    opening = rf'"(?:(?<={edge}")|(?<={edge}[ \t]")|(?<={edge}  ")|(?<=   "))'
+    return re.compile(rf'{opening}((?:[^"]++|"")*+)("(?=[ \t]*?{edge})|\Z)'.encode())
+
+
+def unpad(block: bytes, delimiter: str) -> bytes:
+    """Removes blanks around cells, and shortens every other run of blanks to one space."""
+    if delimiter != "\t" and TAB in block:
+        block = block.replace(b"\t", b" ")
+    if SPACE not in block:
+        return block
+    codes = np.frombuffer(block, np.uint8)
+    blank = codes == SPACE
+    # Of each run of blanks keep the last, unless it touches the edge of a cell.
+    blank[:-1] &= blank[1:]
+    codes = codes[~blank] if blank.any() else codes
+    edge = codes == NEWLINE
+    if delimiter != WHITESPACE:
+        edge |= codes == ord(delimiter)
+    padding = codes == SPACE
+    padding[1:-1] &= edge[:-2] | edge[2:]
+    return (codes[~padding] if padding.any() else codes).tobytes()
+
+
+def split_line(line: bytes, delimiter: str) -> list[str]:
+    cells = line.decode(errors="ignore").split(delimiter)
+    if HIDDEN in line:
+        cells = [cell.replace(HIDDEN.decode(), delimiter) for cell in cells]
+    return list(map(str.strip, cells))

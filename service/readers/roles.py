@@ -1,0 +1,247 @@
+"""Settles which columns are features, labels and names, and builds the table."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+import numpy as np
+
+from algorithms.arrays import Array
+from algorithms.errors import InputError
+from algorithms.table import Table, name_key
+from service.readers.damage import check_text_columns, check_totals
+from service.readers.grid import Grid, counts_rows, find_name, is_whole, spell, text_array
+from service.readers.labels import LABEL_NAMES, make_labels
+from service.readers.reading import Context, listing, quote
+
+ROW_NAMES = "row_names"
+_INDEX_NAME = re.compile(r"|unnamed: 0|\.\.\.1|rownames|row\.names|__index_level_0__")
+_ID_NAME = re.compile(
+    r"(?i:(.*[\W_])?(id|index|idx)|row(id)?|no\.?|nr\.?|#|obs|sample|case)|.*[a-z](Id|ID)"
+)
+_CLASS_NAMES = (*LABEL_NAMES, "cluster", "group", "category", "species", "digit")
+
+
+def label_option(context: Context) -> str | None:
+    """The column or variable that the caller chose as labels."""
+    label = context.options.label
+    return None if label is None or name_key(label) == "none" else label
+
+
+def build_table(grid: Grid, context: Context) -> Table:
+    """`grid` is the right way up already."""
+    if not grid.n_rows or not grid.n_columns:
+        raise InputError("There are no rows of data. Give one row of numbers for each sample.")
+    if grid.lines is not None:
+        check_totals(grid)
+    keys = [name_key(name) for name in grid.names or []]
+    aside = _dropped(grid, context.options.drop)
+    chosen = label_option(context)
+    label = grid.find(chosen, "label") if chosen and grid.labels is None else None
+    index = _index_column(grid, keys, {*aside, label}, context)
+    if context.options.label is None:
+        label = _guess_label(grid, keys, {*aside, index}, context)
+    aside |= {column for column in (label, index) if column is not None}
+    check_text_columns(grid, sorted(grid.words.keys() - aside), context)
+    aside |= grid.words.keys()
+    if len(aside) == grid.n_columns:
+        remedy = "delimiter, decimal and header" if grid.lines is not None else "label and drop"
+        raise InputError(
+            f"No column of numbers is left to work on, among {grid.n_columns:,} column(s) that "
+            f"begin with {quote(grid.values_of(0).tolist()[0])}. Check the {remedy} options."
+        )
+
+    features = np.delete(np.arange(grid.n_columns), list(aside))
+    names = _unique_names(grid, aside, index, context)
+    labels, annotations = grid.labels, dict(grid.annotations)
+    if labels is None and label is not None:
+        labels = names[label], grid.values_of(label)
+        aside.remove(label)
+    annotations |= {names[column]: grid.values_of(column) for column in sorted(aside)}
+    _warn_of_suspects(grid, keys, features, labels is not None, context)
+    whole = len(features) == grid.n_columns
+    return Table.of(
+        grid.numbers if whole else _take_columns(grid, features),
+        columns=[names[column] for column in features.tolist()] if grid.names else None,
+        labels=labels and make_labels(labels[1], labels[0]),
+        annotations=annotations,
+        row_names=grid.row_names if index is None else names[index],
+        image_shape=grid.image_shape if whole else None,
+    )
+
+
+def transposed(grid: Grid) -> Grid:
+    """Row names become the header, and the header becomes row names."""
+    skipped = int(_has_row_names(grid))
+    flipped = Grid(grid.numbers[:, skipped:].T)
+    if not isinstance(flipped.numbers, np.ndarray):
+        flipped.numbers = flipped.numbers.tocsr()
+    row_names = grid.values_of(0) if skipped else grid.annotations.get(grid.row_names or "")
+    if row_names is not None:
+        flipped.names = [
+            name if isinstance(name, str) else "" if name is None else spell(name)
+            for name in row_names.tolist()
+        ]
+    if grid.names:
+        flipped.annotations = {ROW_NAMES: text_array(grid.names[skipped:])}
+        flipped.row_names = ROW_NAMES
+    for column in grid.words.keys() - range(skipped):
+        for row in np.flatnonzero(grid.has_word(column)).tolist():
+            if row not in flipped.words:
+                flipped.words[row] = np.full(flipped.n_rows, None)
+            flipped.words[row][column - skipped] = grid.words[column][row]
+    return flipped
+
+
+def _has_row_names(grid: Grid) -> bool:
+    if 0 in grid.words:
+        return 2 * int(grid.has_word(0).sum()) > grid.n_rows
+    name = grid.names[0] if grid.names else "x"
+    return bool(_INDEX_NAME.fullmatch(name_key(name)) or _ID_NAME.fullmatch(name))
+
+
+def _take_columns(grid: Grid, columns: Array) -> object:
+    dense = isinstance(grid.numbers, np.ndarray)
+    return grid.numbers.take(columns, axis=1) if dense else grid.numbers[:, columns]
+
+
+def _dropped(grid: Grid, drop: str | None) -> set[int]:
+    if drop is None:
+        return set()
+    # A column's own name may contain a comma.
+    whole = find_name(drop, grid.names or [])
+    parts = filter(str.strip, drop.split(","))
+    return {grid.find(part, "drop") for part in parts} if whole is None else {whole}
+
+
+def _index_column(
+    grid: Grid, keys: list[str], taken: set[int | None], context: Context
+) -> int | None:
+    if grid.row_names or grid.n_columns < 2:
+        return None
+    named_id = [
+        column
+        for column, name in enumerate((grid.names or [])[:8])
+        if len(name) < 80 and _ID_NAME.fullmatch(name)
+    ]
+    unnamed = [0] if keys and _INDEX_NAME.fullmatch(keys[0]) else []
+    for column in unnamed + named_id:
+        if column in taken:
+            continue
+        if column in grid.words:
+            if column in unnamed or _all_differ(grid.values_of(column)):
+                return column
+            continue
+        numbers = grid.numbers_of(column)
+        if is_whole(numbers) if column in unnamed else counts_rows(numbers):
+            context.warn(
+                f"The {grid.name_column(column)} numbers the rows, so it was kept as row names "
+                "rather than as a feature."
+            )
+            return column
+    only_text = 0 in grid.words and np.isnan(grid.numbers[:, 0]).all()
+    is_free = 0 not in taken and not (keys and keys[0] in LABEL_NAMES)
+    if only_text and is_free and _all_differ(grid.words[0]):
+        check_text_columns(grid, [0], context)
+        return 0
+    return None
+
+
+def _all_differ(values: Array) -> bool:
+    present = [value for value in values.tolist() if value is not None]
+    return len(set(present)) == len(present)
+
+
+def _guess_label(
+    grid: Grid, keys: list[str], taken: set[int | None], context: Context
+) -> int | None:
+    named = [
+        column
+        for column, key in enumerate(keys)
+        if key in LABEL_NAMES
+        and column not in taken
+        and (column in grid.words or is_whole(grid.numbers_of(column)))
+    ]
+    if grid.labels is not None:
+        if named:
+            context.warn(
+                f"Labels were given separately, so {grid.name_column(named[0])} was kept as an "
+                "annotation."
+            )
+        return named[0] if named else None
+    if not named:
+        text = sorted(grid.words.keys() - taken)
+        named = [column for column in text if not _all_differ(grid.words[column])]
+        if len(named) != 1:
+            return None
+        check_text_columns(grid, text, context)
+    context.warn_of_label(grid.name_column(named[0]))
+    return named[0]
+
+
+def _unique_names(
+    grid: Grid, aside: Iterable[int], index: int | None, context: Context
+) -> dict[int, str]:
+    columns = range(grid.n_columns) if grid.names else sorted(aside)
+    used = set(grid.annotations)
+    names, renamed, copies = {}, [], dict[str, int]()
+    for column in columns:
+        given = unicodedata.normalize("NFC", grid.name_of(column)).strip()
+        if column == index and not (grid.names and grid.names[column]):
+            given = ROW_NAMES
+        name = given
+        while name in used:
+            copies[given] = copies.get(given, 1) + 1
+            name = f"{given}_{copies[given]}"
+        if name != given:
+            renamed.append(quote(name))
+        used.add(name)
+        names[column] = name
+    if renamed:
+        context.warn(f"Repeated column names were made unique: {listing(renamed, 5)}.")
+    return names
+
+
+def _warn_of_suspects(
+    grid: Grid, keys: list[str], features: Array, labelled: bool, context: Context
+) -> None:
+    n_rows, n_columns = grid.n_rows, len(features)
+    unsure = context.options.transpose is None and not grid.image_shape and not labelled
+    if unsure and 1 < n_rows <= 10 and n_columns >= max(100, 20 * n_rows):
+        context.warn(
+            f"The matrix has {n_rows} rows (samples) and {n_columns:,} columns, so it may be "
+            "transposed. If each column is a sample, set transpose=true."
+        )
+    if n_rows < 10 or n_columns < 2 or grid.image_shape or not isinstance(grid.numbers, np.ndarray):
+        return
+    first, last = int(features[0]), int(features[-1])
+    numbers = grid.numbers_of(first)
+    named_id = grid.names and _ID_NAME.fullmatch(grid.names[first][:80]) and is_whole(numbers)
+    if named_id or (numbers[0] in (0, 1) and counts_rows(numbers)):
+        context.warn(
+            f"The {grid.name_column(first)} looks like an identifier, but was read as a feature. "
+            f"If it is one, set drop={grid.option_for(first)}."
+        )
+    named = [column for column in features.tolist() if keys and keys[column] in _CLASS_NAMES]
+    suspects = [column for column in named if keys[column] in LABEL_NAMES]
+    if not labelled and context.options.label is None:
+        suspects += [column for column in named if _is_like_classes(grid, column)]
+        ends = [column for column in (last, first) if _is_like_classes(grid, column)]
+        others = features[:: n_columns // 8 + 1].tolist()
+        if ends and 2 * sum(_is_like_classes(grid, column) for column in others) <= len(others):
+            suspects += ends
+    if suspects and name_key(context.options.label or "") != "none":
+        option = grid.option_for(suspects[0])
+        context.warn(
+            f"The {grid.name_column(suspects[0])} looks like class labels, but was read as a "
+            f"feature. If it is not one, set label={option} or drop={option}."
+        )
+
+
+def _is_like_classes(grid: Grid, column: int) -> bool:
+    numbers = grid.numbers_of(column)
+    if not is_whole(numbers):
+        return False
+    classes = np.unique(numbers[~np.isnan(numbers)])
+    few = 2 <= len(classes) <= min(30, grid.n_rows // 5)
+    return bool(few and classes[0] >= -1 and classes[-1] <= 2 * len(classes) + 1)

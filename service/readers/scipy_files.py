@@ -1,0 +1,90 @@
+"""Matrix Market, and MATLAB's .mat before version 7.3."""
+
+import io
+import math
+import struct
+import zlib
+from functools import partial
+from typing import Any, BinaryIO
+
+import scipy.io
+
+from service.readers.arrays import Variable, grid_of, read_variables
+from service.readers.grid import Grid
+from service.readers.options import Limits
+from service.readers.reading import Context
+
+_NOT_NUMERIC = {"char", "cell", "struct", "object", "function", "opaque", "unknown"}
+_COMPRESSED = 15
+
+
+def read_matrix_market(file: BinaryIO, context: Context) -> Grid:
+    # SciPy's parser reads past the end of a last line that has no line end.
+    text = file.read() + b"\n"
+    if b"\0" in text:
+        raise ValueError("it has a NUL byte")
+    n_rows, n_columns, n_stored, layout, _, symmetry = scipy.io.mminfo(io.BytesIO(text))
+    if layout == "array":
+        context.limits.check_cells(n_rows * n_columns)
+    else:
+        mirrored = 1 if symmetry == "general" else 2
+        context.limits.check_sparse((n_rows, n_columns), n_stored * mirrored)
+    if not n_rows * n_columns or n_stored > len(text):
+        raise ValueError("its entries do not match its size line")
+    if symmetry != "general" and n_rows != n_columns:
+        raise ValueError("it is symmetric but not square")
+    _check_entries(text)
+    return grid_of(scipy.io.mmread(io.BytesIO(text), spmatrix=False), context)
+
+
+def _check_entries(text: bytes) -> None:
+    """SciPy stops at the first character it does not expect, so it would read 1,5 as 1."""
+    lines = io.BytesIO(text)
+    is_integer = b"integer" in lines.readline().lower()
+    while lines.readline().lstrip()[:1] in (b"%", b"") and lines.tell() < len(text):
+        pass
+    allowed = b"0123456789+- \t\r\n" + (b"" if is_integer else b".eEnNaAiIfF")
+    start = lines.tell()
+    if stray := lines.read().translate(None, allowed):
+        line = text.count(b"\n", 0, text.index(stray[:1], start)) + 1
+        raise ValueError(f"line {line} has {stray[:1].decode('latin-1')!r} in a number")
+
+
+def read_mat(file: BinaryIO, context: Context) -> Grid:
+    _check_unpacked_size(file, context.limits)
+    variables = [
+        Variable(
+            name,
+            shape,
+            kind not in _NOT_NUMERIC,
+            partial(_load, file, name, shape, kind, context.limits),
+        )
+        for name, shape, kind in scipy.io.whosmat(file)
+        if not name.startswith("__")
+    ]
+    return read_variables(variables, context)
+
+
+def _load(file: BinaryIO, name: str, shape: tuple[int, ...], kind: str, limits: Limits) -> Any:
+    if kind == "sparse":
+        limits.check_sparse(shape, 0)
+    else:
+        limits.check_cells(math.prod(shape))
+    array = scipy.io.loadmat(file, variable_names=[name], spmatrix=False)[name]
+    limits.check_cells(array.size)
+    return array
+
+
+def _check_unpacked_size(file: BinaryIO, limits: Limits) -> None:
+    """A compressed variable begins with its own unpacked length."""
+    order = {b"IM": "<", b"MI": ">"}.get(file.read(128)[126:])
+    total = 0
+    while order and len(tag := file.read(8)) == 8:
+        kind, length = struct.unpack(f"{order}II", tag)
+        end = file.tell() + length
+        if kind == _COMPRESSED:
+            inner = zlib.decompressobj().decompress(file.read(min(length, 4096)), 8)
+            total += struct.unpack(f"{order}II", inner)[1]
+            limits.check_bytes(total)
+        file.seek(end)
+    file.seek(0)
