@@ -6,9 +6,13 @@ from algorithms.clustering import gmm, kmeans
 from algorithms.errors import InputError
 from algorithms.linear import pca
 from algorithms.method import Method
+from algorithms.nonlinear import sne
+from algorithms.nonlinear.tsne import method as tsne
 
 _ALL: list[Method[Any]] = [
     pca.METHOD,
+    tsne.METHOD,
+    sne.METHOD,
     kmeans.METHOD,
     gmm.METHOD,
 ]

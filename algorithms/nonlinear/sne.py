@@ -1,0 +1,63 @@
+"""Stochastic neighbour embedding: t-SNE's predecessor, with Gaussian kernels in both spaces."""
+
+from functools import partial
+
+import numpy as np
+
+from algorithms.context import Context
+from algorithms.criteria import NEIGHBORHOOD
+from algorithms.errors import InputError
+from algorithms.method import Fit, Method
+from algorithms.nonlinear.tsne.method import KERNELS, estimate_all_pairs
+from algorithms.nonlinear.tsne.params import FIELDS, MapParams, with_defaults
+from algorithms.nonlinear.tsne.rows import Frame
+from algorithms.nonlinear.tsne.start import starting_map
+from algorithms.table import Summary, Table
+
+MOST_ROWS = 10_000
+# Attraction grows with distance here, so an overshoot would feed on itself.
+_LONGEST_STEP = 0.25
+
+
+class SneParams(MapParams):
+    symmetric: bool = False
+    """One KL divergence over all pairs, in place of the sum of one per row."""
+
+
+def _resolve(params: SneParams, summary: Summary) -> SneParams:
+    if summary.n_rows > MOST_ROWS:
+        raise InputError(
+            f"sne sums over all pairs and is limited to {MOST_ROWS:,} rows, but there are "
+            f"{summary.n_rows:,}. Use tsne, or fewer rows (prepare.sample).",
+            "/prepare/sample",
+        )
+    return with_defaults(params, summary, algorithm="exact", learning_rate="auto")
+
+
+def _fit(table: Table, params: SneParams, context: Context) -> Fit:
+    from algorithms.nonlinear.tsne import affinities, forces, neighbours, optimiser
+
+    assert params.perplexity is not None
+    rows = Frame.of(table.matrix, params.metric).rows(table.matrix, context)
+    start, order = starting_map(rows, params, context), np.arange(len(rows))
+    distances = neighbours.all_squared_distances(rows, context)
+    conditional = affinities.conditional(distances, params.perplexity, context)
+    objective = forces.DenseGaussian(conditional, params.symmetric)
+    return Fit(optimiser.descend(objective, start, order, params, context, _LONGEST_STEP))
+
+
+METHOD = Method(
+    name="sne",
+    title="Stochastic neighbour embedding",
+    description="t-SNE's predecessor, whose Gaussian map crowds the clusters together.",
+    kind="reducer",
+    params=SneParams,
+    example={"perplexity": 3},
+    fields=FIELDS,
+    resolve=_resolve,
+    estimate=partial(estimate_all_pairs, seconds_a_pair=6e-10),
+    fit=_fit,
+    kernels=KERNELS,
+    criterion=NEIGHBORHOOD,
+    grader="layout",
+)

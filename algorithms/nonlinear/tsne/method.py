@@ -1,0 +1,92 @@
+"""t-SNE's declaration, and its stages put together."""
+
+import numpy as np
+
+from algorithms.arrays import Floats
+from algorithms.context import Context
+from algorithms.criteria import NEIGHBORHOOD
+from algorithms.matrix import Matrix
+from algorithms.method import Estimate, Fit, Method, Model
+from algorithms.nonlinear.tsne.params import FIELDS, MapParams, neighbour_count, with_defaults
+from algorithms.nonlinear.tsne.rows import Frame
+from algorithms.nonlinear.tsne.start import starting_map
+from algorithms.table import Summary, Table
+
+KERNELS = tuple(
+    f"algorithms.nonlinear.tsne.{stage}_kernels"
+    for stage in ("neighbour", "affinity", "force", "tree", "mesh")
+)
+
+
+class TsneParams(MapParams):
+    pass
+
+
+def estimate_all_pairs(params: MapParams, summary: Summary, seconds_a_pair: float) -> Estimate:
+    assert params.iterations is not None
+    pairs = summary.n_rows**2
+    iteration = 1e-4 + pairs * seconds_a_pair
+    seconds = pairs * (5e-9 + summary.n_columns * 3e-11) + params.iterations * iteration
+    return Estimate(seconds + summary.n_cells * 2e-8, 4 * pairs + 16 * summary.n_cells)
+
+
+def _estimate(params: TsneParams, summary: Summary) -> Estimate:
+    assert params.perplexity is not None
+    assert params.iterations is not None
+    if params.algorithm == "exact":
+        return estimate_all_pairs(params, summary, 2e-10)
+    n_rows = summary.n_rows
+    edges = n_rows * neighbour_count(params.perplexity, n_rows)
+    search = summary.n_cells * (2e-8 + min(n_rows, 10_000) * 2e-11) + edges * 8e-8
+    iteration = 1e-4 + edges * 7e-10 + n_rows * (3e-7 if params.n_components == 3 else 7e-8)
+    memory = 22 * edges + 12 * summary.n_cells + 200 * n_rows
+    return Estimate(search + params.iterations * iteration, memory)
+
+
+def _fit(table: Table, params: TsneParams, context: Context) -> Fit:
+    from algorithms.nonlinear.tsne import affinities, forces, neighbours, optimiser
+
+    assert params.perplexity is not None
+    rows = Frame.of(table.matrix, params.metric).rows(table.matrix, context)
+    start = starting_map(rows, params, context)
+    if params.algorithm == "exact":
+        distances = neighbours.all_squared_distances(rows, context)
+        exact = forces.DenseStudent(affinities.conditional(distances, params.perplexity, context))
+        return Fit(optimiser.descend(exact, start, np.arange(len(rows)), params, context))
+    # Each stage's input is let go as soon as it has served: together they would double the peak.
+    index = neighbours.Index.of(rows, context)
+    del rows
+    order = index.order
+    found = index.neighbours(neighbour_count(params.perplexity, len(order)), context)
+    del index
+    objective = forces.SparseStudent(affinities.joint_graph(found, params.perplexity, context))
+    del found
+    return Fit(optimiser.descend(objective, start, order, params, context))
+
+
+def _transform(model: Model[TsneParams], matrix: Matrix, context: Context) -> Floats:
+    from algorithms.nonlinear.tsne.placement import place
+
+    assert model.params.perplexity is not None
+    training = model.training().matrix
+    frame = Frame.of(training, model.params.metric)
+    rows, known = frame.rows(matrix, context), frame.rows(training, context)
+    return place(rows, known, model["embedding"], model.params.perplexity, context)
+
+
+METHOD = Method(
+    name="tsne",
+    title="t-SNE",
+    description="A map in one to three dimensions that keeps each row near its neighbours.",
+    kind="reducer",
+    params=TsneParams,
+    example={"perplexity": 3},
+    fields=FIELDS,
+    resolve=with_defaults,
+    estimate=_estimate,
+    fit=_fit,
+    transform=_transform,
+    kernels=KERNELS,
+    criterion=NEIGHBORHOOD,
+    grader="layout",
+)

@@ -1,0 +1,24 @@
+"""Repulsion from a tree, whose cost follows the number of points and not the map's size."""
+
+from algorithms.arrays import Singles
+from algorithms.nonlinear.tsne import tree_kernels as kernels
+from algorithms.threads import map_blocks, split
+
+ANGLE = 0.3
+"""A box acts as one point where its radius is under this share of its distance."""
+ALL_PAIRS_ROWS = 500
+_BLOCK_GROUPS = 40
+
+
+class Tree:
+    def __init__(self, points: Singles) -> None:
+        *self.arrays, self._groups = kernels.build(points)
+        self.angle = ANGLE if len(points) > ALL_PAIRS_ROWS else 0.0
+
+    def repel(self, push: Singles) -> float:
+        """Write Σⱼ w² (yᵢ − yⱼ) for every point, and return Σ w over all pairs."""
+
+        def walk(block: slice) -> float:
+            return kernels.repel_groups(*self.arrays, self._groups[block], self.angle, push)  # type: ignore[call-arg]
+
+        return sum(map_blocks(walk, split(len(self._groups), _BLOCK_GROUPS)))
