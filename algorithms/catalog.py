@@ -6,7 +6,7 @@ from algorithms.clustering import gmm, kmeans
 from algorithms.errors import InputError
 from algorithms.linear import pca
 from algorithms.method import Method
-from algorithms.nonlinear import sne
+from algorithms.nonlinear import autoencoder, sne
 from algorithms.nonlinear.tsne import method as tsne
 
 _ALL: list[Method[Any]] = [
@@ -15,6 +15,7 @@ _ALL: list[Method[Any]] = [
     sne.METHOD,
     kmeans.METHOD,
     gmm.METHOD,
+    autoencoder.METHOD,
 ]
 
 METHODS = {method.name: method for method in _ALL}
