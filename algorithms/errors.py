@@ -21,6 +21,9 @@ class InvalidMembersError(InputError):
         self.faults = faults[:20]
         super().__init__(" ".join(fault.detail for fault in self.faults), faults[0].pointer)
 
+    def __reduce__(self) -> tuple[type, tuple[list[InputError]]]:
+        return type(self), (self.faults,)
+
 
 class TooLargeError(InputError):
     """The input is past a stated limit on size."""

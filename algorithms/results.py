@@ -95,6 +95,11 @@ def result_fields(method: Method[Any], operation: Operation = "fit") -> dict[str
     return {each.name: each for each in by_operation[operation]}
 
 
+def embedding_columns(method: str, width: int) -> list[str]:
+    """The names that an embedding's columns have in downloads, and as another job's data."""
+    return [f"{method}_{number}" for number in range(1, width + 1)]
+
+
 def extras_of(method: Method[Any]) -> list[str]:
     return list(dict.fromkeys(each.extra for each in result_fields(method).values() if each.extra))
 

@@ -2,14 +2,14 @@
 
 from typing import Annotated, Any, Literal, TypeAlias, TypeVar
 
-from pydantic import Field, NonNegativeInt, PositiveInt, ValidationError
+from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt, ValidationError
 
 from algorithms.errors import InputError, InvalidMembersError
 from algorithms.method import Strict
 
 MAX_SWEEP_VALUES = 200
 
-Part = TypeVar("Part", bound=Strict)
+Part = TypeVar("Part", bound=BaseModel)
 
 
 class Prepare(Strict):

@@ -66,6 +66,10 @@ class Summary(BaseModel, frozen=True):
     first_missing: tuple[str, ...] = ()
     """Where the first few missing values are, in words."""
 
+    def column_names(self) -> list[str]:
+        """The given names, or x1, x2, … where there are none."""
+        return self.columns or [f"x{number}" for number in range(1, self.n_columns + 1)]
+
     @property
     def n_cells(self) -> int:
         """How many numbers one pass over the matrix reads."""

@@ -1,0 +1,76 @@
+"""The Celery app. A message carries no job: it only tells a queue's process to come and claim."""
+
+import logging
+from urllib.parse import parse_qs, urlsplit
+
+import redis
+from celery import Celery
+from kombu.exceptions import OperationalError
+
+from worker.settings import Settings
+from worker.store.connection import SOCKET_TIMEOUT_SECONDS
+from worker.store.records import QUEUES, Queue
+from worker.store.store import Store
+
+TASK_NAME = "lowdim.work"
+
+log = logging.getLogger(__name__)
+
+
+def celery_queue(queue: Queue) -> str:
+    return f"lowdim.{queue}"
+
+
+class Doorbell:
+    def __init__(self, settings: Settings) -> None:
+        self.app = Celery("lowdim", set_as_current=False, fixups=[])
+        self.app.conf.update(
+            # These two outrank CELERY_BROKER_URL, which may be set for another program.
+            broker_read_url=_broker_url(settings.redis_url),
+            broker_write_url=_broker_url(settings.redis_url),
+            broker_transport_options={
+                "ack_emulation": False,  # leases recover jobs; a lost message is rung again
+                "priority_steps": [0],
+                "socket_timeout": SOCKET_TIMEOUT_SECONDS,
+                "socket_connect_timeout": 2,
+                "max_retries": 0,
+            },
+            broker_connection_retry_on_startup=True,
+            broker_connection_max_retries=None,
+            accept_content=["json"],
+            task_serializer="json",
+            task_ignore_result=True,
+            task_publish_retry=False,
+            worker_prefetch_multiplier=1,
+            worker_disable_prefetch=True,
+            worker_enable_remote_control=False,  # with it, a Redis restart crashes the worker
+            worker_redirect_stdouts=False,
+            worker_proc_alive_timeout=60,
+        )
+        if settings.pool_start_method:
+            self.app.conf.worker_pool_start_method = settings.pool_start_method
+
+    def ring(self, queue: Queue) -> None:
+        """Never fails: the job is stored already, and the sweeper rings for it again."""
+        try:
+            self.app.send_task(TASK_NAME, (queue,), queue=celery_queue(queue), ignore_result=True)
+        except (OperationalError, redis.RedisError, OSError) as error:
+            log.warning("could not ring", extra={"queue": queue, "reason": str(error)})
+
+    def ring_for_waiting_jobs(self, store: Store, most: int) -> None:
+        """Make up for lost messages. A process works until its queue is empty, so few will do."""
+        counters = store.counters()
+        for queue in QUEUES:
+            with store.connection.client() as client:
+                messages = client.llen(celery_queue(queue))
+            for _ in range(min(most, counters.get(f"waiting:{queue}", 0)) - messages):
+                self.ring(queue)
+
+
+def _broker_url(redis_url: str) -> str:
+    """Kombu spells a unix socket's URL its own way."""
+    parts = urlsplit(redis_url)
+    if parts.scheme != "unix":
+        return redis_url
+    database = parse_qs(parts.query).get("db", ["0"])[0]
+    return f"redis+socket://{parts.netloc}{parts.path}?virtual_host={database}"

@@ -1,0 +1,146 @@
+"""Running one claimed job, from loading its input to committing how it ended."""
+
+import logging
+import math
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from algorithms.context import Progress
+from algorithms.errors import InputError, Stopped
+from algorithms.results import Result, embedding_columns
+from algorithms.run import Inputs, Trial, run
+from algorithms.table import Summary
+from worker.contents import load_fitted, load_result, load_table, result_values
+from worker.problem import Problem
+from worker.store.errors import FullError, NotFoundError, UnavailableError
+from worker.store.leases import Attempt
+from worker.store.records import JobRecord, Timings
+from worker.store.store import Store
+
+_REPORT_EVERY_SECONDS = 0.1
+_RETRY_EVERY_SECONDS = 0.2
+
+Value = TypeVar("Value")
+
+log = logging.getLogger(__name__)
+
+
+def persistently(call: Callable[[], Value]) -> Value:
+    """Wait out a Redis outage, in which a pool process could do nothing else anyway."""
+    while True:
+        try:
+            return call()
+        except UnavailableError:
+            time.sleep(_RETRY_EVERY_SECONDS)
+
+
+def execute(store: Store, attempt: Attempt, threads: int) -> None:
+    began, about = time.perf_counter(), {"job_id": attempt.job_id}
+    try:
+        outcome = "succeeded" if _succeed(store, attempt, threads, began) else "stopped"
+    except (Stopped, NotFoundError):  # canceled or deleted: the record has moved on without us
+        outcome = "stopped"
+    except Exception as error:
+        fields, seconds = {"error": _problem(error, about)}, time.perf_counter() - began
+        persistently(lambda: store.leases.commit(attempt, "failed", fields, None, seconds))
+        outcome = "failed"
+    log.info("job %s", outcome, extra=about | {"seconds": round(time.perf_counter() - began, 4)})
+
+
+def _succeed(store: Store, attempt: Attempt, threads: int, began: float) -> bool:
+    job, spec = persistently(
+        lambda: (store.get(JobRecord, attempt.job_id), store.spec(attempt.job_id))
+    )
+    inputs = persistently(lambda: _load_inputs(store, job))
+    loaded = time.perf_counter()
+    # Retried as well, since work on a finished fit may load the training rows as it goes.
+    result = persistently(lambda: run(spec, inputs, _Reporter(store, attempt), threads))
+    computed = time.perf_counter()
+    fields: dict[str, Any] = {
+        "params": result.params,
+        "warnings": job.warnings + result.warnings,
+        "progress": Progress("done", 1, 1, None),
+        "summary": _embedding_summary(job, inputs, result),
+    }
+
+    def commit() -> bool:
+        blob = store.blobs.stage(result_values(result), quota=None)  # room was reserved
+        now = time.perf_counter()
+        timings = Timings(load=loaded - began, compute=computed - loaded, store=now - computed)
+        return store.leases.commit(
+            attempt, "succeeded", fields | {"timings": timings}, blob, now - began
+        )
+
+    return persistently(commit)
+
+
+def _load_inputs(store: Store, job: JobRecord) -> Inputs:
+    if job.trials:
+        return Inputs(trials=[_load_trial(store, trial) for trial in job.trials])
+    return Inputs(
+        load_table(store, job.source) if job.source else None,
+        load_fitted(store, job.parent) if job.parent else None,
+    )
+
+
+def _load_trial(store: Store, job_id: str) -> Trial:
+    job = store.get(JobRecord, job_id)
+    if job.status != "succeeded":
+        return Trial(job_id, None, job.error.detail if job.error else "It was canceled.")
+    return Trial(job_id, load_result(store, job, ["costs", "cost_iterations"]))
+
+
+def _embedding_summary(job: JobRecord, inputs: Inputs, result: Result) -> Summary | None:
+    """What a job that takes this one's embedding as its data is planned from."""
+    if "embedding" not in result.fields or inputs.table is None:
+        return None
+    n_rows, width = result.fields["embedding"].shape
+    labels = inputs.table.labels
+    if labels and "rows" in result.fields:
+        labels = labels.take(result.fields["rows"])
+    return Summary(
+        n_rows=n_rows,
+        n_columns=width,
+        columns=embedding_columns(job.method, width),
+        n_classes=len(labels.classes) if labels else None,
+    )
+
+
+def _problem(error: Exception, about: dict[str, str]) -> Problem:
+    if isinstance(error, InputError):
+        return Problem.from_input(error)
+    if isinstance(error, MemoryError):
+        advice = "Make the job smaller with prepare.sample or prepare.pca."
+        return Problem.of(422, "out-of-memory", f"The worker ran out of memory. {advice}")
+    if isinstance(error, FullError):
+        return Problem.of(507, "store-full", "Redis had no room for the result. Delete old jobs.")
+    log.error("job raised", exc_info=error, extra=about)
+    return Problem.of(
+        500,
+        "internal",
+        "The job met a fault in lowdim; the worker's log has it under the job's id.",
+    )
+
+
+class _Reporter:
+    """Passes progress on a few times a second, and stops a run that is no longer wanted."""
+
+    def __init__(self, store: Store, attempt: Attempt) -> None:
+        self._store, self._attempt = store, attempt
+        self._due = time.monotonic() + _REPORT_EVERY_SECONDS
+        self._latest: Progress | None = None
+
+    def __call__(self, progress: Progress) -> None:
+        cost, latest = progress.cost, self._latest
+        if cost is None and latest and latest.stage == progress.stage:
+            cost = latest.cost  # not every iteration measures one
+        finite = float(cost) if cost is not None and math.isfinite(cost) else None
+        self._latest = Progress(progress.stage, int(progress.step), int(progress.total), finite)
+        if time.monotonic() < self._due:
+            return
+        with suppress(UnavailableError, FullError):
+            if not self._store.leases.report(self._attempt, self._latest):
+                raise Stopped
+        self._due = time.monotonic() + _REPORT_EVERY_SECONDS

@@ -1,0 +1,99 @@
+"""The connection to Redis, its scripts, and its failures in the store's own terms."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib.resources import files
+from typing import Any
+
+import orjson
+import redis
+
+from worker.store import errors
+
+FORMAT_VERSION = 1
+EVENTS_CHANNEL = "lowdim:events"
+MAX_CONNECTIONS = 48
+# Long enough for an fsync behind a rewrite of the append-only file.
+SOCKET_TIMEOUT_SECONDS = 10
+
+_REFUSALS: dict[bytes, type[errors.StoreError]] = {
+    b"not_found": errors.NotFoundError,
+    b"full": errors.FullError,
+    b"queue_full": errors.QueueFullError,
+    b"in_use": errors.InUseError,
+    b"reused": errors.KeyReusedError,
+    b"lost": errors.UnavailableError,  # a staged blob was swept while its writer was cut off
+}
+
+
+def key(*parts: str) -> str:
+    return ":".join(("lowdim", *parts))
+
+
+class Connection:
+    def __init__(self, url: str) -> None:
+        # A pool made here has no retries, which suits us: a script may have run though its reply
+        # was lost. The pool itself replaces a connection that Redis has closed.
+        pool = redis.BlockingConnectionPool.from_url(
+            url,
+            max_connections=MAX_CONNECTIONS,
+            timeout=SOCKET_TIMEOUT_SECONDS,
+            socket_timeout=SOCKET_TIMEOUT_SECONDS,
+            socket_connect_timeout=2,
+            protocol=2,
+        )
+        self._redis = redis.Redis(connection_pool=pool)
+        lua = files(__package__) / "lua"
+        source = "".join((lua / f"{name}.lua").read_text() for name in _LUA_FILES)
+        self._scripts = self._redis.register_script(source + "return scripts[given.script]()")
+        self._is_open = False
+
+    @contextmanager
+    def client(self) -> Iterator[Any]:
+        try:
+            if not self._is_open:
+                self._open()
+            yield self._redis
+        except redis.OutOfMemoryError as error:
+            raise errors.FullError from error
+        except (redis.ConnectionError, redis.TimeoutError, redis.ReadOnlyError) as error:
+            self._is_open = False  # what comes back may be another store, or an empty one
+            raise errors.UnavailableError(str(error)) from error
+        except redis.ResponseError as error:
+            if str(error).startswith(("MISCONF", "BUSY")):
+                raise errors.UnavailableError(str(error)) from error
+            raise
+
+    def run(self, script: str, chunks: Sequence[Any] = (), /, **arguments: Any) -> list[Any]:
+        """Run a script; `chunks` are a blob's fields and values, in turn."""
+        with self.client():
+            return self._run(script, chunks, arguments)
+
+    def close(self) -> None:
+        self._redis.connection_pool.disconnect()
+
+    def _run(self, script: str, chunks: Sequence[Any], arguments: dict[str, Any]) -> list[Any]:
+        # In Lua an absent member is false, but a null one is not.
+        given = {name: value for name, value in arguments.items() if value is not None}
+        outcome, *values = self._scripts(args=[orjson.dumps(given | {"script": script}), *chunks])
+        if outcome != b"ok":
+            raise _REFUSALS[outcome](*(value.decode() for value in values))
+        return list(values)
+
+    def _open(self) -> None:
+        memory: Any = self._redis.info("memory")
+        if memory.get("maxmemory") and memory.get("maxmemory_policy") != "noeviction":
+            raise errors.UnsuitableError(
+                "This Redis evicts keys when it is full, which would lose jobs. Set its "
+                "maxmemory-policy to noeviction."
+            )
+        (version,) = self._run("open", (), {"format": FORMAT_VERSION})
+        if int(version) > FORMAT_VERSION:
+            raise errors.UnsuitableError(
+                f"The store has format version {int(version)}, but this lowdim reads only up to "
+                f"version {FORMAT_VERSION}. Upgrade lowdim."
+            )
+        self._is_open = True
+
+
+_LUA_FILES = ("shared", "records", "leases")

@@ -1,0 +1,33 @@
+"""Why the store turns a call down."""
+
+
+class StoreError(Exception):
+    pass
+
+
+class UnavailableError(StoreError):
+    """Redis does not answer, or cannot write to its disk."""
+
+
+class UnsuitableError(StoreError):
+    """This Redis holds a newer format, or would evict our data."""
+
+
+class NotFoundError(StoreError):
+    """No such record for this owner. The argument is the id."""
+
+
+class FullError(StoreError):
+    """The quota of bytes is used up."""
+
+
+class QueueFullError(StoreError):
+    """The owner has as many queued jobs as it may."""
+
+
+class InUseError(StoreError):
+    """Other jobs build on the record. The arguments are their ids."""
+
+
+class KeyReusedError(StoreError):
+    """An idempotency key came again with another request."""

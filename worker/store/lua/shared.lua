@@ -1,0 +1,190 @@
+-- What every script starts with. ARGV[1] is a JSON object of arguments, in which a record's own
+-- JSON travels as strings that are never decoded (cjson would round their numbers). The rest of
+-- ARGV is the last chunks of any blob, as field and value.
+local given = cjson.decode(ARGV[1])
+local call = redis.call
+
+local STATE, STAGED, LEASES = 'lowdim:state', 'lowdim:staged', 'lowdim:leases'
+local EXPIRIES, WORKERS, EVENTS = 'lowdim:expiries', 'lowdim:workers', 'lowdim:events'
+
+local clock = call('TIME')
+local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
+
+local function key(...) return 'lowdim:' .. table.concat({...}, ':') end
+local function get(id, field) return call('HGET', key('record', id), field) end
+local function set(id, ...) call('HSET', key('record', id), ...) end
+local function count(counter, by) return call('HINCRBY', STATE, counter, by == 0 and 0 or by) end
+
+local function set_all(id, fields)
+  for field, value in pairs(fields) do set(id, field, value) end
+end
+
+local function words(text)
+  local list = {}
+  for word in string.gmatch(text or '', '%S+') do list[#list + 1] = word end
+  return list
+end
+
+local function entries(hash)
+  local flat, map = call('HGETALL', hash), {}
+  for i = 1, #flat, 2 do map[flat[i]] = flat[i + 1] end
+  return map
+end
+
+local function is_visible(id, owner)
+  return get(id, 'listed') == '1' and get(id, 'owner') == owner
+end
+
+local function has_room(bytes)
+  return (call('HGET', STATE, 'bytes') or 0) + bytes <= given.quota
+end
+
+-- Blobs. One that is written in several calls is staged, and counted, until a record adopts it.
+
+local function write_chunks(blob)
+  for i = 2, #ARGV, 2 do call('HSET', key('blob', blob), ARGV[i], ARGV[i + 1]) end
+end
+
+local function discard_blob(blob)
+  if call('ZREM', STAGED, blob) == 0 then return end
+  count('bytes', -call('HGET', key('blob', blob), 'bytes'))
+  call('UNLINK', key('blob', blob))
+end
+
+local function is_intact(blob)
+  return not blob.staged or call('ZSCORE', STAGED, blob.id)
+end
+
+local function adopt_blob(id, blob)
+  if call('ZREM', STAGED, blob.id) == 0 then count('bytes', blob.bytes) end
+  write_chunks(blob.id)
+  set(id, 'blob', blob.id, 'manifest', blob.manifest)
+  call('HINCRBY', key('record', id), 'bytes', blob.bytes)
+end
+
+-- A job's life.
+
+local function has_ended(id)
+  local status = get(id, 'status')
+  return status ~= 'queued' and status ~= 'running'
+end
+
+local function set_status(id, status)
+  local list, before = key('job', get(id, 'owner')), get(id, 'status')
+  if before then
+    call('ZREM', list .. '/' .. before, id)
+    count('jobs:' .. before, -1)
+  end
+  if status then
+    set(id, 'status', status)
+    call('ZADD', list .. '/' .. status, get(id, 'order'), id)
+    count('jobs:' .. status, 1)
+  end
+end
+
+-- Each owner has a line, and the owners take turns. Recovered jobs have a line ahead of them all.
+local function enqueue(id, recovered)
+  local queue, owner = get(id, 'queue'), get(id, 'owner')
+  local line = recovered and key('recovered', queue) or key('line', queue, owner)
+  if not recovered and call('EXISTS', line) == 0 then call('RPUSH', key('turns', queue), owner) end
+  call('ZADD', line, get(id, 'order'), id)
+  set(id, 'line', line)
+  count('waiting:' .. queue, 1)
+end
+
+local function dequeue(id)
+  local line, queue, owner = get(id, 'line'), get(id, 'queue'), get(id, 'owner')
+  if not line then return end
+  call('ZREM', line, id)
+  call('HDEL', key('record', id), 'line')
+  count('waiting:' .. queue, -1)
+  if call('EXISTS', key('line', queue, owner)) == 0 then
+    call('LREM', key('turns', queue), 0, owner)
+  end
+end
+
+-- Without its token an attempt can neither report nor commit.
+local function revoke(id)
+  call('ZREM', LEASES, id)
+  call('HDEL', key('record', id), 'token')
+end
+
+local function finish(id, status)
+  if has_ended(id) then return end
+  dequeue(id)
+  revoke(id)
+  set_status(id, status)
+  count('bytes', -get(id, 'reserved'))
+  count('ended:' .. status, 1)
+  set(id, 'finished_at', now, 'reserved', 0)
+  if get(id, 'ttl') then call('ZADD', EXPIRIES, now + get(id, 'ttl') * 1000, id) end
+  call('PUBLISH', EVENTS, 'done ' .. id)
+
+  for _, trial in ipairs(words(get(id, 'trials'))) do finish(trial, 'canceled') end
+  local sweep = get(id, 'sweep')
+  if sweep and not has_ended(sweep) then
+    local step = call('HINCRBY', key('record', sweep), 'trials_ended', 1)
+    local total = #words(get(sweep, 'trials'))
+    set(sweep, 'progress', cjson.encode({'sweep', step, total, cjson.null}))
+    call('PUBLISH', EVENTS, 'step ' .. sweep)
+    if step == total then enqueue(sweep, true) end
+  end
+end
+
+local function fail(id, problem)
+  set(id, 'error', problem)
+  finish(id, 'failed')
+end
+
+-- Takes a job from its process. Only a `lost` attempt counts against the job.
+local function requeue(id, lost)
+  if lost then count('attempts_lost', 1) end
+  if lost and tonumber(get(id, 'attempt')) >= given.max_attempts then
+    return fail(id, given.crashed)
+  end
+  if not lost then call('HINCRBY', key('record', id), 'attempt', -1) end
+  revoke(id)
+  call('HDEL', key('record', id), 'progress', 'started_at')
+  set_status(id, 'queued')
+  enqueue(id, true)
+  call('PUBLISH', EVENTS, 'step ' .. id)
+end
+
+-- A record and its blob live while its owner lists it or another record holds it.
+
+local function free_if_unheld(id)
+  if get(id, 'listed') ~= '0' or call('EXISTS', key('holders', id)) == 1 then return end
+  local holds, blob = words(get(id, 'holds')), get(id, 'blob')
+  count('bytes', -get(id, 'bytes'))
+  if blob then call('UNLINK', key('blob', blob)) end
+  call('UNLINK', key('record', id))
+  for _, held in ipairs(holds) do
+    call('SREM', key('holders', held), id)
+    free_if_unheld(held)
+  end
+end
+
+local function unlist(id)
+  if get(id, 'listed') ~= '1' then return end
+  local kind, owner, repeat_key = get(id, 'kind'), get(id, 'owner'), get(id, 'idempotency_key')
+  if kind == 'job' then
+    finish(id, 'canceled')
+    set_status(id, nil)
+  end
+  if repeat_key then call('HDEL', key('idempotency', owner), repeat_key) end
+  call('ZREM', key(kind, owner), id)
+  call('ZREM', EXPIRIES, id)
+  set(id, 'listed', '0')
+  for _, trial in ipairs(words(get(id, 'trials'))) do unlist(trial) end
+  free_if_unheld(id)
+end
+
+-- Each pool process that has a job has a slot: "<job> <token>", or DOOMED once it is to be killed.
+local DOOMED = 'doomed'
+
+local function current_job(slot)
+  local id, token = unpack(words(slot))
+  return token and get(id, 'token') == token and id
+end
+
+local scripts = {}

@@ -1,0 +1,115 @@
+"""The records of datasets and jobs, as Redis hashes hold them."""
+
+import re
+import secrets
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Annotated, Any, ClassVar, Literal, TypeAlias
+
+from pydantic import BaseModel, BeforeValidator, Json
+from pydantic_core import to_json
+
+from algorithms.context import Progress
+from algorithms.spec import Operation
+from worker.problem import Problem
+from worker.store.blobs import Entry
+
+Status: TypeAlias = Literal["queued", "running", "succeeded", "failed", "canceled"]
+Queue: TypeAlias = Literal["quick", "heavy"]
+QUEUES: tuple[Queue, ...] = ("quick", "heavy")
+
+Words: TypeAlias = Annotated[list[str], BeforeValidator(lambda text: text.split())]
+
+RESULT_PREFIX = "result."
+
+
+def new_id(kind: str) -> str:
+    return f"{kind}_{secrets.token_hex(16)}"
+
+
+def is_id_of(kind: str, text: str) -> bool:
+    return re.fullmatch(f"{kind}_[0-9a-f]{{32}}", text) is not None
+
+
+def encode_fields(fields: Mapping[str, Any]) -> dict[str, str]:
+    """Values as a hash holds them: text as it is, flags as 0 or 1, the rest as JSON."""
+    return {
+        name: value
+        if isinstance(value, str)
+        else to_json(int(value) if isinstance(value, bool) else value).decode()
+        for name, value in fields.items()
+        if value is not None
+    }
+
+
+class Record(BaseModel, frozen=True):
+    """A hash's light fields. Its `spec` and `summary` can be long, and are read only on demand."""
+
+    KIND: ClassVar[str]
+
+    id: str
+    kind: str
+    owner: str
+    listed: bool
+    """Whether its owner sees it. Inline data and expired records live on while jobs hold them."""
+    name: str | None = None
+    created_at: datetime
+    bytes: int
+    is_image: bool = False
+    blob: str | None = None
+    manifest: Json[dict[str, Entry]] = {}
+
+
+class DatasetRecord(Record, frozen=True):
+    KIND = "dataset"
+
+    description: Json[dict[str, Any]]
+    """How the upload was understood."""
+
+
+class Timings(BaseModel):
+    """Seconds spent reading the input, computing (preparation included) and writing the result."""
+
+    load: float
+    compute: float
+    store: float
+
+
+class JobRecord(Record, frozen=True):
+    KIND = "job"
+
+    operation: Operation
+    method: str
+    status: Status
+    queue: Queue
+    params: Json[dict[str, Any]]
+    options: Json[dict[str, Any]]
+    """The rest of the spec that is shown: preparation, extras, seed and what is swept."""
+    source: str | None = None
+    """The dataset or the job whose rows are the input."""
+    inline: bool = False
+    parent: str | None = None
+    sweep: str | None = None
+    trials: Words = []
+    grader: str | None = None
+    """A digest of the check key that made it."""
+    ttl: float | None = None
+    attempt: int = 0
+    progress: Json[Progress] | None = None
+    started_at: datetime | None = None
+    finished_at: datetime | None = None
+    timings: Json[Timings] | None = None
+    warnings: Json[list[str]] = []
+    error: Json[Problem] | None = None
+
+    @property
+    def has_ended(self) -> bool:
+        return self.status not in ("queued", "running")
+
+    @property
+    def result_fields(self) -> dict[str, Entry]:
+        return {
+            name.removeprefix(RESULT_PREFIX): entry
+            for name, entry in self.manifest.items()
+            if name.startswith(RESULT_PREFIX)
+        }

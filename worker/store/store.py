@@ -1,0 +1,134 @@
+"""Creating, finding and deleting records."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import pydantic_core
+from pydantic import TypeAdapter
+
+from algorithms.spec import Spec
+from algorithms.table import Summary
+from worker.settings import Settings
+from worker.store.blobs import Blobs, Staged
+from worker.store.connection import Connection, key
+from worker.store.errors import NotFoundError
+from worker.store.leases import Leases
+from worker.store.records import JobRecord, Record, Status, encode_fields
+
+Kind = TypeVar("Kind", bound=Record)
+
+# What a record's keys and short fields take in Redis, beyond the text that we count.
+_RECORD_OVERHEAD_BYTES = 1000
+_SPECS: TypeAdapter[Spec] = TypeAdapter(Spec)
+
+
+@dataclass(frozen=True)
+class Idempotency:
+    key: str
+    fingerprint: str
+    """Of the request, to tell a repeat from a reuse of the key."""
+
+
+class Store:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.connection = Connection(settings.redis_url)
+        self.blobs = Blobs(self.connection, patience_seconds=3 * settings.lease_seconds)
+        self.leases = Leases(self.connection, settings)
+
+    def create(
+        self,
+        owner: str,
+        records: Sequence[Mapping[str, Any]],
+        blob: Staged | None = None,
+        idempotency: Idempotency | None = None,
+    ) -> str:
+        """Add records at once, and queue the jobs among them. The dataset adopts the blob.
+
+        Returns the id of the last record or, for a repeat, of the job that the first call made.
+        """
+        encoded = [encode_fields(record) for record in records]
+        sizes = [_RECORD_OVERHEAD_BYTES + sum(map(len, fields.values())) for fields in encoded]
+        held = {each for fields in encoded for each in fields.get("holds", "").split()}
+        (created,) = self.connection.run(
+            "create",
+            blob.tail if blob else (),
+            owner=owner,
+            records=[each | {"bytes": str(n)} for each, n in zip(encoded, sizes, strict=True)],
+            needs=sorted(held - {record["id"] for record in records}),
+            blob=blob and blob.argument(),
+            bytes=sum(sizes) + sum(record.get("reserved", 0) for record in records),
+            quota=self.settings.max_store_bytes,
+            jobs=sum(record["kind"] == "job" for record in records),
+            max_queued=self.settings.max_queued_jobs,
+            idempotency_key=idempotency and idempotency.key,
+            fingerprint=idempotency and idempotency.fingerprint,
+        )
+        return str(created.decode())
+
+    def find(self, kind: type[Kind], owner: str, record_id: str) -> Kind:
+        """A record that this owner can see."""
+        record = self.get(kind, record_id)
+        if record.owner != owner or not record.listed:
+            raise NotFoundError(record_id)
+        return record
+
+    def get(self, kind: type[Kind], record_id: str) -> Kind:
+        """Any record, for callers that hold it."""
+        names = list(kind.model_fields)
+        with self.connection.client() as client:
+            values = client.hmget(key("record", record_id), names)
+        fields = {n: value.decode() for n, value in zip(names, values, strict=True) if value}
+        if fields.get("kind") != kind.KIND:
+            raise NotFoundError(record_id)
+        return kind.model_validate(fields)
+
+    def spec(self, job_id: str) -> Spec:
+        return _SPECS.validate_python(pydantic_core.from_json(self._field(job_id, "spec")))
+
+    def summary(self, record_id: str) -> Summary:
+        """Of a dataset, or of the embedding of a job that has succeeded."""
+        return Summary.model_validate_json(self._field(record_id, "summary"))
+
+    def read(self, record: Record, names: Collection[str]) -> dict[str, Any]:
+        """Values of a record's blob."""
+        return self.blobs.read(record.id, record.blob or "", record.manifest, names)
+
+    def page(
+        self, kind: type[Kind], owner: str, limit: int, before: int | None, status: Status | None
+    ) -> tuple[list[Kind], int | None]:
+        """Records, newest first, and the `before` of the next page."""
+        index = key(kind.KIND, owner) + (f"/{status}" if status else "")
+        newest = "+inf" if before is None else f"({before}"
+        with self.connection.client() as client:
+            listed = client.zrevrangebyscore(index, newest, "-inf", 0, limit + 1, withscores=True)
+        records = []
+        for record_id, _ in listed[:limit]:
+            try:
+                records.append(self.find(kind, owner, record_id.decode()))
+            except NotFoundError:
+                continue  # deleted since we listed it
+        return records, int(listed[limit - 1][1]) if len(listed) > limit else None
+
+    def cancel(self, owner: str, job_id: str) -> JobRecord:
+        """A job that has ended stays as it is."""
+        self.find(JobRecord, owner, job_id)
+        self.connection.run("cancel", id=job_id)
+        return self.get(JobRecord, job_id)
+
+    def delete(self, kind: type[Record], owner: str, record_id: str, cascade: bool) -> None:
+        self.find(kind, owner, record_id)
+        self.connection.run("delete", id=record_id, cascade=cascade)
+
+    def counters(self) -> dict[str, int]:
+        """Bytes used, jobs by status and by queue, and totals of what has run."""
+        with self.connection.client() as client:
+            return {name.decode(): int(n) for name, n in client.hgetall(key("state")).items()}
+
+    def _field(self, record_id: str, name: str) -> bytes:
+        with self.connection.client() as client:
+            value: bytes | None = client.hget(key("record", record_id), name)
+        if value is None:
+            raise NotFoundError(record_id)
+        return value
