@@ -1,0 +1,1 @@
+"""The HTTP API, the file readers, the plots, the web page and the command line."""

@@ -3,6 +3,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.servers import Server
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=25)
 settings.load_profile("seeded")
 
@@ -19,3 +21,30 @@ def real_file():
         return REAL_DATA / name
 
     return find
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """A real `lowdim serve` with default settings, shared by the tests that do it no harm."""
+    started = Server(tmp_path_factory.mktemp("server"))
+    yield started
+    started.close()
+
+
+@pytest.fixture
+def client(server):
+    return server.client
+
+
+@pytest.fixture
+def start_server(tmp_path_factory):
+    """Starts servers of the test's own."""
+    started = []
+
+    def start(env=None, folder=None):
+        started.append(Server(folder or tmp_path_factory.mktemp("server"), env))
+        return started[-1]
+
+    yield start
+    for each in started:
+        each.close()

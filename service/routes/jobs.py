@@ -1,0 +1,161 @@
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+from fastapi import Depends, Header, Query, Request, Response
+from fastapi.responses import StreamingResponse
+
+from service import submission
+from service.access import Caller, Owner, OwnerOrGrader
+from service.downloads import download, encode_job_with_result, is_light
+from service.openapi import job_body
+from service.problems import documented
+from service.replies import JSON, Job, Page, job_path
+from service.routes.shared import DeleteQuery, Options, Paging, cursor, receive, resource
+from service.runtime import Runtime, Service
+from service.waiting import find_job, server_sent_events, wait_for, wait_seconds
+from worker.store.records import JobRecord, Status
+
+router = resource("jobs")
+
+
+class Including(Options):
+    include: Literal["result"] | None = None
+    """Add `result` to a job that has succeeded."""
+
+
+class JobPaging(Paging):
+    status: Status | None = None
+
+
+@dataclass(frozen=True)
+class Asking:
+    """How the caller wants to be answered with a job."""
+
+    request: Request
+    service: Runtime
+    wait: float
+    with_result: bool
+
+    async def answer(self, caller: Caller, job_id: str) -> tuple[JobRecord, Response]:
+        job = await wait_for(self.service, caller, job_id, self.wait)
+        if self.with_result and job.status == "succeeded":
+            light = is_light(job, list(job.result_fields))
+            response = await download(
+                self.service, light, JSON, encode_job_with_result, caller, job
+            )
+        else:
+            response = Job.of(job).respond()
+        if self.wait:
+            response.headers["Preference-Applied"] = f"wait={self.wait:g}"
+        return job, response
+
+    async def submit(
+        self, accept: Callable[..., str], caller: Caller, key: str | None, parent: str | None = None
+    ) -> Response:
+        order = submission.Submission(caller, key, parent)
+        job, response = await self.answer(
+            caller, await receive(self.service, self.request, accept, order)
+        )
+        response.status_code = 200 if self.wait and job.has_ended else 202
+        response.headers["Location"] = job_path(job.id)
+        return response
+
+
+async def _asking(
+    request: Request,
+    service: Service,
+    query: Annotated[Including, Query()],
+    prefer: Annotated[
+        str | None, Header(description="`wait=N` waits up to N seconds (60 at most) for the end.")
+    ] = None,
+) -> Asking:
+    return Asking(request, service, wait_seconds(prefer), query.include == "result")
+
+
+Ask = Annotated[Asking, Depends(_asking)]
+Key = Annotated[
+    str | None,
+    Header(alias="Idempotency-Key", max_length=255, description="A repeat returns the first job."),
+]
+
+
+def _making(operation: str) -> dict[str, Any]:
+    ended = {200: {"model": Job, "description": "The job ended within the wait; read `status`."}}
+    return {
+        "status_code": 202,
+        "response_model": Job,
+        "response_description": "The job is stored, and will run.",
+        "responses": ended | documented(409, 413, 429, 507),
+        "openapi_extra": job_body(operation),
+    }
+
+
+@router.post("/jobs", **_making("fit"))
+async def create_job(ask: Ask, caller: Owner, key: Key = None) -> Response:
+    """Run a method on a dataset, on another job's embedding, or on data sent along."""
+    return await ask.submit(submission.submit_fit, caller, key)
+
+
+@router.post("/sweeps", **_making("sweep"))
+async def create_sweep(ask: Ask, caller: Owner, key: Key = None) -> Response:
+    """Run a job once for each value of one parameter, and recommend a value."""
+    return await ask.submit(submission.submit_sweep, caller, key)
+
+
+@router.post("/jobs/{job_id}/transform", **_making("transform"))
+async def transform_rows(job_id: str, ask: Ask, caller: Owner, key: Key = None) -> Response:
+    """Apply a finished fit, with its preparation, to new rows."""
+    return await ask.submit(submission.submit_transform, caller, key, job_id)
+
+
+@router.post("/jobs/{job_id}/reconstruct", **_making("reconstruct"))
+async def reconstruct_rows(job_id: str, ask: Ask, caller: Owner, key: Key = None) -> Response:
+    """Map codes back to rows in the data's units."""
+    return await ask.submit(submission.submit_reconstruct, caller, key, job_id)
+
+
+@router.post("/jobs/{job_id}/check", **_making("check"))
+async def check_answer(job_id: str, ask: Ask, caller: OwnerOrGrader, key: Key = None) -> Response:
+    """Grade an answer against a finished fit."""
+    return await ask.submit(submission.submit_check, caller, key, job_id)
+
+
+@router.get("/jobs", response_model=Page[Job])
+async def list_jobs(
+    service: Service, caller: Owner, query: Annotated[JobPaging, Query()]
+) -> Response:
+    records, before = await service.on_thread(
+        service.store.page, JobRecord, caller.owner, query.limit, query.before, query.status
+    )
+    return Page[Job](items=list(map(Job.of, records)), next=cursor(before)).respond()
+
+
+@router.get("/jobs/{job_id}", response_model=Job)
+async def get_job(job_id: str, ask: Ask, caller: OwnerOrGrader) -> Response:
+    _, response = await ask.answer(caller, job_id)
+    return response
+
+
+@router.get(
+    "/jobs/{job_id}/events",
+    response_class=StreamingResponse,
+    responses={200: {"content": {"text/event-stream": {}}}},
+)
+async def follow_job(job_id: str, service: Service, caller: OwnerOrGrader) -> Response:
+    """Server-sent events: `progress`, then one `done`, each carrying the job."""
+    events = server_sent_events(service, caller, await find_job(service, caller, job_id))
+    unbuffered = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
+    return StreamingResponse(events, headers=unbuffered, media_type="text/event-stream")
+
+
+@router.post("/jobs/{job_id}/cancel", response_model=Job)
+async def cancel_job(job_id: str, service: Service, caller: Owner) -> Response:
+    """Stop a queued or running job. One that has ended stays as it is."""
+    return Job.of(await service.on_thread(service.store.cancel, caller.owner, job_id)).respond()
+
+
+@router.delete("/jobs/{job_id}", status_code=204, responses=documented(409))
+async def delete_job(job_id: str, service: Service, caller: Owner, query: DeleteQuery) -> None:
+    """Cancel a job, and free it with its result and any inline data."""
+    await service.on_thread(service.store.delete, JobRecord, caller.owner, job_id, query.cascade)

@@ -1,0 +1,242 @@
+"""From a request to queued jobs. Whatever can be refused is refused before anything is stored."""
+
+import hashlib
+import json
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from pydantic_core import from_json, to_json
+
+from algorithms.errors import InputError, TooLargeError
+from algorithms.method import Strict
+from algorithms.plan import Plan, Reference, plan_fit, plan_operation, plan_sweep
+from algorithms.spec import (
+    CheckSpec,
+    FitSpec,
+    ReconstructSpec,
+    Spec,
+    SweepSpec,
+    TransformSpec,
+    parse,
+)
+from algorithms.table import Summary
+from service.access import Caller
+from service.admission import choose_queue
+from service.backend import Backend
+from service.bodies import Body, as_object, unpack
+from service.lenient_json import load_lenient_json
+from service.problems import ProblemError
+from service.readers import Reading
+from service.requests import (
+    CheckRequest,
+    JobRequest,
+    Keeping,
+    ReconstructRequest,
+    SweepRequest,
+    TransformRequest,
+)
+from service.uploads import Upload
+from worker.contents import kind_of
+from worker.store.records import JobRecord, new_id
+from worker.store.store import Idempotency
+
+Chosen = TypeVar("Chosen", bound=Strict)
+Rows = TypeVar("Rows", bound=TransformRequest)
+
+# What a job's record may hold besides its data: a start matrix, say, or a student's answer.
+MAX_SPEC_BYTES = 64 << 20
+_SHOWN_OPTIONS = {"prepare", "extras", "seed", "over", "align_row"}
+_SUMMARY_PLAN = Plan({}, seconds=0, memory_bytes=0, result_bytes=0)
+
+
+@dataclass(frozen=True)
+class Submission:
+    caller: Caller
+    idempotency_key: str | None
+    parent: str | None = None
+
+
+@dataclass(frozen=True)
+class _Source:
+    """The rows that a job runs on."""
+
+    id: str
+    summary: Summary
+    is_image: bool
+    upload: Upload | None = None
+
+
+@dataclass
+class _Batch:
+    """The jobs of one request; the last is the one that the caller is answered with."""
+
+    backend: Backend
+    submission: Submission
+    source: _Source | None
+    jobs: list[dict[str, Any]] = field(default_factory=list)
+
+    def add(self, spec: Spec, plan: Plan, method: str, **fields: Any) -> None:
+        source, parent = self.source, self.submission.parent
+        upload = source.upload if source else None
+        encoded = to_json(dict(spec))  # not the model's own dump, which would turn NaN into null
+        _check_spec_size(len(encoded))
+        held = [source.id if source else None, parent, fields.get("trials")]
+        record = {
+            "id": new_id(JobRecord.KIND),
+            "kind": JobRecord.KIND,
+            "listed": True,
+            "operation": spec.operation,
+            "method": method,
+            "spec": encoded.decode(),
+            "params": plan.params,
+            "options": spec.model_dump(include=_SHOWN_OPTIONS),
+            "queue": choose_queue(self.backend, plan),
+            "reserved": round(plan.result_bytes),
+            "source": source and source.id,
+            "inline": upload is not None,
+            "is_image": bool(source and source.is_image),
+            "parent": parent,
+            "holds": " ".join(filter(None, held)),
+            "grader": self.submission.caller.grader,
+            "warnings": upload.reading.warnings if upload else [],
+        }
+        self.jobs.append(record | fields)
+
+    def store(self, keeping: Keeping) -> str:
+        backend, upload = self.backend, self.source.upload if self.source else None
+        ttls = [keeping.ttl, backend.settings.retention_seconds]
+        self.jobs[-1] |= {"name": keeping.name, "ttl": min(filter(None, ttls), default=None)}
+        records = [upload.record(listed=False), *self.jobs] if upload else self.jobs
+        with upload.staged(backend) if upload else nullcontext() as blob:
+            owner = self.submission.caller.owner
+            job_id = backend.store.create(owner, records, blob, self._idempotency(upload))
+        queues = [job["queue"] for job in self.jobs if "trials" not in job]
+        for queue in queues:
+            backend.doorbell.ring(queue)
+        return job_id
+
+    def _idempotency(self, upload: Upload | None) -> Idempotency | None:
+        if not (key := self.submission.idempotency_key):
+            return None
+        job = self.jobs[-1]
+        spec = json.dumps(from_json(job["spec"]), sort_keys=True).encode()
+        data = upload.digest() if upload else job["source"]
+        fingerprint = hashlib.sha256(spec + to_json([data, job["parent"], job["name"], job["ttl"]]))
+        return Idempotency(f"{self.submission.caller.grader or ''}:{key}", fingerprint.hexdigest())
+
+
+def submit_fit(backend: Backend, body: Body, submission: Submission) -> str:
+    request, source = _receive(backend, body, submission, JobRequest)
+    spec, batch = _spec(FitSpec, request), _Batch(backend, submission, source)
+    batch.add(spec, plan_fit(spec, source.summary), spec.method)
+    return batch.store(request)
+
+
+def submit_sweep(backend: Backend, body: Body, submission: Submission) -> str:
+    request, source = _receive(backend, body, submission, SweepRequest)
+    spec, batch = _spec(SweepSpec, request), _Batch(backend, submission, source)
+    sweep_id, plans = new_id(JobRecord.KIND), plan_sweep(spec, source.summary)
+    for fit, plan in zip(spec.fits(), plans, strict=True):
+        batch.add(fit, plan, spec.method, sweep=sweep_id)
+    common = {n: v for n, v in plans[0].params.items() if all(p.params[n] == v for p in plans)}
+    trials = " ".join(job["id"] for job in batch.jobs)
+    batch.add(spec, _SUMMARY_PLAN, spec.method, id=sweep_id, trials=trials, params=common)
+    return batch.store(request)
+
+
+def submit_transform(backend: Backend, body: Body, submission: Submission) -> str:
+    parent = _parent(backend, submission)
+    request, source = _receive(backend, body, submission, TransformRequest)
+    return _operate(_Batch(backend, submission, source), TransformSpec(), parent, request)
+
+
+def submit_reconstruct(backend: Backend, body: Body, submission: Submission) -> str:
+    parent, parts = _parent(backend, submission), unpack(body, backend)
+    is_id = isinstance(parts.members.get("embedding"), str)
+    codes_id = parts.members.pop("embedding") if is_id else None
+    reading = parts.take_data(backend, inline="embedding")
+    request = parse(ReconstructRequest, parts.members)
+    batch = _Batch(
+        backend, submission, _source(backend, submission, reading, codes_id, "embedding")
+    )
+    return _operate(batch, _spec(ReconstructSpec, request), parent, request)
+
+
+def submit_check(backend: Backend, body: Body, submission: Submission) -> str:
+    parent = _parent(backend, submission)
+    _check_spec_size(body.size)
+    request = parse(CheckRequest, as_object(load_lenient_json(body.read())))
+    return _operate(_Batch(backend, submission, None), _spec(CheckSpec, request), parent, request)
+
+
+def require_success(job: JobRecord) -> JobRecord:
+    if job.status == "succeeded":
+        return job
+    detail = f"Job {job.id} is still {job.status}; wait for it with the header Prefer: wait=30."
+    if job.has_ended:
+        reason = f"it failed. {job.error.detail}" if job.error else "it was canceled."
+        detail = f"Job {job.id} has no result: {reason}"
+    raise ProblemError(409, "no-result", detail)
+
+
+def _operate(
+    batch: _Batch,
+    spec: TransformSpec | ReconstructSpec | CheckSpec,
+    parent: JobRecord,
+    keeping: Keeping,
+) -> str:
+    store, embedding = batch.backend.store, parent.result_fields.get("embedding")
+    fit = store.spec(parent.id)
+    if not isinstance(fit, FitSpec) or parent.source is None:
+        raise InputError(
+            f"Job {parent.id} is a {parent.operation}; only a fit can {spec.operation}."
+        )
+    reference = Reference(fit, store.summary(parent.source), embedding.shape[1] if embedding else 0)
+    plan = plan_operation(spec, reference, batch.source.summary if batch.source else None)
+    # What a fit resolved its parameters to (the knee, say) can be part of the answer.
+    params = {} if isinstance(spec, CheckSpec) else parent.params
+    batch.add(spec, plan, parent.method, params=params, is_image=parent.is_image)
+    return batch.store(keeping)
+
+
+def _parent(backend: Backend, submission: Submission) -> JobRecord:
+    owner = submission.caller.owner
+    return require_success(backend.store.find(JobRecord, owner, submission.parent or ""))
+
+
+def _receive(
+    backend: Backend, body: Body, submission: Submission, model: type[Rows]
+) -> tuple[Rows, _Source]:
+    parts = unpack(body, backend)
+    reading = parts.take_data(backend)
+    request = parse(model, parts.members)
+    return request, _source(backend, submission, reading, request.dataset, "dataset")
+
+
+def _source(
+    backend: Backend, submission: Submission, reading: Reading | None, id_: str | None, member: str
+) -> _Source:
+    if reading and id_ is None:
+        upload = Upload.of(reading)
+        return _Source(upload.id, upload.summary, reading.table.image_shape is not None, upload)
+    if reading or id_ is None:
+        raise InputError(
+            f"Give the data in exactly one way: an id in {member}, rows in the body, or a file.",
+            f"/{member}",
+        )
+    record = backend.store.find(kind_of(id_), submission.caller.owner, id_)
+    if not isinstance(record, JobRecord):
+        return _Source(id_, backend.store.summary(id_), record.is_image)
+    if "embedding" not in require_success(record).result_fields:
+        raise InputError(f"Job {id_} has no embedding to use as data.", f"/{member}")
+    return _Source(id_, backend.store.summary(id_), is_image=False)
+
+
+def _spec(model: type[Chosen], request: Strict) -> Chosen:
+    return model(**{name: value for name, value in request if name in model.model_fields})
+
+
+def _check_spec_size(size: int) -> None:
+    if size > MAX_SPEC_BYTES:
+        raise TooLargeError(f"Parameters and answers are limited to {MAX_SPEC_BYTES:,} bytes.")

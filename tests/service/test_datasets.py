@@ -1,0 +1,118 @@
+"""Uploads, and what the API says of them."""
+
+import gzip
+import io
+
+import numpy as np
+import pytest
+
+from tests.servers import WAIT, problem
+
+CSV = b"a,b,kind\n1,2,x\n3,,y\n6,7,x\n"
+
+
+def npy(array):
+    file = io.BytesIO()
+    np.save(file, array)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    "request_parts",
+    [
+        {"content": CSV},
+        {"content": gzip.compress(CSV), "headers": {"Content-Type": "application/gzip"}},
+        {"files": {"file": ("t.csv", CSV)}},
+        {"files": {"file": ("t.csv", b"a,b\n1,2\n3,\n6,7\n"), "labels": ("y.txt", b"x\ny\nx\n")}},
+        {
+            "json": {
+                "data": [[1, 2], [3, None], [6, 7]],
+                "labels": list("xyx"),
+                "columns": ["a", "b"],
+            }
+        },
+    ],
+    ids=["bytes", "gzip", "form", "two files", "json"],
+)
+def test_every_kind_of_body_is_understood_alike(client, request_parts):
+    reply = client.post("/v1/datasets", **request_parts)
+    dataset = reply.json()
+    assert reply.status_code == 201, dataset
+    assert dataset["preview"] == [[1, 2], [3, None], [6, 7]]
+    assert (dataset["columns"], dataset["classes"], dataset["n_missing"]) == (
+        ["a", "b"],
+        ["x", "y"],
+        1,
+    )
+    assert client.get(reply.headers["location"]).json() == dataset
+    assert client.get("/v1/datasets?limit=1").json()["items"] == [dataset]
+
+
+def test_options_come_in_the_query_or_the_form(client):
+    by_query = client.upload(CSV, drop=" B ", label="none", name="mine")
+    by_form = client.post("/v1/datasets", files={"file": CSV}, data={"drop": "b", "label": "none"})
+    for dataset in (by_query, by_form.json()):
+        assert (dataset["columns"], dataset["label"]) == (["a"], None)
+    assert by_query["name"] == "mine"
+    assert "lable" in problem(client.post("/v1/datasets?lable=a", content=CSV), 422)["detail"]
+
+
+@pytest.mark.parametrize("as_form", [False, True])
+def test_a_matrix_of_many_chunks_arrives_bit_for_bit(client, as_form):
+    rows = np.random.default_rng(0).normal(size=(60_000, 6))
+    parts = {"files": {"file": npy(rows)}} if as_form else {"content": npy(rows)}
+    dataset = client.post("/v1/datasets", **parts).json()
+    job = client.run(method="random_projection", dataset=dataset["id"])["result"]
+    np.testing.assert_allclose(job["embedding"], rows @ np.transpose(job["components"]), atol=1e-13)
+    assert dataset["preview"] == rows[:5].tolist()
+
+
+def test_the_readers_guesses_reach_a_job_that_carried_the_file(client):
+    text = b"My measurements\na;b\n1,5;2\n3;4,5\n6;7\n"
+    job = client.post("/v1/jobs", files={"file": text}, data={"method": "pca"}, headers=WAIT).json()
+    assert job["warnings"]
+    assert job["warnings"] == client.upload(text)["warnings"]
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        {"content": b""},
+        {"json": {}},
+        {"files": {"other": CSV}},
+        {"files": [("file", CSV), ("file", CSV)]},
+        {"content": b"--x\r\n", "headers": {"Content-Type": "multipart/form-data"}},
+        {"content": b"junk", "headers": {"Content-Type": "multipart/form-data; boundary=x"}},
+        {
+            "content": b'--x\r\nContent-Disposition: form-data; name="file"\r\n\r\n1,2\n3,4\n',
+            "headers": {"Content-Type": "multipart/form-data; boundary=x"},
+        },
+        {"content": npy(np.ones((50, 50)))[:900]},
+    ],
+    ids=["empty", "no data", "no file", "two", "no boundary", "junk", "cut form", "cut file"],
+)
+def test_a_broken_upload_is_refused(client, parts):
+    problem(client.post("/v1/datasets", **parts), 422)
+
+
+def test_a_dataset_in_use_is_deleted_only_with_its_jobs(client):
+    dataset = client.upload(b"1,2\n3,5\n6,7\n")
+    path, first = f"/v1/datasets/{dataset['id']}", client.run(method="pca", dataset=dataset["id"])
+    second = client.run(method="pca", dataset=first["id"])
+    assert sorted(problem(client.delete(path), 409)["jobs"]) == sorted([first["id"], second["id"]])
+    assert problem(client.delete(first["links"]["self"]), 409)["jobs"] == [second["id"]]
+    problem(client.delete(f"/v1/jobs/{dataset['id']}"), 404)
+    assert client.delete(path, params={"cascade": "true"}).status_code == 204
+    for gone in (path, first["links"]["self"], second["links"]["self"]):
+        problem(client.get(gone), 404)
+
+
+def test_limits_are_refused_early(start_server):
+    limits = {"MAX_UPLOAD_BYTES": 400_000, "MAX_DECOMPRESSED_BYTES": 10**6, "MAX_CELLS": 10_000}
+    client = start_server({f"LOWDIM_{name}": value for name, value in limits.items()}).client
+    declared = client.post("/v1/datasets", content=b"1,2\n" * 200_000)
+    assert "LOWDIM_MAX_UPLOAD_BYTES" in problem(declared, 413)["detail"]
+    problem(client.post("/v1/datasets", content=iter([b"1,2\n" * 50_000] * 4)), 413)
+    problem(client.post("/v1/datasets", content=gzip.compress(b"1,2\n" * 10**6)), 413)
+    problem(client.post("/v1/datasets", content=npy(np.ones((200, 100), np.uint8))), 413)
+    assert client.get("/v1/datasets").json() == {"items": [], "next": None}
