@@ -1,0 +1,52 @@
+# `make serve` and `make test` set up whatever they need. Pass options on with ARGS="--port 9000".
+
+PYTHON ?= $(shell scripts/find-python)
+BIN := $(CURDIR)/.venv/bin
+# Where scripts/ensure-program puts what it takes from conda-forge.
+export PATH := $(PATH):$(CURDIR)/.tools/bin
+INSTALL := "$(BIN)/python" -m pip install --quiet --constraint constraints.txt --editable
+
+.PHONY: serve test lint bench pins redis chromium
+
+serve: .venv/has-service redis
+	@exec "$(BIN)/lowdim" serve $(ARGS)
+
+test: .venv/has-test redis chromium
+	"$(BIN)/pytest" $(ARGS)
+
+lint: .venv/has-test
+	"$(BIN)/ruff" check .
+	"$(BIN)/ruff" format --check .
+	"$(BIN)/mypy"
+	"$(BIN)/lint-imports"
+
+# DATA names a folder of real data sets; without it the rows run on generated data.
+bench: .venv/has-bench redis
+	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE LOWDIM_BENCH_DATA="$(DATA)" \
+		"$(BIN)/python" -m benchmarks $(ARGS)
+
+pins: .venv/pyvenv.cfg
+	"$(BIN)/python" -m pip install --quiet uv
+	"$(BIN)/uv" pip compile pyproject.toml --extra test --universal --python-version 3.11 \
+		--upgrade --no-header --no-annotate --quiet --output-file constraints.txt
+
+redis:
+	@scripts/ensure-program redis
+
+chromium:
+	@scripts/ensure-program chromium
+
+.venv/pyvenv.cfg:
+	"$(PYTHON)" -m venv .venv || { rm -rf .venv; exit 1; }
+
+.venv/has-service: pyproject.toml constraints.txt | .venv/pyvenv.cfg
+	@echo "Installing lowdim and its pinned dependencies into .venv (about a minute)"
+	@$(INSTALL) . && touch $@
+
+.venv/has-test: pyproject.toml constraints.txt | .venv/pyvenv.cfg
+	@echo "Installing lowdim and its test tools into .venv (a few minutes)"
+	@$(INSTALL) '.[test]' && touch $@ .venv/has-service
+
+.venv/has-bench: .venv/has-test
+	@echo "Installing the benchmarks' peers into .venv"
+	@$(INSTALL) '.[bench]' && touch $@
