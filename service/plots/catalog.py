@@ -1,7 +1,6 @@
 """Which plots there are, and to which jobs they apply."""
 
 from collections.abc import Collection
-from importlib import import_module
 from typing import Any, Literal
 
 from algorithms.arrays import Integers
@@ -9,6 +8,7 @@ from algorithms.errors import InputError
 from algorithms.method import Method
 from algorithms.results import Finished
 from service.plots.options import PlotOptions
+from service.plots.subject import Subject
 
 PLOTS = ("embedding", "scree", "costs", "reconstruction", "images", "sweep", "surface")
 
@@ -45,7 +45,6 @@ def draw(
     if name not in offered:
         remedy = f"it has {', '.join(offered)}" if offered else "it has nothing to draw"
         raise InputError(f"This job has no plot {name!r}; {remedy}.")
-    picture: bytes = import_module("service.plots.canvas").render(
-        name, format, job, options, clusters
-    )
-    return picture
+    from service.plots.render import render  # Matplotlib is slow to import
+
+    return render(name, format, Subject(job, options, clusters))

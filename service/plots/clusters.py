@@ -1,0 +1,108 @@
+"""A clustering made drawable: its rows, centres and spreads on a few axes."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from matplotlib.lines import Line2D
+
+from algorithms.arrays import Floats
+from algorithms.context import Context
+from algorithms.linear.principal import principal_axes
+from algorithms.matrix import Matrix
+from service.plots.coloring import MOST_NAMED_CLASSES
+from service.plots.points import Entry, swatch
+from service.plots.style import INK, plain
+from service.plots.subject import Subject
+
+# A Gaussian in the plane has 95% of its mass within this many standard deviations.
+_RADIUS = np.sqrt(-2 * np.log(0.05))
+
+
+@dataclass(frozen=True)
+class View:
+    """A projection of the prepared space."""
+
+    origin: Floats | None
+    directions: Floats
+    labels: list[str]
+
+    def project(self, matrix: Matrix) -> Floats:
+        return matrix.rescaled(self.origin).times(self.directions.T)
+
+
+def choose_view(subject: Subject) -> View:
+    """The columns themselves up to two, and above that the training rows' principal components."""
+    training, steps = subject.fitted.training.matrix, subject.fitted.spec.prepare
+    n_rows, n_columns = training.shape
+    if n_columns <= 2 or n_rows == 1:
+        chosen = subject.options.chosen_axes(n_columns, range(min(n_columns, 2)), "columns")
+        changed = steps.normalize or steps.log1p or steps.standardize
+        labels = [
+            f"PC {each + 1}"
+            if steps.pca
+            else plain(subject.column_name(each), 40) + (" (prepared)" if changed else "")
+            for each in chosen
+        ]
+        return View(None, np.equal.outer(chosen, np.arange(n_columns)).astype(float), labels)
+    chosen = subject.options.chosen_axes(min(n_rows, n_columns), range(2), "principal components")
+    found = principal_axes(training, max(chosen) + 1, Context(), centre=True)
+    shares = found.kept**2 / (found.squares.sum() or 1)
+    labels = [f"PC {each + 1} ({shares[each]:.1%})" for each in chosen]
+    return View(found.mean, found.components[chosen], labels)
+
+
+def project_rows(subject: Subject, view: View) -> Floats:
+    if subject.job.spec.operation == "fit":
+        return view.project(subject.fitted.training.matrix)
+    return view.project(subject.fitted.preparation.project(subject.originals(slice(None))).matrix)
+
+
+def project_centers(subject: Subject, view: View) -> Floats:
+    name = next(f.name for f in subject.job.method.fields if f.axes == ("cluster", "column"))
+    return view.project(Matrix(subject.fitted.model[name]))
+
+
+def draw_centers(axes: Any, centers: Floats) -> Entry:
+    if centers.shape[1] == 1:
+        for center in centers[:, 0]:
+            axes.axvline(center, color=INK, linewidth=0.9)
+        return swatch(INK, "centre", "|", markersize=10)
+    size = 90 if len(centers) <= MOST_NAMED_CLASSES else 25
+    axes.scatter(
+        *centers.T, marker="X", s=size, c=INK, edgecolors="white", linewidths=0.8, zorder=4
+    )
+    return swatch(INK, "centre", "X")
+
+
+def draw_ellipses(
+    axes: Any, subject: Subject, view: View, points: Floats, centers: Floats
+) -> list[Entry]:
+    """From the model's covariances, or else from the spread of each cluster's rows."""
+    if len(centers) > MOST_NAMED_CLASSES:
+        return []
+    if "covariances" in subject.fitted.result.fields:
+        covariances = np.broadcast_to(_project_covariances(subject, view), (len(centers), 2, 2))
+        line, label = "-", "95% of the\ncomponent"
+    else:
+        offsets = [points[subject.fields["labels"] == k] - each for k, each in enumerate(centers)]
+        covariances = np.array([each.T @ each / max(len(each), 1) for each in offsets])
+        line, label = "--", "95% ellipse\nof the rows"
+    angles = np.linspace(0, 2 * np.pi, 91)
+    circle = _RADIUS * np.column_stack([np.cos(angles), np.sin(angles)])
+    style: dict[str, Any] = {"color": INK, "linewidth": 0.9, "linestyle": line}
+    for center, variances, directions in zip(centers, *np.linalg.eigh(covariances), strict=True):
+        outline = center + (circle * np.sqrt(variances.clip(0))) @ directions.T
+        axes.plot(*outline.T, **style)
+    return [(Line2D([], [], **style), label)]
+
+
+def _project_covariances(subject: Subject, view: View) -> Floats:
+    model, basis = subject.fitted.model, view.directions
+    declared = next(each for each in subject.job.method.fields if each.name == "covariances")
+    covariances, axes = model["covariances"], declared.axes_for(model.params)
+    if axes.count("column") == 2:
+        projected = basis @ covariances @ basis.T
+    else:  # a variance for each column, or one for all
+        projected = (basis * covariances.reshape(len(covariances), 1, -1)) @ basis.T
+    return np.asarray(projected)

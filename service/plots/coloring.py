@@ -1,0 +1,109 @@
+"""What the points are coloured by: classes, or a quantity."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from algorithms.arrays import Array, Floats, Integers
+from algorithms.errors import InputError
+from algorithms.matrix import Matrix
+from algorithms.table import Labels, Table, name_key
+from service.plots.subject import Subject
+
+MOST_NAMED_CLASSES = 30
+_MOST_WHOLE_NUMBERS_AS_CLASSES = 12
+
+
+@dataclass(frozen=True)
+class Quantity:
+    values: Floats
+    name: str
+
+
+Coloring = Labels | Quantity | None
+
+
+def choose_coloring(subject: Subject) -> Coloring:
+    wanted = subject.options.color
+    if subject.clusters is not None:
+        return _as_clusters(_aligned(subject, *subject.clusters))
+    is_clustering = subject.job.method.kind == "clustering"
+    own = _as_clusters(subject.fields["labels"]) if is_clustering else None
+    rows = subject.rows
+    if wanted is None:
+        return own or _from_labels(rows.labels)
+
+    names = [*([rows.labels.name] if rows.labels else []), *rows.annotations, *(rows.columns or [])]
+    key = name_key(wanted)
+    if found := [name for name in names if name_key(name) == key]:
+        return _named(rows, wanted if wanted in found else found[0])
+    if key == "none":
+        return None
+    if key == "label" and rows.labels:
+        return _from_labels(rows.labels)
+    if key == "cluster" and own:
+        return own
+    n_columns = rows.matrix.shape[1]
+    if key.isdecimal() and int(key) < n_columns:
+        return _from_column(rows, int(key))
+    listed = "".join(f"{name[:40]!r}, " for name in names[:10]) + "…, " * (len(names) > 10)
+    raise InputError(
+        f"There is nothing named {wanted[:100]!r} to colour by. Use {listed}a column's index from "
+        f"0 to {n_columns - 1:,}, a clustering job's id, or none.",
+        "/color",
+    )
+
+
+def _named(rows: Table, name: str) -> Coloring:
+    if rows.labels and name == rows.labels.name:
+        return _from_labels(rows.labels)
+    if name in rows.annotations:
+        return _from_values(rows.annotations[name], name)
+    return _from_column(rows, (rows.columns or []).index(name))
+
+
+def _from_column(rows: Table, column: int) -> Coloring:
+    name = f"Column {column + 1}" if rows.columns is None else rows.columns[column]
+    return _from_values(Matrix(rows.matrix.values[:, [column]]).dense()[:, 0], name)
+
+
+def _from_values(values: Array, name: str) -> Coloring:
+    if values.dtype.kind not in "iuf":
+        return _from_labels(Labels.of(values, name))
+    distinct = np.unique(values[np.isfinite(values)])
+    if len(distinct) <= _MOST_WHOLE_NUMBERS_AS_CLASSES and not np.any(distinct % 1):
+        return Labels.of(values, name)
+    return Quantity(values.astype(np.float64), name)
+
+
+def _from_labels(labels: Labels | None) -> Coloring:
+    """Too many numbers to list, such as ages or positions, are better read from a colour bar."""
+    if labels is None or len(labels.classes) <= MOST_NAMED_CLASSES:
+        return labels
+    if any(isinstance(each, str) for each in labels.classes):
+        return labels
+    return Quantity(np.array([*labels.classes, np.nan], np.float64)[labels.codes], labels.name)
+
+
+def _as_clusters(codes: Integers) -> Labels:
+    # Empty clusters keep their place, so that a cluster has one colour in every plot.
+    return Labels(list(range(int(codes.max()) + 1)), codes, "cluster")
+
+
+def _aligned(subject: Subject, labels: Integers, rows: Integers | None) -> Integers:
+    """Another job's clusters for this job's rows; -1 for a row that it left out."""
+    n_given = subject.given.matrix.shape[0]
+    if rows is None and len(labels) == len(subject.indices):
+        return labels  # of the same rows, or of this job's own embedding
+    if rows is None and len(labels) == n_given:
+        return labels[subject.indices]
+    if rows is not None and rows.max() < n_given:
+        of_given = np.full(n_given, -1)
+        of_given[rows] = labels
+        if (shared := of_given[subject.indices]).max() >= 0:
+            return shared
+    raise InputError(
+        f"That job clustered {len(labels):,} rows, which are not the {len(subject.indices):,} of "
+        "this one. Cluster the same dataset, or this job's embedding.",
+        "/color",
+    )

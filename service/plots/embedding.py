@@ -1,0 +1,119 @@
+"""The map of a job's rows."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from algorithms.arrays import Floats
+from algorithms.errors import InputError
+from algorithms.table import Labels
+from service.plots import clusters
+from service.plots.coloring import MOST_NAMED_CLASSES, Coloring, choose_coloring
+from service.plots.points import (
+    CROWD,
+    add_axes,
+    draw_points,
+    keep_proportions,
+    name_classes,
+    write_names,
+)
+from service.plots.style import add_legend, plain
+from service.plots.subject import Subject
+
+_MOST_NAMED_ROWS = 60
+_EASILY_TOLD_APART = 6
+
+
+def draw_embedding(figure: Figure, subject: Subject) -> str:
+    coloring = choose_coloring(subject)
+    snapshot = _snapshot(subject)
+    view = None
+    if subject.job.method.kind == "clustering":
+        view = clusters.choose_view(subject)
+        points, labels = clusters.project_rows(subject, view), view.labels
+    else:
+        points, labels = _components(subject, snapshot)
+
+    axes, dimensions = add_axes(figure, labels), len(labels)
+    if dimensions == 1:
+        entries = draw_points(axes, _in_strips(axes, points, coloring), coloring)
+    else:
+        entries = draw_points(axes, points, coloring)
+    if view is not None:
+        centers = clusters.project_centers(subject, view)
+        entries.append(clusters.draw_centers(axes, centers))
+        if dimensions == 2:
+            entries += clusters.draw_ellipses(axes, subject, view, points, centers)
+    if dimensions == 2:
+        _write_on_map(axes, subject, points, coloring)
+    if dimensions > 1:
+        keep_proportions(axes, points)
+    if entries:
+        add_legend(figure, entries, plain(coloring.name) if isinstance(coloring, Labels) else None)
+
+    shown = f"{len(points):,} {'new ' * (subject.job.spec.operation == 'transform')}row"
+    shown += "s" * (len(points) > 1)
+    return shown if snapshot is None else f"{shown} at iteration {subject.options.snapshot:,}"
+
+
+def _snapshot(subject: Subject) -> Floats | None:
+    if (iteration := subject.options.snapshot) is None:
+        return None
+    kept = (
+        (subject.job.result.params or {}).get("snapshots") if "snapshots" in subject.fields else []
+    )
+    if not kept:
+        raise InputError(
+            "This job kept no snapshots. Where the method has params.snapshots, ask there.",
+            "/snapshot",
+        )
+    if iteration not in kept:
+        raise InputError(
+            f"There is no snapshot of iteration {iteration}; use {', '.join(map(str, kept))}.",
+            "/snapshot",
+        )
+    snapshot: Floats = subject.fields["snapshots"][kept.index(iteration)]
+    return snapshot
+
+
+def _components(subject: Subject, snapshot: Floats | None) -> tuple[Floats, list[str]]:
+    embedding = subject.fields["embedding"] if snapshot is None else snapshot
+    width = embedding.shape[1]
+    chosen = subject.options.chosen_axes(width, range(width if width <= 3 else 2), "components")
+    shares = subject.fitted.result.fields.get("explained_variance_ratio")
+    labels = [
+        f"Component {each + 1}" + ("" if shares is None else f" ({shares[each]:.1%})")
+        for each in chosen
+    ]
+    return embedding[:, chosen], labels
+
+
+def _in_strips(axes: Any, points: Floats, coloring: Coloring) -> Floats:
+    """Points on a line would hide each other, so each class gets a strip to spread in."""
+    heights = np.random.default_rng(0).uniform(-0.3, 0.3, len(points))
+    if isinstance(coloring, Labels) and len(coloring.classes) <= MOST_NAMED_CLASSES:
+        codes, strips = np.unique(coloring.codes, return_inverse=True)
+        names = [plain(coloring.classes[code], 16) if code >= 0 else "(none)" for code in codes]
+        axes.set_yticks(-np.arange(len(names)), names)
+        axes.set_ylabel(plain(coloring.name))
+        heights -= strips
+    else:
+        names = [""]
+        axes.set(yticks=[], ylabel="Random spread")
+    axes.set_ylim(0.4 - len(names), 0.6)
+    axes.figure.set_figheight(np.clip(1.6 + 0.5 * len(names), 3, 6))
+    return np.column_stack([points[:, 0], heights])
+
+
+def _write_on_map(axes: Any, subject: Subject, points: Floats, coloring: Coloring) -> None:
+    rows = subject.rows
+    if rows.row_names is not None and len(points) <= _MOST_NAMED_ROWS:
+        names = rows.annotations[rows.row_names].tolist()
+        write_names(axes, points, points, names, 7, xytext=(0, 4), textcoords="offset points")
+    elif (
+        isinstance(coloring, Labels)
+        and _EASILY_TOLD_APART < len(coloring.classes) <= MOST_NAMED_CLASSES
+        and len(points) > CROWD
+    ):
+        name_classes(axes, points, coloring)

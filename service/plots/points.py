@@ -1,0 +1,164 @@
+"""A cloud of points in two or three dimensions, with the key to its colours."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.artist import Artist
+from matplotlib.colors import to_rgba_array
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+
+from algorithms.arrays import Floats, Integers
+from algorithms.table import Labels
+from service.plots.coloring import MOST_NAMED_CLASSES, Coloring, Quantity
+from service.plots.style import BLUE, COLORS, GREY, INK, RAMP, plain
+
+Entry = tuple[Artist, str]
+
+CROWD = 2000
+"""Above this many points, shapes cannot be told apart, and an SVG holds the points as a bitmap."""
+_MARKERS = "o^sDv"
+_ALL_DRAWN = 50_000
+_CELLS_A_SIDE = {2: 450, 3: 90}
+_MOST_STRETCH = {2: 6, 3: 2.5}
+
+
+def add_axes(figure: Figure, labels: Sequence[str], place: int = 111) -> Any:
+    """Flat axes for two labels, and solid ones for three."""
+    names = dict(zip(("xlabel", "ylabel", "zlabel"), labels, strict=False))
+    if len(labels) < 3:
+        return figure.add_subplot(place, **names)
+    axes: Any = figure.add_subplot(place, projection="3d", computed_zorder=False, **names)
+    axes.set_box_aspect(None, zoom=0.92)  # leaves room for the upright axis's label
+    for axis in (axes.xaxis, axes.yaxis, axes.zaxis):
+        axis.set_pane_color("#fafafa")
+        axis.set_major_locator(MaxNLocator(5))
+    return axes
+
+
+def keep_proportions(axes: Any, points: Floats) -> None:
+    """One unit for all axes, so that distances read true, unless that would flatten the picture."""
+    spans = np.ptp(points, axis=0)
+    if spans.max() < _MOST_STRETCH[len(spans)] * spans.min():
+        axes.set_aspect("equal", adjustable="datalim")
+
+
+def draw_points(axes: Any, points: Floats, coloring: Coloring) -> list[Entry]:
+    """Returns the entries for a legend."""
+    crowded = len(points) > CROWD
+    shown = _visible(points)
+    style = {
+        "s": float(np.clip(14_000 / len(points) ** 0.9, 1, 30)),
+        "alpha": 0.85,
+        "linewidths": 0,
+        "rasterized": crowded,
+    } | ({"depthshade": False} if points.shape[1] == 3 else {})
+    if coloring is None:
+        axes.scatter(*points[shown].T, color=BLUE, **style)
+        return []
+    if isinstance(coloring, Quantity):
+        return _draw_quantity(axes, points[shown], coloring, shown, style)
+    colors = class_colors(len(coloring.classes))
+    # Shifted by each round of the colours, so that like shades differ. The last is for no class.
+    codes = np.arange(len(coloring.classes))
+    shapes = np.append((codes + codes // len(COLORS)) % len(_MARKERS), 0) * (not crowded)
+    for shape in np.unique(shapes):
+        rows = shown[shapes[coloring.codes[shown]] == shape]
+        rows = rows[np.argsort(coloring.codes[rows] >= 0, kind="stable")]  # grey goes underneath
+        axes.scatter(
+            *points[rows].T, c=colors[coloring.codes[rows]], marker=_MARKERS[shape], **style
+        )
+    present = np.unique(coloring.codes[coloring.codes >= 0])
+    if len(present) > MOST_NAMED_CLASSES:
+        entries = [swatch("none", f"{len(present):,} in all;\ncolours repeat")]
+    else:
+        entries = [
+            swatch(colors[code], plain(coloring.classes[code]), _MARKERS[shapes[code]])
+            for code in present
+        ]
+    return entries + [swatch(GREY, "(none)")] * bool(coloring.codes.min() < 0)
+
+
+def class_colors(count: int) -> Floats:
+    """RGBA for each class, and last the grey of rows without one."""
+    base = to_rgba_array(COLORS)
+    shades = np.concatenate(
+        [base, (base + to_rgba_array("0.95")) / 2, (base + to_rgba_array("0.3")) / 2]
+    )
+    return np.concatenate([shades[np.arange(count) % len(shades)], to_rgba_array(GREY)])
+
+
+def swatch(color: Any, label: str, marker: str = "o", **style: Any) -> Entry:
+    return Line2D([], [], linestyle="", marker=marker, color=color, **style), label
+
+
+def name_classes(axes: Any, points: Floats, labels: Labels) -> None:
+    """Write each class's name where it is densest, so that no reader depends on colour alone."""
+    cells = _cells(points, 16)
+    spots, names = [], []
+    for code in np.unique(labels.codes[labels.codes >= 0]):
+        rows = np.flatnonzero(labels.codes == code)
+        densest = rows[cells[rows] == np.bincount(cells[rows]).argmax()]
+        spots.append(points[densest].mean(axis=0))
+        names.append(labels.classes[code])
+    plate = {"boxstyle": "round,pad=0.2", "facecolor": "white", "alpha": 0.8, "linewidth": 0}
+    write_names(axes, points, np.array(spots), names, 9, weight="bold", va="center", bbox=plate)
+
+
+def write_names(
+    axes: Any, points: Floats, spots: Floats, names: Sequence[object], size: float, **style: Any
+) -> None:
+    """Write names at spots among the points, but none on top of an earlier one."""
+    # Roughly in typographic points, since the layout is not settled yet.
+    places = _in_unit_box(spots, points) * [380, 280]
+    taken: list[tuple[Floats, float]] = []
+    for spot, place, name in zip(spots, places, names, strict=True):
+        text = plain(name, 18)
+        reach = 0.3 * size * len(text)
+        if name is None or any(
+            (np.abs(place - other) < [reach + its_reach, 1.2 * size]).all()
+            for other, its_reach in taken
+        ):
+            continue
+        taken.append((place, reach))
+        axes.annotate(text, spot, ha="center", size=size, color=INK, **style).set_in_layout(False)
+
+
+def _draw_quantity(
+    axes: Any, points: Floats, quantity: Quantity, shown: Integers, style: dict[str, Any]
+) -> list[Entry]:
+    values = quantity.values[shown]
+    known = np.isfinite(values)
+    axes.scatter(*points[~known].T, color=GREY, **style)
+    cloud = axes.scatter(*points[known].T, c=values[known], cmap=colormaps[RAMP], **style)
+    bar = axes.figure.colorbar(cloud, label=plain(quantity.name, 40), shrink=0.8, aspect=25)
+    bar.solids.set_alpha(1)
+    bar.outline.set_visible(False)
+    return [] if known.all() else [swatch(GREY, "(none)")]
+
+
+def _visible(points: Floats) -> Integers:
+    """The rows to draw, shuffled so that no class covers the others.
+
+    Of very many, one is kept for each dot-sized cell: unlike a sample, that loses no outlier.
+    """
+    order = np.random.default_rng(0).permutation(len(points))
+    if len(points) <= _ALL_DRAWN:
+        return order
+    cells = _cells(points, _CELLS_A_SIDE[points.shape[1]])[order]
+    return order[np.sort(np.unique(cells, return_index=True)[1])]
+
+
+def _cells(points: Floats, side: int) -> Integers:
+    steps = np.minimum(_in_unit_box(points, points) * side, side - 1).astype(np.intp)
+    cells: Integers = steps @ side ** np.arange(points.shape[1])
+    return cells
+
+
+def _in_unit_box(spots: Floats, points: Floats) -> Floats:
+    spans = np.ptp(points, axis=0)
+    scaled: Floats = (spots - points.min(axis=0)) / np.where(spans > 0, spans, 1)
+    return scaled

@@ -1,0 +1,61 @@
+"""From a plot's name to the bytes of its file."""
+
+import io
+import threading
+import warnings
+from collections.abc import Callable
+
+import matplotlib.style
+from matplotlib.figure import Figure
+
+from algorithms.threads import using_threads
+from service.plots.curves import draw_costs, draw_scree
+from service.plots.embedding import draw_embedding
+from service.plots.images import draw_images
+from service.plots.reconstruction import draw_reconstruction
+from service.plots.style import SETTINGS, plain
+from service.plots.subject import Subject
+from service.plots.sweep import draw_scores, draw_surface, draw_sweep_costs
+
+Painter = Callable[[Figure, Subject], str]
+"""Fills the figure, and says what it shows, for the title."""
+
+_OF_A_MODEL: dict[str, Painter] = {
+    "embedding": draw_embedding,
+    "scree": draw_scree,
+    "costs": draw_costs,
+    "reconstruction": draw_reconstruction,
+    "images": draw_images,
+}
+_OF_A_SWEEP: dict[str, Painter] = {
+    "costs": draw_sweep_costs,
+    "sweep": draw_scores,
+    "surface": draw_surface,
+}
+
+# Matplotlib's settings and Python's warning filters belong to the whole process.
+_drawing = threading.Lock()
+
+
+def render(name: str, format: str, subject: Subject) -> bytes:
+    painters = _OF_A_SWEEP if subject.job.spec.operation == "sweep" else _OF_A_MODEL
+    with (
+        _drawing,
+        using_threads(1),
+        matplotlib.style.context(SETTINGS, after_reset=True),
+        warnings.catch_warnings(),
+    ):
+        # A PNG shows a box for a character that the font lacks.
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        figure = Figure()
+        shown = painters[name](figure, subject)
+        title = subject.options.title
+        if title is None:
+            title = f"{subject.job.method.title}: {shown}"
+        if title:
+            figure.suptitle(plain(title, 200), wrap=True)
+        # Equal units can change the tick labels after the layout, so it takes a second pass.
+        figure.draw_without_rendering()
+        file = io.BytesIO()
+        figure.savefig(file, format=format, dpi=subject.options.dpi, metadata={"Date": None})
+    return file.getvalue()

@@ -1,0 +1,74 @@
+"""What a plot shows: a finished job's rows and model, loaded only as far as they are needed."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from algorithms.arrays import Floats, Integers
+from algorithms.matrix import Matrix
+from algorithms.prepare import match_columns
+from algorithms.results import Finished, Fitted
+from algorithms.table import Table
+from service.plots.options import PlotOptions
+
+
+@dataclass(frozen=True)
+class Subject:
+    job: Finished
+    options: PlotOptions
+    clusters: tuple[Integers, Integers | None] | None = None
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        return self.job.result.fields
+
+    @property
+    def fitted(self) -> Fitted:
+        assert self.job.fitted is not None, "a sweep has no single model"
+        return self.job.fitted
+
+    @cached_property
+    def given(self) -> Table:
+        """The job's whole input."""
+        return self.job.load_table()
+
+    @cached_property
+    def indices(self) -> Integers:
+        """Where the result's rows stand in the input."""
+        indices: Integers = self.fields.get("rows", np.arange(self.given.matrix.shape[0]))
+        return indices
+
+    @cached_property
+    def rows(self) -> Table:
+        """The result's rows, as they were given."""
+        return self.given.take(self.indices) if "rows" in self.fields else self.given
+
+    def originals(self, chosen: Integers | slice) -> Table:
+        """Those of the result's rows, in the columns and units of a reconstruction."""
+        table = self.rows.take(chosen)
+        described = self.fitted.summary.model_copy(
+            update={"columns": table.columns, "n_columns": table.matrix.shape[1]}
+        )
+        if (positions := match_columns(self.fitted.summary, described)) is not None:
+            ordered = Matrix(table.matrix.values[:, positions].copy())
+            table = replace(table, matrix=ordered, columns=self.fitted.summary.columns)
+        return self.fitted.preparation.in_units(table)
+
+    def reconstructions(self, chosen: Integers) -> Floats:
+        if "reconstruction" in self.fields:
+            stored: Floats = self.fields["reconstruction"][chosen]
+            return stored
+        assert self.job.method.reconstruct is not None
+        prepared = self.job.method.reconstruct(self.fitted.model, self.fields["embedding"][chosen])
+        return self.fitted.preparation.undo(prepared)
+
+    def column_name(self, column: int) -> str:
+        names = self.fitted.summary.columns
+        return f"Column {column + 1}" if names is None else names[column]
+
+
+def some_rows(n_rows: int, most: int) -> Integers:
+    """All the rows, or the same random `most` of them each time, in ascending order."""
+    return np.sort(np.random.default_rng(0).choice(n_rows, min(n_rows, most), replace=False))
