@@ -18,13 +18,13 @@ from algorithms.threads import map_blocks, split
 Value = TypeVar("Value")
 
 EXACT_ROWS = 5000
-TIE = 1e-7
+TIE = 1e-9
 """Squared distances this close, relatively, count as equal."""
 
 GROUP = 125
 _TILE_ROWS, _TILE_CELLS = 2048, 1 << 21
 # ‖a‖² + ‖b‖² − 2a·b has lost too many digits once it is under this share of ‖a‖².
-_CANCELLED = 1e-7
+_CANCELLED = 1e-5
 
 
 def choose_anchors(n_rows: int, context: Context, count: int | None = None) -> Integers:

@@ -9,6 +9,7 @@ from algorithms.fields import Field
 from algorithms.method import Method
 from algorithms.quality.neighborhoods import embedding_scores
 from algorithms.quality.partitions import accuracy, adjusted_rand, silhouette
+from algorithms.quality.separation import fisher_criterion
 from algorithms.table import Table
 
 EXTRA = "quality"
@@ -71,4 +72,6 @@ def score(
     if method.kind == "clustering":
         scores["accuracy"] = accuracy(classes, output[known])
         scores["adjusted_rand"] = adjusted_rand(classes, output[known])
+    elif wanted and (criterion := fisher_criterion(output[known], classes, context)) is not None:
+        scores["embedding_fisher_criterion"] = criterion
     return scores

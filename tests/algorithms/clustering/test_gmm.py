@@ -1,0 +1,151 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import multivariate_normal
+from sklearn.datasets import load_iris, make_blobs
+from sklearn.mixture import GaussianMixture
+
+from algorithms import METHODS, InputError, fit
+from algorithms.clustering.mixture import Mixture
+
+KINDS = ["full", "tied", "diag", "spherical"]
+IRIS = load_iris().data
+every_kind = pytest.mark.parametrize("kind", KINDS)
+
+
+def normal(seed, *shape):
+    return np.random.default_rng(seed).normal(size=shape)
+
+
+def matrices(result):
+    (count, width), spread = result["means"].shape, result["covariances"]
+    if result.params["covariance"] in ("diag", "spherical"):
+        return spread.reshape(count, 1, -1) * np.eye(width)
+    return np.broadcast_to(spread, (count, width, width))
+
+
+def assert_consistent(result, rows):
+    """Every field describes one and the same mixture."""
+    parts = zip(result["weights"], result["means"], matrices(result), strict=True)
+    logs = np.column_stack(
+        [np.log(w) + multivariate_normal(m, c).logpdf(rows) for w, m, c in parts]
+    )
+    totals = np.logaddexp.reduce(logs, axis=1, keepdims=True)
+    assert result["log_likelihood"] == pytest.approx(totals.sum(), rel=1e-8)
+    assert result["costs"][-1] == -result["log_likelihood"]
+    np.testing.assert_allclose(result["responsibilities"], np.exp(logs - totals), atol=1e-7)
+    np.testing.assert_array_equal(result["labels"], logs.argmax(axis=1))
+    np.testing.assert_array_equal(result.transform(rows), result["labels"])
+    gaps = rows - result["means"][result["labels"]]
+    assert result["objective"] == pytest.approx((gaps**2).sum())
+
+
+@every_kind
+def test_agrees_with_scikit_learn_on_iris(kind):
+    ours = fit("gmm", IRIS, n_clusters=3, covariance=kind, tol=1e-12)
+    theirs = GaussianMixture(
+        3, covariance_type=kind, tol=1e-12, reg_covar=0, max_iter=999, means_init=ours["means"]
+    )
+    theirs.set_params(random_state=0, weights_init=ours["weights"])
+    inverses = (
+        ours["covariances"] ** -1 if kind in KINDS[2:] else np.linalg.inv(ours["covariances"])
+    )
+    theirs.set_params(precisions_init=inverses).fit(IRIS)
+    np.testing.assert_allclose(ours["covariances"], theirs.covariances_, atol=1e-5, strict=True)
+    assert ours["bic"] == pytest.approx(theirs.bic(IRIS))
+    restarted = GaussianMixture(3, covariance_type=kind, n_init=5, random_state=0).fit(IRIS)
+    assert ours["log_likelihood"] >= 150 * restarted.score(IRIS)
+    declared = next(each for each in METHODS["gmm"].fields if each.name == "covariances")
+    lengths = [{"cluster": 3, "column": 4}[a] for a in declared.axes_for(ours.fitted.model.params)]
+    assert list(ours["covariances"].shape) == lengths
+
+
+@given(st.integers(0, 999), st.sampled_from(KINDS), st.integers(1, 5), st.integers(1, 6))
+def test_fields_come_from_one_fit_whose_cost_never_rose(seed, kind, count, width):
+    rows = np.round(normal(seed, 300, width) ** 3, 1)
+    result = fit(
+        "gmm", rows, n_clusters=count, covariance=kind, restarts=3, extras=["responsibilities"]
+    )
+    assert_consistent(result, rows)
+    assert np.diff(result["costs"]).max(initial=0) < 1e-7
+    assert (np.diff(np.unique(result["labels"], return_index=True)[1]) > 0).all()
+
+
+@every_kind
+@pytest.mark.parametrize(
+    "rows",
+    [
+        normal(0, 200, 1) * [1e6, 2e6, 3e6],
+        np.column_stack([normal(0, 80, 2), np.full(80, 0.1)]),
+        normal(0, 12, 30),
+        np.tile(normal(0, 3, 2), (20, 1)),
+        normal(0, 3, 2),
+    ],
+    ids=["collinear", "constant column", "wide", "three rows repeated", "a row each"],
+)
+def test_degenerate_rows_rest_on_a_relative_floor(rows, kind):
+    options = {"n_clusters": 3, "covariance": kind, "extras": ["responsibilities"]}
+    result, small = fit("gmm", rows, **options), fit("gmm", rows * 1e-8, **options)
+    assert_consistent(result, rows)
+    assert np.diff(result["costs"]).max(initial=0) < 1e-6
+    np.testing.assert_array_equal(small["labels"], result["labels"])
+    gained = small["log_likelihood"] - result["log_likelihood"]
+    assert gained == pytest.approx(rows.size * np.log(1e8))
+
+
+def test_the_floor_is_a_millionth_of_each_columns_variance():
+    rows = np.repeat([[0.0, 0], [2, 2000]], 10, axis=0)
+    result = fit("gmm", rows, n_clusters=2, covariance="diag")
+    np.testing.assert_allclose(result["covariances"], [[1e-6, 1], [1e-6, 1]])
+    assert "floor" in result.warnings[0]
+
+
+def test_a_collapsed_restart_does_not_win(monkeypatch):
+    rows = np.vstack([normal(0, 60, 2), normal(1, 60, 2) + np.array([4, 0]), [[2, 5]] * 3])
+    guarded = fit("gmm", rows, n_clusters=3, restarts=30)
+    monkeypatch.setattr(Mixture, "n_collapsed", lambda _: 0)
+    unguarded = fit("gmm", rows, n_clusters=3, restarts=30)
+    assert unguarded["weights"].min() * len(rows) == pytest.approx(3)
+    assert guarded["weights"].min() * len(rows) > 5
+    assert guarded["log_likelihood"] < unguarded["log_likelihood"]
+
+
+def test_says_so_when_every_restart_collapses():
+    result = fit("gmm", np.vstack([normal(0, 100, 2), [[100, 100]]]), n_clusters=2)
+    assert "collapsed" in result.warnings[0]
+
+
+def test_finds_clusters_that_only_a_small_column_shows():
+    classes = np.arange(400) % 2
+    rows = normal(0, 400, 2) * [1000, 0.001] + np.outer(classes, [0, 0.02])
+    assert fit("gmm", rows, classes, n_clusters=2)["accuracy"] == 1
+
+
+@every_kind
+def test_ignores_the_origin(kind):
+    rows = np.round(IRIS * 10)
+    near, far = (fit("gmm", rows + shift, n_clusters=3, covariance=kind) for shift in (0, 1e9))
+    np.testing.assert_array_equal(far["labels"], near["labels"])
+    np.testing.assert_allclose(far["covariances"], near["covariances"], rtol=1e-9)
+
+
+@every_kind
+@pytest.mark.parametrize("restarts", [1, 3])
+def test_bytes_do_not_depend_on_threads(kind, restarts):
+    rows, _ = make_blobs(12_000, 20, centers=3, cluster_std=9, random_state=0)
+    options = {"n_clusters": 4, "covariance": kind, "restarts": restarts, "max_iterations": 4}
+    one, three = (fit("gmm", rows, threads=threads, **options) for threads in (1, 3))
+    for name in ("labels", "means", "covariances", "costs"):
+        assert one[name].tobytes() == three[name].tobytes()
+
+
+def test_a_tolerance_of_zero_never_stops_early():
+    result = fit("gmm", IRIS, n_clusters=1, tol=0.0, max_iterations=7)
+    assert result["cost_iterations"].tolist() == [1, 2, 3, 4, 5, 6, 7]
+    np.testing.assert_allclose(result["covariances"][0], np.cov(IRIS.T, ddof=0))
+
+
+def test_refuses_more_components_than_distinct_rows():
+    with pytest.raises(InputError, match="from 1 to 2, the number of distinct rows"):
+        fit("gmm", [[0, 1], [2, 3]] * 5, n_clusters=3)
