@@ -32,10 +32,11 @@ def add_axes(figure: Figure, labels: Sequence[str], place: int = 111) -> Any:
     if len(labels) < 3:
         return figure.add_subplot(place, **names)
     axes: Any = figure.add_subplot(place, projection="3d", computed_zorder=False, **names)
-    axes.set_box_aspect(None, zoom=0.92)  # leaves room for the upright axis's label
+    axes.set_box_aspect(None, zoom=0.9)  # leaves room for the upright axis's label
     for axis in (axes.xaxis, axes.yaxis, axes.zaxis):
         axis.set_pane_color("#fafafa")
-        axis.set_major_locator(MaxNLocator(5))
+        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        axis.labelpad = 8
     return axes
 
 
@@ -51,7 +52,7 @@ def draw_points(axes: Any, points: Floats, coloring: Coloring) -> list[Entry]:
     crowded = len(points) > CROWD
     shown = _visible(points)
     style = {
-        "s": float(np.clip(14_000 / len(points) ** 0.9, 1, 30)),
+        "s": float(np.clip(14_000 / len(shown) ** 0.9, 1, 30)),
         "alpha": 0.85,
         "linewidths": 0,
         "rasterized": crowded,
@@ -97,12 +98,13 @@ def swatch(color: Any, label: str, marker: str = "o", **style: Any) -> Entry:
 
 def name_classes(axes: Any, points: Floats, labels: Labels) -> None:
     """Write each class's name where it is densest, so that no reader depends on colour alone."""
-    cells = _cells(points, 16)
+    cells, places = _cells(points, 16), _in_unit_box(points, points)
     spots, names = [], []
     for code in np.unique(labels.codes[labels.codes >= 0]):
         rows = np.flatnonzero(labels.codes == code)
         densest = rows[cells[rows] == np.bincount(cells[rows]).argmax()]
-        spots.append(points[densest].mean(axis=0))
+        around = np.linalg.norm(places[rows] - places[densest[0]], axis=1) < 0.2
+        spots.append(np.median(points[rows[around]], axis=0))
         names.append(labels.classes[code])
     plate = {"boxstyle": "round,pad=0.2", "facecolor": "white", "alpha": 0.8, "linewidth": 0}
     write_names(axes, points, np.array(spots), names, 9, weight="bold", va="center", bbox=plate)

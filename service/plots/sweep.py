@@ -132,12 +132,14 @@ def draw_surface(figure: Figure, subject: Subject) -> str:
         grid = np.meshgrid(steps, places)
         axes.plot_surface(*grid, heights, rcount=_SURFACE_STEPS, ccount=_SURFACE_STEPS, **look)
     else:  # nothing lies between these values
-        for place, costs in zip(places, heights, strict=True):
-            axes.plot(steps, np.full(len(steps), place), costs, color=BLUE, **markers(len(steps)))
+        colors = class_colors(len(values.names))
+        for index, place, costs in zip(curves, places, heights, strict=True):
+            along = np.full(len(steps), place)
+            axes.plot(steps, along, costs, color=colors[index], **markers(len(steps)))
     count_along(axes.xaxis)
     values.mark(axes.yaxis, most=6)
-    axes.view_init(elev=24, azim=50)
-    axes.invert_xaxis()
+    axes.view_init(elev=24, azim=-50)
+    axes.invert_yaxis()  # costs mostly fall along both axes, so the slope faces the reader
     return f"cost by iteration and {values.parameter}"
 
 
