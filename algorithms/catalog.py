@@ -4,13 +4,19 @@ from typing import Any
 
 from algorithms.clustering import gmm, kmeans
 from algorithms.errors import InputError
-from algorithms.linear import pca
+from algorithms.linear import drlv, dro, factor_analysis, lda, pca, random_projection
 from algorithms.method import Method
-from algorithms.nonlinear import autoencoder, sne
+from algorithms.nonlinear import autoencoder, kernel_pca, sne
 from algorithms.nonlinear.tsne import method as tsne
 
 _ALL: list[Method[Any]] = [
     pca.METHOD,
+    dro.METHOD,
+    drlv.METHOD,
+    lda.METHOD,
+    factor_analysis.METHOD,
+    random_projection.METHOD,
+    kernel_pca.METHOD,
     tsne.METHOD,
     sne.METHOD,
     kmeans.METHOD,

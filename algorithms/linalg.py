@@ -46,6 +46,11 @@ def svd(matrix: Floats) -> tuple[Floats, Floats, Floats]:
     return left, values, right
 
 
+def solve(square: Floats, right: Floats) -> Floats:
+    """X of `square @ X = right`."""
+    return np.asarray(np.linalg.solve(square, right), np.float64)
+
+
 def triangular_factor(matrix: Floats) -> Floats:
     """R of `matrix = QR`: as few rows as can have the same singular values and right vectors."""
     factor: Floats = np.linalg.qr(matrix, mode="r")

@@ -57,7 +57,8 @@ class Axes:
             return np.zeros_like(self.squares)
         residuals: Floats = (self.squares - self.kept**2 @ self.components**2).clip(0)
         # Scaled columns will be weighted by their units, so then each must be accurate.
-        gather = np.sum if self.matrix.scale is None else np.asarray
+        scale = self.matrix.scale
+        gather = np.sum if scale is None or np.all(scale[self.squares > 0] == 1) else np.asarray
         if np.all(gather(residuals) >= CANCELLATION * gather(self.squares)):
             return residuals
 
@@ -65,8 +66,8 @@ class Axes:
             context.report("reconstruction", rows.start, self.matrix.shape[0])
             return np.square(linalg.without(self.matrix.block(rows), self.components)).sum(axis=0)
 
-        residuals = sum_blocks(measure, self.matrix.blocks())
-        return residuals
+        measured: Floats = sum_blocks(measure, self.matrix.blocks())
+        return measured
 
 
 def principal_axes(
@@ -139,7 +140,9 @@ class _Problem:
             squares = moments.squares + n_rows * moments.mean**2
             return cls(given, np.zeros(n_columns), np.ones(n_columns), squares, False)
         scale = np.ones(n_columns) if divisor is None else moments.scale(divisor)
-        matrix = given.rescaled(moments.mean, None if divisor is None else scale)
+        # Dividing by infinity rids constant columns of their rounding noise too.
+        divisors = np.where(moments.constant, np.inf, scale)
+        matrix = given.rescaled(moments.mean, None if np.all(divisors == 1) else divisors)
         return cls(matrix, moments.mean, scale, moments.squares / scale**2, True)
 
     def count(self, found: Decomposition, wanted: Wanted) -> int:
@@ -172,9 +175,7 @@ class _Problem:
         floors = np.full(len(found.singular_values), found.resolution * found.singular_values[0])
         if (shift := self.matrix.shift) is not None:
             # Far from the origin, values are rounded coarsely for their spread.
-            offsets = (
-                shift * (self.squares > 0) / (1 if self.matrix.scale is None else self.matrix.scale)
-            )
+            offsets = shift if self.matrix.scale is None else shift / self.matrix.scale
             along = np.linalg.norm(components * offsets, axis=1)
             floors[: len(along)] += linalg.EPSILON * np.sqrt(sum(self.matrix.shape)) * along
         return floors

@@ -1,0 +1,144 @@
+"""The kernel functions of kernel PCA, and the matrix of their values."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from algorithms.arrays import Floats
+from algorithms.context import Context
+from algorithms.errors import InputError
+from algorithms.linalg import EPSILON
+from algorithms.matrix import Matrix
+from algorithms.threads import map_blocks, split, sum_blocks
+
+KernelName: TypeAlias = Literal["rbf", "poly", "sigmoid", "cosine", "linear"]
+
+_TILE = 512
+# The eigensolver squares these values and adds them up.
+_LARGEST = 1e130
+# Past this γ‖x‖², a distance taken from inner products is too coarse for the kernel's width.
+_FAR = 1e5
+
+
+@dataclass(frozen=True)
+class Similarity:
+    """A kernel, up to terms that centring removes."""
+
+    name: KernelName
+    gamma: float
+    degree: int
+    coef0: float
+    mean: Floats
+
+    def features(self, matrix: Matrix) -> Floats:
+        """The rows in the form that `between` takes: for rbf, with ‖x‖² as a last column."""
+        if self.name in ("rbf", "linear"):  # a distant origin would cost these their digits
+            matrix = matrix.rescaled(self.mean)
+        rows = matrix.dense()
+        squares = np.einsum("ij,ij->i", rows, rows)[:, None]
+        if self.name == "cosine":
+            rows /= np.sqrt(np.where(squares > 0, squares, 1))
+        return np.hstack([rows, squares]) if self.name == "rbf" else rows
+
+    def between(self, left: Floats, right: Floats) -> Floats:
+        with np.errstate(over="ignore"):
+            if self.name == "rbf":
+                return self._rbf(left, right)
+            values = left @ right.T
+            if self.name in ("poly", "sigmoid"):
+                values *= self.gamma
+                values += self.coef0
+            if self.name == "sigmoid":
+                np.tanh(values, out=values)
+            if self.name == "poly":
+                base = values.copy()
+                for _ in range(self.degree - 1):  # far quicker than a general power
+                    values *= base
+                if max(values.max(), -values.min()) > _LARGEST:
+                    raise InputError(
+                        "The polynomial kernel's values are too large to compute with; lower "
+                        "gamma, coef0 or degree.",
+                        "/params/gamma",
+                    )
+        return values
+
+    def times(self, matrix: Matrix, anchors: Floats, weights: Floats, context: Context) -> Floats:
+        """K @ weights, for the kernel values K between the matrix's rows and the anchors."""
+
+        def multiply(rows: slice) -> Floats:
+            context.report("kernel", rows.start, matrix.shape[0])
+            block = self.features(matrix.take(rows))
+            product: Floats = sum_blocks(
+                lambda tile: self.between(block, anchors[tile]) @ weights[tile],
+                split(len(anchors), _TILE),
+            )
+            return product
+
+        return np.vstack(map_blocks(multiply, split(matrix.shape[0], _TILE)))
+
+    def _rbf(self, left: Floats, right: Floats) -> Floats:
+        """The kernel less 1, which keeps the digits of a wide one."""
+        left, left_squares, right, right_squares = (
+            left[:, :-1],
+            left[:, -1:],
+            right[:, :-1],
+            right[:, -1],
+        )
+        values = left @ right.T
+        values -= left_squares / 2
+        values -= right_squares / 2
+        for row in np.flatnonzero(left_squares > _FAR / self.gamma):
+            near = np.flatnonzero(values[row] > -20 / self.gamma - 1e-12 * left_squares[row])
+            values[row, near] = -np.square(right[near] - left[row]).sum(axis=1) / 2
+        values *= 2 * self.gamma
+        return np.expm1(values, out=values)
+
+
+@dataclass(frozen=True)
+class KernelMatrix:
+    """The symmetric matrix of all pairs, of which only the lower tiles are held."""
+
+    parts: list[slice]
+    tiles: list[list[Floats]]
+    noise: float
+    """An eigenvalue below this may be the rounding of the entries."""
+
+    @classmethod
+    def of(cls, features: Floats, similarity: Similarity, context: Context) -> "KernelMatrix":
+        parts = split(len(features), _TILE)
+
+        def strip(index: int) -> tuple[list[Floats], float]:
+            context.report("kernel", len(parts) - 1 - index, len(parts))
+            rows = features[parts[index]]
+            tiles = [similarity.between(rows, features[part]) for part in parts[: index + 1]]
+            return tiles, float(np.abs(tiles[-1]).max())
+
+        # The longest strips go first, so that the threads finish together.
+        tiles, largest = zip(*map_blocks(strip, range(len(parts))[::-1])[::-1], strict=True)
+        return cls(parts, list(tiles), 16 * EPSILON * len(features) * max(largest))
+
+    @property
+    def size(self) -> int:
+        return int(self.parts[-1].stop)
+
+    def times(self, rows: Floats) -> Floats:
+        def strip(index: int) -> Floats:
+            product, own = np.zeros_like(rows), self.parts[index]
+            for part, tile in zip(self.parts, self.tiles[index], strict=False):
+                product[:, part] += rows[:, own] @ tile
+                if part != own:
+                    product[:, own] += rows[:, part] @ tile.T
+            return product
+
+        product: Floats = sum_blocks(strip, range(len(self.parts))[::-1])
+        return product
+
+    def centred_times(self, rows: Floats) -> Floats:
+        product = self.times(rows - rows.mean(axis=1, keepdims=True))
+        product -= product.mean(axis=1, keepdims=True)
+        return product
+
+    def means(self) -> Floats:
+        means: Floats = self.times(np.full((1, self.size), 1 / self.size))[0]
+        return means
