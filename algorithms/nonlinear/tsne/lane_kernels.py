@@ -33,12 +33,15 @@ def _shuffle(builder: Any, first: Any, second: Any, picks: Any) -> Any:
     return builder.shuffle_vector(first, second, ir.VectorType(_INT, len(picks))(list(picks)))
 
 
+def _repeat(builder: Any, number: Any) -> Any:
+    first = builder.insert_element(ir.VectorType(number.type, LANES)(None), number, _INT(0))
+    return _shuffle(builder, first, first, [0] * LANES)
+
+
 def _broadcast(context: Any, builder: Any, value: Any, kind: Any) -> Any:
     if kind == _lanes:
         return value
-    number = context.cast(builder, value, kind, types.float32)
-    first = builder.insert_element(_FLOATS(None), number, _INT(0))
-    return _shuffle(builder, first, first, [0] * LANES)
+    return _repeat(builder, context.cast(builder, value, kind, types.float32))
 
 
 def _address(context: Any, builder: Any, kinds: Any, values: Any, pointee: Any) -> Any:
@@ -129,6 +132,19 @@ def load(_: Any, array: Any, index: Any) -> Any:
 
 
 @intrinsic  # type: ignore[untyped-decorator]
+def load_minus(_: Any, array: Any, index: Any, number: Any) -> Any:
+    """`load(array, index) - number` for float32 or float64, rounded only after subtracting."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        vector = ir.VectorType(values[2].type, LANES)
+        loaded = builder.load(_address(context, builder, signature.args, values, vector), align=4)
+        difference = builder.fsub(loaded, _repeat(builder, values[2]))
+        return difference if vector == _FLOATS else builder.fptrunc(difference, _FLOATS)
+
+    return _lanes(array, index, array.dtype), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
 def store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         builder.store(values[2], _address(context, builder, signature.args, values, _FLOATS), 4)
@@ -142,9 +158,7 @@ def bits_equal(_: Any, array: Any, index: Any, number: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         loaded = builder.load(_address(context, builder, signature.args, values, _INTS), align=4)
-        first = builder.insert_element(_INTS(None), values[2], _INT(0))
-        repeated = _shuffle(builder, first, first, [0] * LANES)
-        return _bits(builder, builder.icmp_unsigned("==", loaded, repeated))
+        return _bits(builder, builder.icmp_unsigned("==", loaded, _repeat(builder, values[2])))
 
     return types.int64(array, index, types.uint32), generate
 

@@ -11,25 +11,37 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from algorithms.arrays import Array, Singles
 from algorithms.jit import kernel
-from algorithms.nonlinear.tsne.lane_kernels import LANES, bits_at_most, load, splat, store
+from algorithms.nonlinear.tsne.lane_kernels import (
+    LANES,
+    bits_at_most,
+    load,
+    load_minus,
+    splat,
+    store,
+)
 
 PANEL = 2 * LANES
 _LOW_HALF = 0xFFFFFFFF
 _LARGEST = np.finfo(np.float32).max
 # Scrambling the row numbers breaks ties differently for each query, so that no copy of a much
 # repeated row becomes the neighbour of all the others.
-_SCRAMBLE = 0x61C88647
+_SALT, _SCRAMBLE = 0x2C1B3C6D, 0x61C88647
 _UNSCRAMBLE = pow(_SCRAMBLE, -1, 1 << 32)
 
 
+def _either(signature: str) -> list[str]:
+    return [signature.replace("T", dtype) for dtype in ("f4", "f8")]
+
+
 @kernel(forceinline=True)
-def _add_squares(sums: Any, left: Any, right: Any, value: float) -> Any:
-    left, right = left - value, right - value
+def _add_squares(sums: Any, panels: Array, panel: int, column: int, value: float) -> Any:
+    left = load_minus(panels, (panel, column, 0), value)
+    right = load_minus(panels, (panel, column, LANES), value)
     return sums[0] + left * left, sums[1] + right * right
 
 
-@kernel("void(f4[:, ::1], i8[::1], f4[:, :, ::1], f4[:, ::1])")
-def measure(queries: Singles, chosen: Array, panels: Singles, out: Singles) -> None:
+@kernel(_either("void(T[:, ::1], i8[::1], T[:, :, ::1], f4[:, ::1])"))
+def measure(queries: Array, chosen: Array, panels: Array, out: Singles) -> None:
     """out[s, j] = ‖queries[chosen[s]] − row j of the panels‖², four queries at a time."""
     last = len(chosen) - 1
     for panel in range(len(panels)):
@@ -39,11 +51,10 @@ def measure(queries: Singles, chosen: Array, panels: Singles, out: Singles) -> N
             third, fourth = np.uint64(chosen[slots[2]]), np.uint64(chosen[slots[3]])
             a = b = c = d = (splat(0), splat(0))
             for column in range(queries.shape[1]):
-                left, right = load(panels, (panel, column, 0)), load(panels, (panel, column, LANES))
-                a = _add_squares(a, left, right, queries[first, column])
-                b = _add_squares(b, left, right, queries[second, column])
-                c = _add_squares(c, left, right, queries[third, column])
-                d = _add_squares(d, left, right, queries[fourth, column])
+                a = _add_squares(a, panels, panel, column, queries[first, column])
+                b = _add_squares(b, panels, panel, column, queries[second, column])
+                c = _add_squares(c, panels, panel, column, queries[third, column])
+                d = _add_squares(d, panels, panel, column, queries[fourth, column])
             for row, sums in ((slots[0], a), (slots[1], b), (slots[2], c), (slots[3], d)):
                 store(out, (row, panel * PANEL), sums[0])
                 store(out, (row, panel * PANEL + LANES), sums[1])
@@ -85,14 +96,16 @@ def _askers(probes: Array, n_cells: int) -> tuple[Array, Array]:
 
 
 @kernel(
-    "void(f4[:, ::1], i8[::1], u4[:, ::1], f4[:, :, ::1], i8[::1], i8[::1], i8, u4[:, ::1], "
-    "f4[:, ::1])"
+    _either(
+        "void(T[:, ::1], i8[::1], u4[:, ::1], T[:, :, ::1], i8[::1], i8[::1], "
+        "i8, u4[:, ::1], f4[:, ::1])"
+    )
 )
 def search(
-    queries: Singles,
+    queries: Array,
     selves: Array,
     probes: Array,
-    panels: Singles,
+    panels: Array,
     first_panels: Array,
     first_rows: Array,
     count: int,
@@ -124,7 +137,7 @@ def search(
             measure(queries, chosen, panels[first_panels[cell] : first_panels[cell + 1]], tile)
             for slot, query in enumerate(chosen):
                 length, own = lengths[query], selves[query]
-                salt = own * _UNSCRAMBLE
+                salt = own * _SALT
                 for start in range(0, first_rows[cell + 1] - first_rows[cell], LANES):
                     near = bits_at_most(load(tile, (slot, start)), limits[query])
                     while near:
@@ -141,7 +154,7 @@ def search(
 
     distance_bits = distances.view(np.uint32)
     for query in range(len(queries)):
-        length, salt = lengths[query], selves[query] * _UNSCRAMBLE
+        length, salt = lengths[query], selves[query] * _SALT
         if length > count:
             length, _ = _keep_smallest(keys[query], length, count, count)
         for at in range(length):
@@ -151,8 +164,8 @@ def search(
             found[query, at], distances[query, at] = 0, np.inf
 
 
-@kernel("void(f4[:, ::1], i8[::1], i8[::1], f4[:, :, ::1])")
-def pack(rows: Singles, first_rows: Array, first_panels: Array, panels: Singles) -> None:
+@kernel(_either("void(T[:, ::1], i8[::1], i8[::1], T[:, :, ::1])"))
+def pack(rows: Array, first_rows: Array, first_panels: Array, panels: Array) -> None:
     for cell in range(len(first_rows) - 1):
         for at in range(first_rows[cell + 1] - first_rows[cell]):
             panel, row = first_panels[cell] + at // PANEL, first_rows[cell] + at
@@ -160,8 +173,8 @@ def pack(rows: Singles, first_rows: Array, first_panels: Array, panels: Singles)
                 panels[panel, column, at % PANEL] = rows[row, column]
 
 
-@kernel("void(f4[:, ::1], u4[::1], f4[:, ::1])")
-def add_rows(rows: Singles, groups: Array, sums: Singles) -> None:
+@kernel(_either("void(T[:, ::1], u4[::1], T[:, ::1])"))
+def add_rows(rows: Array, groups: Array, sums: Array) -> None:
     for row in range(len(rows)):
         for column in range(rows.shape[1]):
             sums[groups[row], column] += rows[row, column]

@@ -41,16 +41,16 @@ class Neighbours(NamedTuple):
 class Cells:
     """Rows in consecutive groups, laid out for the kernels."""
 
-    panels: Singles
+    panels: Array
     first_panels: Array
     first_rows: Array
 
     @classmethod
-    def of(cls, rows: Singles, first_rows: Array | None = None) -> "Cells":
+    def of(cls, rows: Array, first_rows: Array | None = None) -> "Cells":
         if first_rows is None:
             first_rows = np.append(np.arange(0, len(rows), 2 * _CELL_ROWS), len(rows))
         first_panels = np.append(0, np.cumsum(-(-np.diff(first_rows) // kernels.PANEL)))
-        panels = np.full((first_panels[-1], rows.shape[1], kernels.PANEL), np.inf, np.float32)
+        panels = np.full((first_panels[-1], rows.shape[1], kernels.PANEL), np.inf, rows.dtype)
         kernels.pack(rows, first_rows, first_panels, panels)
         return cls(panels, first_panels, first_rows)
 
@@ -58,7 +58,7 @@ class Cells:
         return len(self.first_rows) - 1
 
     def search(
-        self, queries: Singles, count: int, selves: Array | None = None, probes: Array | None = None
+        self, queries: Array, count: int, selves: Array | None = None, probes: Array | None = None
     ) -> Neighbours:
         """Among the cells in each query's `probes`, or among all."""
         if probes is None:
@@ -75,13 +75,13 @@ class Cells:
 class Index:
     order: Array
     """The rows' positions in the data. Near rows are mostly near in this order too."""
-    rows: Singles
+    rows: Array
     """In that order, which is also how neighbours are numbered."""
     cells: Cells
     centres: Cells | None
 
     @classmethod
-    def of(cls, rows: Singles, context: Context) -> "Index":
+    def of(cls, rows: Array, context: Context) -> "Index":
         if len(rows) <= EXACT_ROWS:
             return cls(np.arange(len(rows)), rows, Cells.of(rows), None)
         cell_rows = max(_CELL_ROWS, math.isqrt(len(rows)) // 3)
@@ -96,9 +96,7 @@ class Index:
         cells = np.repeat(np.arange(len(starts), dtype=np.uint32), np.diff(first_rows))
         return cls(order, rows, Cells.of(rows, first_rows), Cells.of(_means(rows, cells)))
 
-    def neighbours(
-        self, count: int, context: Context, queries: Singles | None = None
-    ) -> Neighbours:
+    def neighbours(self, count: int, context: Context, queries: Array | None = None) -> Neighbours:
         """Of the queries, or else of each row among the others."""
         n_probes = self._probes_needed(count, context)
         asking = self.rows if queries is None else queries
@@ -113,10 +111,11 @@ class Index:
         map_blocks(search, split(len(asking), _QUERY_BLOCK))
         return whole
 
-    def _search(self, queries: Singles, count: int, selves: Array, n_probes: int) -> Neighbours:
+    def _search(self, queries: Array, count: int, selves: Array, n_probes: int) -> Neighbours:
         if self.centres is None or n_probes >= len(self.cells):
             return self.cells.search(queries, count, selves)
-        probes = self.centres.search(queries, n_probes).rows[:, :n_probes].copy()
+        # Negative, so as to bar no cell, yet each row breaks ties between cells in its own way.
+        probes = self.centres.search(queries, n_probes, -2 - selves).rows[:, :n_probes].copy()
         found = self.cells.search(queries, count, selves, probes)
         if (short := np.isinf(found.squared_distances[:, count - 1])).any():
             wider = self._search(queries[short], count, selves[short], 2 * n_probes)
@@ -148,7 +147,7 @@ class Index:
         return n_probes
 
 
-def all_squared_distances(rows: Singles, context: Context) -> Singles:
+def all_squared_distances(rows: Array, context: Context) -> Singles:
     """Between all rows. Infinite from a row to itself, and in the columns that pad the lanes."""
     panels = Cells.of(rows).panels
     distances = np.empty((len(rows), len(panels) * kernels.PANEL), np.float32)
@@ -167,7 +166,7 @@ def _room_for(n_queries: int, count: int) -> Neighbours:
     return Neighbours(np.empty(shape, np.uint32), np.empty(shape, np.float32), count)
 
 
-def _centres(rows: Singles, count: int, context: Context) -> Singles:
+def _centres(rows: Array, count: int, context: Context) -> Array:
     """A few rounds of Lloyd's algorithm on a sample; near centres come out adjacent."""
     from scipy.spatial import KDTree
 
@@ -176,11 +175,11 @@ def _centres(rows: Singles, count: int, context: Context) -> Singles:
     centres = sample[:count]
     for _ in range(_ROUNDS):
         centres = _means(sample, _nearest_centre(sample, centres, context))
-    ordered: Singles = centres[KDTree(centres, leafsize=1).indices]
+    ordered: Array = centres[KDTree(centres, leafsize=1).indices]
     return ordered
 
 
-def _nearest_centre(rows: Singles, centres: Singles, context: Context) -> Array:
+def _nearest_centre(rows: Array, centres: Array, context: Context) -> Array:
     cells = Cells.of(centres)
 
     def assign(block: slice) -> Array:
@@ -190,9 +189,9 @@ def _nearest_centre(rows: Singles, centres: Singles, context: Context) -> Array:
     return np.concatenate(map_blocks(assign, split(len(rows), 2 * _QUERY_BLOCK)))
 
 
-def _means(rows: Singles, groups: Array) -> Singles:
+def _means(rows: Array, groups: Array) -> Array:
     """Of the groups that have a row."""
     sizes = np.bincount(groups)
-    sums = np.zeros((len(sizes), rows.shape[1]), np.float32)
+    sums = np.zeros((len(sizes), rows.shape[1]), rows.dtype)
     kernels.add_rows(rows, groups, sums)
-    return (sums[sizes > 0] / sizes[sizes > 0, None]).astype(np.float32)
+    return (sums[sizes > 0] / sizes[sizes > 0, None]).astype(rows.dtype)

@@ -21,6 +21,7 @@ _SETTLED = 2e-4
 _SETTLING_ITERATIONS = 10
 RELEASE = 0.4
 M0, M1, R0, R1 = 0.8, 0.95, 1.0, 1.0
+RAMP = 1
 
 
 class Setting(NamedTuple):
@@ -38,7 +39,7 @@ def setting(params: MapParams, iteration: int, n_rows: int) -> Setting:
     if params.schedule == "classic":
         momentum = 0.5 if iteration < _CLASSIC_MOMENTUM_SWITCH else 0.8
     else:
-        momentum = M0 if left > 0 else M1
+        momentum = M0 if left > 0 else M0 + (M1 - M0) * min(1, (1 - left) / RAMP)
         if left > 0:  # letting go all at once tears clusters apart
             exaggeration **= min(1, left / (RELEASE * params.exaggeration_iterations))
     rate = params.learning_rate

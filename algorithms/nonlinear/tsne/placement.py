@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from algorithms.arrays import Floats, Singles
+from algorithms.arrays import Array, Floats, Singles
 from algorithms.context import Context
 from algorithms.nonlinear.tsne import affinity_kernels, tree_kernels
 from algorithms.nonlinear.tsne.neighbours import Index
@@ -19,12 +19,12 @@ _BLOCK_ROWS = 256
 
 
 def place(
-    rows: Singles, training: Singles, embedding: Floats, perplexity: float, context: Context
+    rows: Array, training: Array, embedding: Floats, perplexity: float, context: Context
 ) -> Floats:
     index, width = Index.of(training, context), embedding.shape[1]
     known = np.zeros((len(training), 3))
     known[:, :width] = embedding[index.order]
-    tree = Tree(known.astype(np.float32))
+    tree = Tree(np.pad(known, ((0, 0), (0, 1))).astype(np.float32))
     count = min(NEIGHBOURS, len(training))
     found = index.neighbours(count, context, rows)
     places = np.empty((len(rows), 3))

@@ -1,10 +1,11 @@
-"""The data as the neighbour search wants it: float32, near the origin, and of about unit size."""
+"""The data as the neighbour search wants it: near the origin, and of about unit size."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from algorithms.arrays import Floats, Singles
+from algorithms.arrays import Array, Floats, Integers
 from algorithms.context import Context
 from algorithms.errors import InputError
 from algorithms.matrix import Matrix
@@ -15,6 +16,8 @@ _SAMPLE_ROWS = 101
 _FURTHEST = 1e12
 # Unit rows that differ by less than this differ by rounding alone.
 _SAME_DIRECTION = 1e-14
+# Data that reaches further than this, in gaps between its rows, would blur in float32.
+_SINGLE_RANGE = 1e4
 
 
 @dataclass(frozen=True)
@@ -24,32 +27,32 @@ class Frame:
     cosine: bool
     origin: Floats
     unit: float
+    dtype: type[np.floating[Any]]
 
     @classmethod
     def of(cls, matrix: Matrix, metric: str) -> "Frame":
         cosine = metric == "cosine"
-        noise = _SAME_DIRECTION if cosine else 0.0
         sample = _read(matrix, slice(None, None, -(-matrix.shape[0] // _SAMPLE_ROWS)), cosine)
         origin = np.sort(sample, axis=0)[len(sample) // 2]
-
-        def reach(block: Floats) -> Floats:
-            reaches: Floats = np.abs(block - origin).max(axis=1)
-            return reaches[reaches > noise]
-
-        reaches = reach(sample)
-        if len(reaches) < len(sample) / 2:  # mostly copies of one row, so look at all the others
-            parts = map_blocks(lambda rows: reach(_read(matrix, rows, cosine)), matrix.blocks())
-            reaches = np.concatenate(parts)
-        if not len(reaches):
+        reaches = np.concatenate(
+            map_blocks(lambda rows: _reach(_read(matrix, rows, cosine), origin), matrix.blocks())
+        )
+        ranked = np.argsort(reaches)[np.sum(reaches <= (_SAME_DIRECTION if cosine else 0)) :]
+        if not len(ranked):
             fault = "point in the same direction" if cosine else "are equal"
             raise InputError(
                 f"All {matrix.shape[0]:,} rows {fault}, so none is nearer than another and there "
                 "is nothing to map. Check that the right columns were read."
             )
-        return cls(cosine, origin, float(np.quantile(reaches, 0.5, method="lower")))
+        # Rows of like reach are in the same group, if there are groups, so their gaps show detail.
+        step = -(-len(ranked) // _SAMPLE_ROWS)
+        gaps = _reach(*(_read(matrix, rows[::step], cosine) for rows in (ranked[1:], ranked[:-1])))
+        fine = gaps.any() and reaches.max() > _SINGLE_RANGE * np.median(gaps[gaps > 0])
+        unit = float(reaches[ranked[(len(ranked) - 1) // 2]])
+        return cls(cosine, origin, unit, np.float64 if fine else np.float32)
 
-    def rows(self, matrix: Matrix, context: Context) -> Singles:
-        whole = np.empty((matrix.shape[0], len(self.origin)), np.float32)
+    def rows(self, matrix: Matrix, context: Context) -> Array:
+        whole = np.empty((matrix.shape[0], len(self.origin)), self.dtype)
 
         def convert(rows: slice) -> None:
             context.report("reading rows")
@@ -64,7 +67,14 @@ class Frame:
         return whole
 
 
-def _read(matrix: Matrix, rows: slice, cosine: bool) -> Floats:
+def _reach(rows: Floats, origin: Floats) -> Floats:
+    """The largest difference in any column. Overwrites the rows."""
+    rows -= origin
+    reaches: Floats = np.abs(rows, out=rows).max(axis=1)
+    return reaches
+
+
+def _read(matrix: Matrix, rows: slice | Integers, cosine: bool) -> Floats:
     """For cosines, unit rows: their squared distance is twice the cosine distance."""
     block = matrix.block(rows)
     if not cosine:

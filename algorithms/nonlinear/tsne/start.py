@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from algorithms.arrays import Floats, Singles
+from algorithms.arrays import Array, Floats
 from algorithms.context import Context
 from algorithms.linear.principal import principal_axes
 from algorithms.matrix import Matrix
@@ -16,7 +16,7 @@ _SAMPLE_ROWS = 10_000
 _LONGEST_ROW = 5
 
 
-def starting_map(rows: Singles, params: MapParams, context: Context) -> Floats:
+def starting_map(rows: Array, params: MapParams, context: Context) -> Floats:
     assert params.n_components is not None
     if isinstance(params.init, list):
         return np.array(params.init, np.float64)
@@ -30,7 +30,7 @@ def starting_map(rows: Singles, params: MapParams, context: Context) -> Floats:
     return SPREAD * noise
 
 
-def _principal_scores(rows: Singles, count: int, context: Context) -> Floats:
+def _principal_scores(rows: Array, count: int, context: Context) -> Floats:
     lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))
     longest = _LONGEST_ROW * np.quantile(lengths[lengths > 0], 0.9, method="lower")
     shrink = (longest / np.maximum(lengths, longest))[:, None]

@@ -1,11 +1,14 @@
 """Repulsion from a tree, whose cost follows the number of points and not the map's size."""
 
+import numpy as np
+
 from algorithms.arrays import Singles
 from algorithms.nonlinear.tsne import tree_kernels as kernels
+from algorithms.nonlinear.tsne.force_kernels import bounds
 from algorithms.threads import map_blocks, split
 
-ANGLE = 0.3
-"""A box acts as one point where its radius is under this share of its distance."""
+ANGLES = 0.3, 0.15, 0.3, 0.3
+"""By the map's dimensions. A box acts as one point if its radius is under this × its distance."""
 ALL_PAIRS_ROWS = 500
 _BLOCK_GROUPS = 40
 
@@ -13,7 +16,8 @@ _BLOCK_GROUPS = 40
 class Tree:
     def __init__(self, points: Singles) -> None:
         *self.arrays, self._groups = kernels.build(points)
-        self.angle = ANGLE if len(points) > ALL_PAIRS_ROWS else 0.0
+        dimensions = np.count_nonzero(np.ptp(bounds(points), axis=0))
+        self.angle = ANGLES[dimensions] if len(points) > ALL_PAIRS_ROWS else 0.0
 
     def repel(self, push: Singles) -> float:
         """Write Σⱼ w² (yᵢ − yⱼ) for every point, and return Σ w over all pairs."""
