@@ -10,8 +10,7 @@ from algorithms.clustering import kmeans_kernels as kernels
 from algorithms.clustering.points import Points
 from algorithms.threads import map_blocks, split, thread_count
 
-# Lower bounds may number this many, or as many as the data's cells if that is more.
-_BOUNDS = 1 << 24
+_LANES = 16
 
 
 @dataclass(frozen=True)
@@ -58,7 +57,7 @@ def lloyd(
     """Iterate until no label changes. With `refill`, an emptied cluster takes the farthest row."""
     state = _State(points, centres)
     state.assign()
-    cost = float(state.bounds[:, 0] @ state.bounds[:, 0]) / (state.unit * (1 + kernels.SLACK)) ** 2
+    cost = float(state.distances().sum())
     gains, converged = [], False
     while len(gains) < max_iterations and not converged:
         gain = state.update(refill)
@@ -78,41 +77,33 @@ def nearest_centres(points: Points, centres: Floats) -> Integers:
 
 
 class _State:
-    """The centres, the labels, and the bounds that spare most distances (see `kernels.assign`)."""
+    """The centres, the labels, and the margins that spare most distances (see `kernels.assign`)."""
 
     def __init__(self, points: Points, centres: Floats) -> None:
-        n_rows, count = len(points), len(centres)
+        n_rows, (count, width) = len(points), centres.shape
         self.points, self.centres, self.norms = points, centres.copy(), _norms(centres)
-        self.labels = np.zeros(n_rows, np.int32)
-        self.counted = np.full(n_rows, -1, np.int32)  # the labels that `sums` reflects
-        self.sums = np.zeros((2, *centres.shape))
-        self.counts = np.zeros(count, np.int64)
-        self.group_size = -(-count // max(1, max(_BOUNDS, points.rows[0].size) // n_rows))
-        self.travelled = np.zeros(-(-count // self.group_size), np.float32)
+        self.labels = np.full(n_rows, -1, np.int32)
+        self.counted = self.labels.copy()  # the labels that `sums` reflects
+        self.sums, self.counts = np.zeros((2, count, width)), np.zeros(count, np.int64)
+        self.rivals, self.margins = np.zeros((n_rows, 2), np.uint32), np.zeros((n_rows, 3))
         self.steps = np.zeros(count)
-        self.bounds = np.zeros((n_rows, 2))
-        self.lower = np.zeros((n_rows, len(self.travelled)), np.float32)
-        # Bounds are in this unit, so that data of any size fits the range of float32.
-        self.unit = float(np.sort(self.norms)[count // 2] or 1) ** -0.5
+        # Screening is in this unit, so that data of any size fits the range of float32.
+        typical = 1 if points.rows[0].dtype == np.uint8 else np.sort(self.norms)[count // 2]
+        self.unit = float(typical or 1) ** -0.5
+        # Sparse rows read a column of all centres at once, in whole vectors.
+        shape = (width, count + -count % _LANES) if points.matrix.is_sparse else (count, width)
+        self.singles, self.single_norms = np.zeros(shape, np.float32), np.empty(count, np.float32)
         # A cluster's sum runs over its rows in order, however the clusters are shared out.
         self.shares = split(count, -(-count // min(thread_count(), len(points.blocks))))
 
     def assign(self) -> tuple[int, float]:
+        by_centre = self.singles.T if self.points.matrix.is_sparse else self.singles
+        kernels.narrow(self.centres, self.unit, by_centre, self.single_norms, self.norms)
+        centres = (self.centres, self.norms, self.singles, self.single_norms, self.unit, self.steps)
+        per_row = (self.labels, self.rivals, self.margins)
+
         def assign_block(block: slice) -> tuple[int, float]:
-            return kernels.assign(
-                self.points.rows,
-                block.start,
-                block.stop,
-                self.centres,
-                self.norms,
-                self.labels,
-                self.bounds,
-                self.lower,
-                self.steps,
-                self.travelled,
-                self.group_size,
-                self.unit,
-            )
+            return kernels.assign(self.points.rows, block.start, block.stop, *centres, *per_row)
 
         moved, gains = zip(*map_blocks(assign_block, self.points.blocks), strict=True)
         return sum(moved), sum(gains)
@@ -126,23 +117,12 @@ class _State:
             self.shares,
         )
         self.counted[:] = self.labels
-        gain = kernels.move_centres(
-            self.centres,
-            self.norms,
-            sums,
-            counts,
-            self.steps,
-            self.travelled,
-            self.group_size,
-            self.unit,
-        )
+        gain = kernels.move_centres(self.centres, sums, counts, self.unit, self.steps)
         if refill and np.count_nonzero(counts) < len(counts):
-            empty = np.flatnonzero(counts == 0)
+            empty, self.norms = np.flatnonzero(counts == 0), _norms(self.centres)
             farthest = np.argsort(-self.distances(), kind="stable")[: len(empty)]
             self.centres[empty] = self.points.take(farthest)
-            self.norms = _norms(self.centres)
-            self.bounds[:, 1] = 0
-            self.lower[:, empty // self.group_size] = 0
+            self.margins.fill(0)
         return gain
 
     def distances(self) -> Floats:

@@ -9,7 +9,7 @@ from algorithms.matrix import Matrix
 from algorithms.origin import central_origin, moved_sparse
 from algorithms.threads import split
 
-_BLOCK_CELLS = 1 << 19
+_BLOCK_CELLS = 1 << 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +35,7 @@ class Points:
             values = moved.data[None]
         elif not plain_bytes or origin.any():
             values = Matrix(values, origin, matrix.scale).dense()
-        # A row costs its bounds as well as its cells.
+        # A row costs its margins as well as its cells.
         blocks = split(n_rows, _BLOCK_CELLS // (values.size // n_rows + 32))
         return cls(matrix, origin, (values, starts, columns), blocks)
 

@@ -54,11 +54,11 @@ def test_follows_lloyds_path(seed, width, count, iterations):
     assert_is_lloyd(rows, rows, rows[:count], iterations)
 
 
-@pytest.mark.parametrize("bounds", [1, 2400, 6000])
-def test_follows_it_when_centres_share_bounds(monkeypatch, bounds):
-    monkeypatch.setattr(lloyd, "_BOUNDS", bounds)
-    rows = normal(0, 600, 2)
-    assert_is_lloyd(rows, rows, rows[:23])
+@pytest.mark.parametrize("apart", [0, 1e3, 1e7])
+def test_follows_it_where_float32_cannot_tell_centres_apart(apart):
+    rows = normal(0, 1500, 2) + apart * (np.arange(1500) % 3)[:, None]
+    result = fit("kmeans", rows, n_clusters=140, init=rows[:140])
+    np.testing.assert_array_equal(result["labels"], textbook_lloyd(rows, rows[:140])[0])
 
 
 @given(seeds, st.booleans())
