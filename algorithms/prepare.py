@@ -102,15 +102,21 @@ def prepare(table: Table, steps: Prepare, context: Context) -> Prepared:
                 "/prepare/normalize",
             )
     in_units = learnt.in_units(table)
-    if steps.standardize or steps.pca:
-        moments = in_units.matrix.moments
-        deviation = moments.scale(len(rows) - 1) if steps.standardize else None
-        learnt = replace(learnt, mean=moments.mean, deviation=deviation)
+    divisor = len(rows) - 1 if steps.standardize else None
     if steps.pca:
         _check_pca(steps.pca, *in_units.matrix.shape)
         context.report("prepare")
-        centred = in_units.matrix.rescaled(learnt.mean, learnt.deviation)
-        learnt = replace(learnt, axes=principal_axes(centred, steps.pca, context).components)
+        axes = principal_axes(in_units.matrix, steps.pca, context, centre=True, divisor=divisor)
+        learnt = replace(
+            learnt,
+            mean=axes.mean,
+            deviation=axes.scale if steps.standardize else None,
+            # Directions beyond the rank would pass rounding noise on as if it were data.
+            axes=axes.components * (axes.kept > 0)[:, None],
+        )
+    elif divisor is not None:
+        moments = in_units.matrix.moments
+        learnt = replace(learnt, mean=moments.mean, deviation=moments.scale(divisor))
     return Prepared(
         learnt.project(in_units), in_units, rows if len(rows) < n_rows else None, learnt
     )

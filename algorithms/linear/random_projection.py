@@ -85,7 +85,7 @@ METHOD = Method(
     example={"n_components": 2},
     fields=(
         embedding("quality"),
-        Field("components", ("component", "column"), "W of y = Wx.", up_to=None),
+        Field("components", ("component", "column"), "W of y = Wx.", up_to="quality"),
     ),
     resolve=resolve,
     estimate=estimate,

@@ -1,0 +1,40 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.datasets import make_circles
+from sklearn.decomposition import KernelPCA
+
+from algorithms import fit
+from algorithms.nonlinear import kernel_pca
+
+
+@pytest.mark.parametrize("kernel", ["rbf", "poly", "sigmoid", "cosine", "linear"])
+def test_agrees_with_scikit_learn(kernel):
+    rows, new = np.split(np.random.default_rng(0).normal(size=(620, 5)) + 0.3, [600])
+    result = fit("kernel_pca", rows, n_components=4, kernel=kernel)
+    peer = KernelPCA(4, kernel=kernel, gamma=1 / rows.var(axis=0).sum(), eigen_solver="dense")
+    assert_allclose(result["embedding"], peer.fit_transform(rows), atol=1e-8)
+    assert_allclose(result["eigenvalues"], peer.eigenvalues_, rtol=1e-10)
+    assert_allclose(result.transform(new), peer.transform(new), atol=1e-8)
+
+
+def test_two_rings_part_and_nystroem_is_close(monkeypatch):
+    rows, ring = make_circles(600, factor=0.3, noise=0.05, random_state=0)
+    exact = fit("kernel_pca", rows, gamma=10.0)
+    inner, outer = exact["embedding"][ring == 1], exact["embedding"][ring == 0]
+    assert any(
+        max(a.min() - b.max(), b.min() - a.max()) > 0 for a, b in zip(inner.T, outer.T, strict=True)
+    )
+    monkeypatch.setattr(kernel_pca, "EXACT_ROWS", 500)
+    monkeypatch.setattr(kernel_pca, "LANDMARKS", 300)
+    close = fit("kernel_pca", rows, gamma=10.0)
+    assert "Nyström" in close.warnings[0]
+    assert_allclose(close["embedding"], exact["embedding"], atol=1e-3)
+    assert_allclose(close.transform(rows), close["embedding"], atol=1e-9)
+
+
+def test_only_the_positive_part_of_a_sigmoid_kernel_is_kept():
+    rows = np.random.default_rng(0).normal(size=(20, 3))
+    result = fit("kernel_pca", rows, kernel="sigmoid", n_components=20)
+    assert 0 < np.sum(result["eigenvalues"] > 0) == result["embedding"].shape[1] < 20
+    assert "positive" in result.warnings[0]
