@@ -9,7 +9,7 @@ from fastapi_offline import FastAPIOffline
 from service.access import Keys, LocalOnly
 from service.openapi import build_document
 from service.problems import handle_errors
-from service.routes import datasets, health, jobs, methods, results
+from service.routes import datasets, health, jobs, methods, page, results
 from service.runtime import Runtime
 
 
@@ -23,7 +23,7 @@ def create_app(runtime: Runtime) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.runtime, app.state.keys = runtime, Keys(runtime.settings)
-    for resource in (jobs, results, datasets, methods, health):
+    for resource in (jobs, results, datasets, methods, health, page):
         app.include_router(resource.router)
     handle_errors(app)
     if not app.state.keys.are_required:

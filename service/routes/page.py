@@ -1,0 +1,45 @@
+"""The web page: static files that use nothing but the public API."""
+
+from fastapi import APIRouter, Request, Response
+from fastapi.staticfiles import StaticFiles
+
+router = APIRouter(include_in_schema=False)
+
+# Plotly adds an empty <style> and fills it through the CSSOM; this is the hash of "".
+_EMPTY_STYLE = "'sha256-47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU='"
+_POLICY = (
+    "default-src 'none'",
+    "script-src 'self'",
+    f"style-src 'self' {_EMPTY_STYLE}",
+    "img-src 'self' blob:",
+    "connect-src 'self'",
+    "base-uri 'none'",
+    "form-action 'none'",
+    "frame-ancestors 'none'",
+)
+_HEADERS = {
+    "Content-Security-Policy": "; ".join(_POLICY),
+    "Cache-Control": "no-cache",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+
+# StaticFiles finds a package's folder without importing the package.
+_page = StaticFiles(packages=[("service", "web")])
+_plotly = StaticFiles(packages=[("plotly", "package_data")])
+
+
+@router.api_route("/", methods=["GET", "HEAD"])
+async def get_page(request: Request) -> Response:
+    return await _send(_page, "index.html", request)
+
+
+@router.api_route("/assets/{name}", methods=["GET", "HEAD"])
+async def get_asset(name: str, request: Request) -> Response:
+    return await _send(_plotly if name == "plotly.min.js" else _page, name, request)
+
+
+async def _send(files: StaticFiles, name: str, request: Request) -> Response:
+    response = await files.get_response(name, request.scope)
+    response.headers.update(_HEADERS)
+    return response

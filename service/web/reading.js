@@ -1,0 +1,129 @@
+// How a file was read, and the options that correct it.
+
+import { request, upload } from "./api.js";
+import { busy, card, errorNotice, figures, fill, h, warningNotices } from "./dom.js";
+import { fieldSet } from "./fields.js";
+import { count, counted, number } from "./format.js";
+
+const MOST_COLUMNS_SHOWN = 40;
+const MOST_CHIPS = 24;
+const MOST_LABEL_CHOICES = 1000;
+const DELIMITERS = { ",": "comma", ";": "semicolon", "\t": "tab", "|": "pipe", " ": "whitespace" };
+
+// The service keeps the table and not the file, so a correction sends the file again.
+const sources = new Map();
+
+/** Reads a new file. If it is refused, the options are there to try again with. */
+export function uploadView(file, page) {
+  const refused = (error) => [errorNotice(error), corrections({ file, chosen: {} }, null, page)];
+  const body = h("div.stack", {}, busy("Reading the file…"));
+  read({ file, chosen: {} }, null, page).catch((error) => fill(body, refused(error)));
+  return { title: file.name, content: [h("header.heading", {}, h("h1", {}, file.name)), body] };
+}
+
+export function datasetView(dataset, page) {
+  const source = sources.get(dataset.id);
+  const title = dataset.name || "Dataset";
+  const content = [
+    h("header.heading", {}, h("div", {}, h("h1", {}, title), h("p.muted", {}, howRead(dataset)))),
+    warningNotices(dataset.warnings),
+    figures([
+      ["Rows", count(dataset.n_rows)],
+      ["Numeric columns", count(dataset.n_columns)],
+      ["Classes", dataset.classes ? count(dataset.classes.length) : "None"],
+      ["Missing values", count(dataset.n_missing)],
+    ]),
+    card("First rows", preview(dataset),
+      dataset.classes && chips(["Classes in ", h("b", {}, dataset.label)], dataset.classes),
+      dataset.annotations.length > 0 && chips("Kept beside the numbers", dataset.annotations)),
+    source
+      ? corrections(source, dataset, page)
+      : h("p.muted", {}, "To change how this file was read, drop it on the page again."),
+  ];
+  return { title, content };
+}
+
+async function read(source, replaced, page) {
+  const dataset = await upload(source.file, source.chosen, page.signal);
+  sources.set(dataset.id, source);
+  // The service refuses this while jobs use the earlier reading, which then rightly stays.
+  if (replaced) request(`/v1/datasets/${replaced.id}`, { method: "DELETE" }).catch(() => {});
+  await page.go(`/?dataset=${dataset.id}`, { isCorrection: Boolean(replaced) });
+}
+
+function howRead({ read_as: how, sparse, image_shape: image }) {
+  return [
+    `Read as ${how.format}`,
+    how.compression,
+    how.variable && `variable ${how.variable}`,
+    how.sheet && `sheet ${how.sheet}`,
+    how.delimiter && `${DELIMITERS[how.delimiter] ?? how.delimiter}-separated`,
+    how.decimal === "," && "decimal comma",
+    "header" in how && (how.header ? "with a header" : "no header"),
+    how.encoding,
+    how.transpose && "transposed",
+    sparse && "sparse",
+    image && `images of ${image.join(" × ")}`,
+  ].filter(Boolean).join(" · ");
+}
+
+function preview({ columns, preview: rows }) {
+  const more = columns.length - MOST_COLUMNS_SHOWN;
+  const first = (cells) => cells.slice(0, MOST_COLUMNS_SHOWN);
+  const cell = (value) => (value === null ? h("td.muted", {}, "missing") : h("td", {}, number(value, 6)));
+  return h("div.table", { tabIndex: 0, role: "region", "aria-label": "First rows" }, h("table", {},
+    h("thead", {}, h("tr", {},
+      first(columns).map((name) => h("th", { scope: "col", title: name }, name)),
+      more > 0 && h("th", {}, counted(more, "more column")))),
+    h("tbody", {}, rows.map((row) => h("tr", {}, first(row).map(cell))))));
+}
+
+function chips(title, names) {
+  const more = names.length - MOST_CHIPS;
+  return h("p.chips", {},
+    h("span.muted", {}, title),
+    names.slice(0, MOST_CHIPS).map((name) => h("span.chip", {}, String(name))),
+    more > 0 && h("span.muted", {}, `and ${count(more)} more`));
+}
+
+function corrections(source, dataset, page) {
+  const fields = fieldSet(optionsFor(dataset), "", "Automatic");
+  fields.write(source.chosen);
+  const outcome = h("div.stack");
+  const submit = h("button", {}, "Read again");
+  async function onsubmit(event) {
+    event.preventDefault();
+    submit.disabled = true;
+    fields.blame([]);
+    fill(outcome, busy("Reading the file…"));
+    await read({ file: source.file, chosen: fields.read() }, dataset, page).catch((error) =>
+      fill(outcome, !fields.blame(error.errors ?? []) && errorNotice(error)));
+    submit.disabled = false;
+  }
+  return card("Correct the reading",
+    h("form.stack", { onsubmit }, h("div.options", {}, fields.elements), outcome, h("div", {}, submit)));
+}
+
+/** A schema of the options that apply to this format; of all of them for a file that was refused. */
+function optionsFor(dataset) {
+  const text = (description) => ({ type: "string", description });
+  const choice = (values, description) => ({ enum: values, description });
+  const how = dataset?.read_as;
+  const names = how?.header ? [dataset.label ?? [], dataset.annotations, dataset.columns].flat() : [];
+  const always = {
+    label: names.length > 0 && names.length <= MOST_LABEL_CHOICES
+      ? choice([...new Set(["none", ...names])], "The column that holds the classes.")
+      : text("A column's name or index from 0, a variable, or none."),
+    drop: text("Columns to leave out, separated by commas."),
+    transpose: choice([true, false], "Whether each column is a sample."),
+  };
+  const byFormat = Object.entries({
+    header: choice([true, false], "Whether the first row names the columns."),
+    delimiter: choice(Object.values(DELIMITERS), "What separates the cells."),
+    decimal: choice(["point", "comma"], "The decimal mark."),
+    encoding: text("Such as windows-1252."),
+    sheet: text("A sheet's name, or its index from 0."),
+    variable: text("Which matrix, in a file that holds several."),
+  }).filter(([name]) => !how || name in how);
+  return { properties: { ...always, ...Object.fromEntries(byFormat) } };
+}
