@@ -1,16 +1,236 @@
-"""Grading an answer against a finished fit."""
+"""Grading an answer against a finished fit.
 
+A method's grader lists theories of how an answer was made: the right way, then the known mistakes.
+A field passes if the right theory fits it, and otherwise takes its diagnosis from the first that
+does.
+"""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from importlib import import_module
+from itertools import islice, product
 from typing import Any
 
+import numpy as np
+
 from algorithms.context import Context
+from algorithms.errors import InputError, InvalidMembersError
+from algorithms.fields import Field
+from algorithms.grading.answers import Answer, read_answer
+from algorithms.grading.case import Case
+from algorithms.grading.distance import rounding
+from algorithms.grading.marks import Given, Mark, Marks, Theory, conflict
+from algorithms.grading.report import DIAGNOSES, Check, report
+from algorithms.grading.scores import mark_scores
 from algorithms.method import Method
-from algorithms.results import Fitted
+from algorithms.quality.scores import score_fields
+from algorithms.results import Fitted, result_fields
 from algorithms.spec import CheckSpec
+
+_NEVER_ACCEPTED = ("missing", "wrong_shape", "not_finite")
+_UNEXPLAINED = "This is not a right answer, nor what any known mistake would give."
+_ROUNDED = "It is also rounded more coarsely than the tolerance allows; keep more digits."
+_LONGEST_ECHO = 40
 
 
 def validate_check(spec: CheckSpec, method: Method[Any]) -> None:
-    raise NotImplementedError
+    """Refuse a rubric that names unknown fields or diagnoses. The answer is never refused."""
+    fields = graded_fields(method)
+    tolerances = spec.tolerance if isinstance(spec.tolerance, dict) else {}
+    faults = [
+        InputError(
+            f"{member} names {_echo(name)}, which is not a graded field of {method.name}; use "
+            f"{', '.join(fields)}.",
+            f"/{member}/{name.replace('~', '~0').replace('/', '~1')}",
+        )
+        for member, names in (("points", spec.points or {}), ("tolerance", tolerances))
+        for name in names
+        if name not in fields
+    ]
+    acceptable = [name for name in DIAGNOSES if name not in _NEVER_ACCEPTED]
+    faults += [
+        InputError(
+            f"accept names {_echo(name)}, which is not a diagnosis that can be accepted; use "
+            f"{', '.join(acceptable)}.",
+            f"/accept/{index}",
+        )
+        for index, name in enumerate(spec.accept)
+        if name not in acceptable
+    ]
+    if spec.points is not None and not any(spec.points.values()):
+        faults.append(InputError("points must give some field more than 0 points.", "/points"))
+    if faults:
+        raise InvalidMembersError(faults)
+
+
+def graded_fields(method: Method[Any]) -> dict[str, Field]:
+    return {name: field for name, field in result_fields(method).items() if field.up_to}
 
 
 def grade(spec: CheckSpec, reference: Fitted, context: Context) -> dict[str, Any]:
-    raise NotImplementedError
+    """A `report.Verdict` in plain JSON types, whatever the answer holds."""
+    fields = graded_fields(reference.method)
+    members = spec.answer if isinstance(spec.answer, dict) else {}
+    names = list(spec.points or (name for name in fields if name in members))
+    nothing = _why_nothing(spec.answer, names or list(fields))
+    if not names:
+        check = Check(
+            field="answer", passed=False, error=None, diagnosis="missing", message=nothing
+        )
+        return report([check], None, [])
+
+    case = Case(reference, spec.tolerance, context)
+    # Wrong answers overflow and divide by zero, and then simply fail their comparisons.
+    with np.errstate(all="ignore"):
+        answer = read_answer(members, fields, case)
+        checks = _check_all(case, fields, answer, names, spec.accept)
+    errors = [answer.faults[name].message for name in names if name in answer.faults]
+    return report(checks, spec.points, errors if isinstance(spec.answer, dict) else [nothing])
+
+
+def _check_all(
+    case: Case, fields: Mapping[str, Field], answer: Answer, names: list[str], accept: Sequence[str]
+) -> list[Check]:
+    theories = import_module(f"algorithms.grading.{case.reference.method.grader}").theories(case)
+    readable = [name for name in names if name in answer.readings]
+    given, notes, marks = _mark_all(case, fields, theories, answer, readable, accept)
+    doubted = [
+        name
+        for name, mark in marks.items()
+        if fields[name].up_to == "value" and not _passes(mark, accept)
+    ]
+    if doubted and len(readable) < len(answer.readings):
+        # Fields outside the rubric never cost points, but can show a stated cost to be true.
+        backed = _mark_all(case, fields, theories, answer, list(answer.readings), accept)[2]
+        marks |= {name: backed[name] for name in doubted if backed[name].fits}
+
+    def check(name: str) -> Check:
+        if name in answer.settled:
+            return answer.settled[name]
+        if name in marks:
+            return _to_check(case, name, given, marks[name], notes.get(name, ""), accept)
+        fault = answer.faults.get(name)
+        return Check(
+            field=name,
+            passed=False,
+            error=None,
+            diagnosis=fault.diagnosis if fault else "missing",
+            message=fault.message if fault else f"The answer has no {name}.",
+        )
+
+    return [check(name) for name in names]
+
+
+def _mark_all(
+    case: Case,
+    fields: Mapping[str, Field],
+    theories: Sequence[Theory],
+    answer: Answer,
+    names: list[str],
+    accept: Sequence[str],
+) -> tuple[Given, dict[str, str], Marks]:
+    """How the named fields were read, the notes on that, and their marks."""
+    scores = {field.name for field in score_fields(case.reference.method)}.intersection(names)
+    own = [name for name in names if name not in scores]
+    given, notes, marks = _best_reading(theories[0], answer, own)
+    linked = [name for name in own if fields[name].up_to != "value"]
+    marks = _diagnose(case, given, marks, theories[1:], accept, linked)
+    if stated := {name: answer.readings[name][0].value for name in scores}:
+        marks |= mark_scores(case, stated, given, marks)
+    return {**given, **stated}, notes, marks
+
+
+def _best_reading(
+    theory: Theory, answer: Answer, names: list[str]
+) -> tuple[Given, dict[str, str], Marks]:
+    """A square matrix of directions can be read two ways; take the one under which most fits."""
+    tried = []
+    for readings in product(*(answer.readings[name] for name in names)):
+        given = {name: reading.value for name, reading in zip(names, readings, strict=True)}
+        notes = {name: reading.note for name, reading in zip(names, readings, strict=True)}
+        marks = dict.fromkeys(names, Mark(False)) | (theory.mark(given) if given else {})
+        tried.append((given, notes, marks))
+        if all(mark.fits for mark in marks.values()):
+            break
+    return max(tried, key=lambda each: sum(mark.fits for mark in each[2].values()))
+
+
+def _diagnose(
+    case: Case,
+    given: Given,
+    marks: Marks,
+    theories: Iterable[Theory],
+    accept: Sequence[str],
+    linked: list[str],
+) -> Marks:
+    """Replace marks that do not fit by those of the first mistaken theory that does."""
+    marks = dict(marks)
+    for theory in theories:
+        may_pass = all(mistake.diagnosis in accept for mistake in theory.mistakes)
+        unsettled = [
+            name
+            for name, mark in marks.items()
+            if not (_passes(mark, accept) or mark.conflicts) and (may_pass or not _explained(mark))
+        ]
+        if not unsettled:
+            continue
+        case.context.report("grading")
+        found = theory.mark(given)
+        fitting = {name for name, mark in found.items() if _explained(mark)}
+        # Directions and coordinates cannot pass under different theories.
+        clash = [name for name in linked if _passes(marks[name], accept) and name not in fitting]
+        for name in fitting.intersection(unsettled):
+            mark = replace(found[name], error=marks[name].error).given_that(*theory.mistakes)
+            if _passes(mark, accept) and name in linked and clash:
+                marks[name] = conflict(mark.error, clash[0])
+            elif _passes(mark, accept) or not _explained(marks[name]):
+                marks[name] = mark
+    return marks
+
+
+def _explained(mark: Mark) -> bool:
+    return mark.fits and not any(mistake.vague for mistake in mark.mistakes)
+
+
+def _passes(mark: Mark, accept: Sequence[str]) -> bool:
+    return mark.fits and all(mistake.diagnosis in accept for mistake in mark.mistakes)
+
+
+def _to_check(
+    case: Case, name: str, given: Given, mark: Mark, note: str, accept: Sequence[str]
+) -> Check:
+    passed = _passes(mark, accept)
+    mistakes = [
+        each for each in mark.mistakes if mark.fits and passed == (each.diagnosis in accept)
+    ]
+    diagnoses = [each.diagnosis for each in mistakes if each.diagnosis]
+    if passed:
+        allowance = f"This course accepts the difference ({', '.join(dict.fromkeys(diagnoses))})."
+        sentences = ["Correct.", allowance if mistakes else "", note, mark.remark]
+    elif mistakes:
+        sentences = [each.advice for each in mistakes]
+    else:
+        largest = np.abs(given[name]).max()
+        coarse = 0.5 > rounding(given[name]) > case.tolerance(name) * largest
+        sentences = [mark.remark or _UNEXPLAINED, _ROUNDED if coarse else ""]
+    return Check(
+        field=name,
+        passed=passed,
+        error=mark.error if mark.error is not None and math.isfinite(mark.error) else None,
+        diagnosis=diagnoses[0] if diagnoses else None,
+        message=" ".join(dict.fromkeys(filter(None, sentences))),
+    )
+
+
+def _why_nothing(answer: Any, wanted: list[str]) -> str:
+    found = ", ".join(map(_echo, islice(answer, 5))) if isinstance(answer, dict) else ""
+    return f"The answer must be an object with some of the fields {', '.join(wanted)}." + (
+        f" It has only {found}." if found else ""
+    )
+
+
+def _echo(text: object) -> str:
+    """A user's text, quoted, escaped and cut short."""
+    text = str(text)
+    return repr(text if len(text) <= _LONGEST_ECHO else text[:_LONGEST_ECHO] + "…")

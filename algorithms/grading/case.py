@@ -1,0 +1,145 @@
+"""One check: the reference, the tolerances, and the forms of the data that a student may use."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from algorithms.arrays import Floats
+from algorithms.context import Context
+from algorithms.grading.distance import distance
+from algorithms.grading.marks import Mark
+from algorithms.grading.mistakes import DDOF, NOT_STANDARDIZED, STANDARDIZED, Mistake
+from algorithms.matrix import Matrix
+from algorithms.prepare import Preparation, prepare
+from algorithms.results import Fitted
+from algorithms.spec import CheckOptions, Prepare
+from algorithms.table import Table
+
+DEFAULT_TOLERANCE: float = CheckOptions.model_fields["tolerance"].default
+
+
+@dataclass(frozen=True)
+class Case:
+    reference: Fitted
+    tolerances: float | Mapping[str, float]
+    context: Context
+
+    def __getitem__(self, name: str) -> Any:
+        return self.reference.result.fields[name]
+
+    @property
+    def params(self) -> Any:
+        return self.reference.model.params
+
+    @property
+    def n_rows(self) -> int:
+        return len(self[self.reference.method.output])
+
+    def tolerance(self, name: str) -> float:
+        if isinstance(self.tolerances, Mapping):
+            return self.tolerances.get(name, DEFAULT_TOLERANCE)
+        return self.tolerances
+
+    def lenient(self) -> "Case":
+        """For comparing two of a student's fields, each of which has an error of its own."""
+        tolerances = self.tolerances.values() if isinstance(self.tolerances, Mapping) else ()
+        return replace(self, tolerances=4 * max(self.tolerance(""), 0, *tolerances))
+
+    def mark(self, name: str, error: float) -> Mark:
+        """The mark for an error, in the units of the tolerance."""
+        return Mark(bool(error <= self.tolerance(name)), float(error))
+
+    def within(self, name: str, error: float, slack: float) -> Mark:
+        """For a measure on which right answers differ by `slack`, unless the rubric sets it."""
+        named = isinstance(self.tolerances, Mapping) and name in self.tolerances
+        return Mark(bool(error <= max(self.tolerance(name), 0 if named else slack)), float(error))
+
+    def compare(
+        self,
+        name: str,
+        given: Floats,
+        expected: Floats | float,
+        floor: float = 0,
+        own: Floats | float | None = None,
+    ) -> Mark:
+        return self.mark(name, distance(given, expected, floor, own))
+
+    def compare_place(self, name: str, given: Floats, expected: Floats, spread: float) -> Mark:
+        """For points among the rows, whose largest value may say little about their spread."""
+        return self.compare(name, given, expected, spread / 100, spread or None)
+
+    @property
+    def spread(self) -> float:
+        return spread_of(self.spaces[0].matrix)
+
+    @cached_property
+    def in_units(self) -> Table:
+        """The rows that a reconstruction is compared with."""
+        return self.reference.preparation.in_units(self.reference.used_rows)
+
+    @cached_property
+    def spaces(self) -> list["Space"]:
+        """The rows as the task prepares them, and then as students do by mistake."""
+        right, shrink = self.reference.preparation, math.sqrt(1 - 1 / max(self.n_rows, 2))
+
+        def toggled() -> Preparation:
+            steps = Prepare(standardize=not right.steps.standardize, pca=right.steps.pca)
+            return prepare(self.in_units, steps, self.context).preparation
+
+        def with_ddof_zero(learnt: Preparation) -> Preparation:
+            assert learnt.deviation is not None
+            return replace(learnt, deviation=learnt.deviation * shrink)
+
+        wrong: list[tuple[Mistake, Callable[[], Preparation]]]
+        if right.steps.standardize:
+            wrong = [(DDOF, lambda: with_ddof_zero(right)), (NOT_STANDARDIZED, toggled)]
+        else:
+            wrong = [(STANDARDIZED, toggled), (STANDARDIZED, lambda: with_ddof_zero(toggled()))]
+        return [
+            Space(self, (), lambda: right),
+            *(Space(self, (mistake,), learn) for mistake, learn in wrong),
+        ]
+
+
+@dataclass(frozen=True)
+class Space:
+    """The rows under one way of preparing them."""
+
+    case: Case
+    mistakes: tuple[Mistake, ...]
+    learn: Callable[[], Preparation]
+
+    @cached_property
+    def preparation(self) -> Preparation:
+        return self.learn()
+
+    @cached_property
+    def table(self) -> Table:
+        return self.preparation.project(self.case.in_units)
+
+    @property
+    def matrix(self) -> Matrix:
+        return self.table.matrix
+
+    def fit(self, **changes: Any) -> dict[str, Any]:
+        """The method's own fields for these rows. Not for a method that needs Numba."""
+        method, params = self.case.reference.method, self.case.params.model_copy(update=changes)
+        return method.fit(self.table, params, self.case.context).fields
+
+    def divided(self, scale: Floats) -> "Space":
+        """With each column also divided by its scale, but not centred."""
+        learnt = self.preparation
+        if learnt.axes is not None:
+            return self
+        deviation = scale if learnt.deviation is None else scale * learnt.deviation
+        mean = np.zeros_like(scale) if learnt.mean is None else learnt.mean
+        return replace(self, learn=lambda: replace(learnt, mean=mean, deviation=deviation))
+
+
+def spread_of(matrix: Matrix) -> float:
+    """The root mean square distance of the rows from their mean."""
+    return float(np.sqrt(matrix.moments.squares.sum() / matrix.shape[0]))

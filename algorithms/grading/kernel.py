@@ -1,0 +1,94 @@
+"""Grading kernel PCA: each coordinate up to its sign, and any rotation among equal eigenvalues."""
+
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+
+import numpy as np
+
+from algorithms import linalg
+from algorithms.arrays import Floats, Integers
+from algorithms.errors import InputError
+from algorithms.grading import mistakes
+from algorithms.grading.alignment import ends_in_tie, nearest_mix, unit_rows
+from algorithms.grading.case import Case, Space
+from algorithms.grading.marks import Given, Mark, Marks, Theory
+from algorithms.grading.spectra import mark_values
+from algorithms.nonlinear.kernel_pca import EXACT_ROWS
+from algorithms.nonlinear.similarity import KernelMatrix, Similarity
+
+Solve = Callable[[], Floats]
+"""Gives the coordinates on the leading directions, whose squares sum to the eigenvalues."""
+
+_SPARE_DIRECTIONS = 4
+
+
+def theories(case: Case) -> list[Theory]:
+    right, *wrong = case.spaces
+    task, first = cache(partial(_centred, case, right)), np.arange(len(case["eigenvalues"]))
+    ways = [
+        ((), task, first),
+        ((mistakes.ASCENDING_ORDER,), task, first[::-1]),
+        ((mistakes.KERNEL_NOT_CENTERED,), cache(partial(_uncentred, case, right)), first),
+        *((space.mistakes, cache(partial(_centred, case, space)), first) for space in wrong),
+    ]
+    return [Theory(slips, partial(_mark, case, solve, chosen)) for slips, solve, chosen in ways]
+
+
+def _mark(case: Case, solve: Solve, chosen: Integers, given: Given) -> Marks:
+    coordinates = solve()
+    if coordinates.shape[1] < len(chosen):
+        return {}
+    lengths, marks = np.linalg.norm(coordinates, axis=0), {}
+    if (stated := given.get("eigenvalues")) is not None:
+        values = _mark_eigenvalues(case, stated, lengths[chosen] ** 2)
+        marks["eigenvalues"] = next(values).or_else(values)
+    if (embedding := given.get("embedding")) is not None:
+        mix = nearest_mix(unit_rows(embedding.T) @ (coordinates / lengths), lengths, chosen)
+        expected = coordinates @ mix.T
+        unit = mark_values(case, "embedding", embedding, expected / lengths[chosen])
+        marks["embedding"] = mark_values(case, "embedding", embedding, expected).or_else(
+            [unit.given_that(mistakes.UNIT_EIGENVECTORS)]
+        )
+    return marks
+
+
+def _mark_eigenvalues(case: Case, given: Floats, expected: Floats) -> Iterator[Mark]:
+    compare = partial(mark_values, case, "eigenvalues", given)
+    yield compare(expected)
+    yield compare(np.sqrt(expected)).given_that(mistakes.ROOTS)
+    for divisor in (case.n_rows, case.n_rows - 1):
+        yield compare(expected / divisor).given_that(mistakes.MEAN_NOT_SUM)
+
+
+def _centred(case: Case, space: Space) -> Floats:
+    """Past the end of any tie at the cut."""
+    count = len(case["eigenvalues"])
+    wanted = count + _SPARE_DIRECTIONS
+    while True:
+        try:
+            found = space.fit(n_components=min(wanted, case.n_rows))
+        except InputError:  # a mistaken space can be out of the kernel's range
+            return np.empty((case.n_rows, 0))
+        values = np.sqrt(found["eigenvalues"])
+        if len(values) < wanted or not ends_in_tie(values, count):
+            return found["embedding"]  # type: ignore[no-any-return]
+        wanted *= 4
+
+
+def _uncentred(case: Case, space: Space) -> Floats:
+    if case.n_rows > EXACT_ROWS:
+        return np.empty((case.n_rows, 0))
+    params, shifted = case.params, case.params.kernel == "rbf"
+    origin = space.matrix.moments.mean * shifted
+    similarity = Similarity(params.kernel, case["gamma"], params.degree, params.coef0, origin)
+    kernel = KernelMatrix.of(similarity.features(space.matrix), similarity, case.context)
+
+    def multiply(rows: Floats) -> Floats:
+        # The rbf kernel's values are held less 1.
+        return kernel.times(rows) + shifted * rows.sum(axis=1, keepdims=True)  # type: ignore[no-any-return]
+
+    count = min(len(case["eigenvalues"]) + _SPARE_DIRECTIONS, case.n_rows)
+    values, vectors = linalg.leading_eigenpairs(
+        multiply, case.n_rows, count, case.context, noise=kernel.noise
+    )
+    return vectors[values > 0].T * np.sqrt(values[values > 0])

@@ -1,0 +1,67 @@
+"""What a grader works with: theories of how an answer was made, and the marks they give it."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import TypeAlias
+
+from algorithms.arrays import Floats
+from algorithms.grading.mistakes import Mistake
+
+Given: TypeAlias = Mapping[str, Floats]
+"""The well-formed fields of an answer, each in the reference's shape."""
+
+UNCENTRED_SCORES = "You projected the rows without centring them, which only moves the origin."
+
+
+@dataclass(frozen=True)
+class Mark:
+    fits: bool
+    """Whether the field is what the theory and these `mistakes` would have given."""
+    error: float | None = None
+    remark: str = ""
+    mistakes: tuple[Mistake, ...] = ()
+    conflicts: bool = False
+    """Whether the field contradicts another, which no further mistake can explain."""
+
+    def given_that(self, *mistakes: Mistake) -> "Mark":
+        return replace(self, mistakes=(*self.mistakes, *mistakes))
+
+    def or_else(self, alternatives: Iterable["Mark"]) -> "Mark":
+        """This mark if it fits, or else the first alternative that does, with this one's error."""
+        if self.fits:
+            return self
+        found = next((mark for mark in alternatives if mark.fits), self)
+        return replace(found, error=self.error) if found.mistakes else found
+
+    def resting_on(self, basis: "Mark", name: str) -> "Mark":
+        """The mark of a field that follows from the field `name`, and so is no better than it."""
+        if not self.fits:
+            return replace(self, remark=f"This is not what your {name} would give.")
+        if not basis.fits:
+            return Mark(False, basis.error, f"This follows from your {name}; correct that first.")
+        return replace(self, mistakes=(*basis.mistakes, *self.mistakes))
+
+
+Marks: TypeAlias = dict[str, Mark]
+
+
+@dataclass(frozen=True)
+class Theory:
+    """A way to have made an answer. A grader lists the right way first, then the likeliest."""
+
+    mistakes: tuple[Mistake, ...]
+    mark: Callable[[Given], Marks]
+    """Marks the fields that it can speak for. It computes nothing until called."""
+
+
+def agreeing(alone: Mark, together: Mark, other: str) -> Mark:
+    """A field's mark, given how it fits by itself and how it fits with the field `other`."""
+    return conflict(together.error, other) if alone.fits and not together.fits else alone
+
+
+def conflict(error: float | None, other: str) -> Mark:
+    remark = (
+        f"This would be right alone, but does not agree with your {other}. Compute one from the "
+        "other, so that their signs, order and scale match."
+    )
+    return Mark(False, error, remark, conflicts=True)
