@@ -43,7 +43,8 @@ class Grid:
         return dense[:, 0].astype(np.float64)
 
     def has_word(self, column: int) -> Mask:
-        return np.not_equal(self.words[column], np.array(None))
+        found: Mask = np.not_equal(self.words[column], np.array(None))
+        return found
 
     def values_of(self, column: int) -> Array:
         """The column as text and None if it has any text, else as numbers."""

@@ -21,7 +21,7 @@ _MEMBERS = ("data", "labels", "columns", "index")
 def read_json(file: BinaryIO, context: Context) -> Grid:
     raw = b"".join(decoded_chunks(file, context.options.encoding))
     if raw.lstrip().startswith(b"{") and b"}\n{" in raw.replace(b"\r", b""):  # JSON Lines
-        raw = b"[" + b",".join(filter(bytes.strip, raw.splitlines())) + b"]"
+        raw = b"[" + b",".join(line for line in raw.splitlines() if line.strip()) + b"]"
     document = load_json(raw, context.limits)
     if context.for_labels:
         values = _labels(document.get("labels") if isinstance(document, dict) else document)

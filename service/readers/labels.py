@@ -45,14 +45,14 @@ def _tidy(value: Any) -> str | None:
     if value is None or value != value:
         return None
     text = value if isinstance(value, str) else spell(value)
-    return unicodedata.normalize("NFC", text).strip() or None
+    return unicodedata.normalize("NFKC", text).strip() or None
 
 
 def labels_in(grid: Grid, n_rows: int, context: Context) -> Array:
     """The labels that a second file holds for `n_rows` rows."""
     if grid.n_rows == 1 and grid.n_columns == n_rows > 1:
         if not grid.words:
-            return np.asarray(grid.numbers)[0]
+            return np.asarray(grid.numbers).reshape(-1)
         return np.array([grid.values_of(column).item() for column in range(n_rows)], object)
     column = _label_column(grid, context)
     values = grid.values_of(column)

@@ -121,7 +121,7 @@ def _index_column(
         return None
     named_id = [
         column
-        for column, name in enumerate((grid.names or [])[:8])
+        for column, name in enumerate(grid.names or [])
         if len(name) < 80 and _ID_NAME.fullmatch(name)
     ]
     unnamed = [0] if keys and _INDEX_NAME.fullmatch(keys[0]) else []

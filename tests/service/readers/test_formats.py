@@ -1,0 +1,241 @@
+import gzip
+import io
+import pickle
+import zipfile
+
+import h5py
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+import scipy.io
+import xlsxwriter
+from scipy import sparse
+
+from algorithms.errors import TooLargeError
+from service.readers import Limits, ReadOptions, is_plain_text, read_file
+from tests.service.readers.support import (
+    MATRIX,
+    NAMES,
+    SPECIES,
+    idx,
+    read,
+    refusal,
+    values,
+    written,
+)
+
+FRAME = pd.DataFrame(MATRIX, columns=NAMES)
+CSV = FRAME.to_csv(index=False).encode()
+IMAGES = np.arange(24, dtype=np.uint8).reshape(4, 2, 3)
+
+
+def workbook(file, **sheets):
+    with xlsxwriter.Workbook(file, {"in_memory": True, "nan_inf_to_errors": True}) as book:
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(name)
+            for at, row in enumerate(rows):
+                sheet.write_row(at, 0, row)
+
+
+def hdf5(fill, **settings):
+    file = io.BytesIO()
+    with h5py.File(file, "w", **settings) as root:
+        fill(root)
+    return file.getvalue()
+
+
+def matlab_73(fill):
+    return b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\x02IM" + hdf5(fill, userblock_size=512)[128:]
+
+
+def matlab_sparse(root):
+    group, matrix = root.create_group("X"), sparse.csc_array(MATRIX)
+    group.attrs["MATLAB_sparse"] = len(MATRIX)
+    group.update(data=matrix.data, ir=matrix.indices.astype("u8"), jc=matrix.indptr.astype("u8"))
+
+
+def anndata(root):
+    group, matrix = root.create_group("X"), sparse.csr_array(MATRIX)
+    group.attrs.update({"encoding-type": "csr_matrix", "shape": MATRIX.shape})
+    group.update(data=matrix.data, indices=matrix.indices, indptr=matrix.indptr)
+    root.update({"obs/_index": list("abcd"), "var/_index": NAMES, "layers/counts": 2 * MATRIX})
+    root.update({"obs/kind/codes": [0, 0, 1, 1], "obs/kind/categories": ["ash", "oak"]})
+    root["obs/depth"] = [0.5, 1, 2, 3]
+
+
+def archive(file, **members):
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as packed:
+        for name, content in members.items():
+            packed.writestr(name, content)
+
+
+FILES = {
+    "npy": written(np.save, MATRIX),
+    "npy by columns, big-endian": written(np.save, np.asfortranarray(MATRIX.astype(">f8"))),
+    "npy of records": written(np.save, FRAME.to_records(index=False)),
+    "npz": written(np.savez_compressed, M=MATRIX, n=4),
+    **{
+        f"npz {layout}": written(sparse.save_npz, sparse.coo_array(MATRIX).asformat(layout))
+        for layout in ("csr", "csc", "coo", "bsr", "dia")
+    },
+    "mtx": written(scipy.io.mmwrite, sparse.coo_array(MATRIX)),
+    "mtx dense, gzipped": gzip.compress(written(scipy.io.mmwrite, MATRIX)),
+    "mat 4": written(scipy.io.savemat, {"M": MATRIX}, format="4"),
+    "mat 5": written(scipy.io.savemat, {"M": MATRIX, "note": "trees"}),
+    "mat 7 sparse": written(scipy.io.savemat, {"M": sparse.csc_array(MATRIX)}, do_compression=True),
+    "mat 7.3": matlab_73(lambda root: root.update(M=MATRIX.T)),
+    "mat 7.3 sparse": matlab_73(matlab_sparse),
+    "hdf5": hdf5(lambda root: root.update({"trees/M": MATRIX})),
+    "h5ad": hdf5(anndata),
+    "parquet": written(pl.DataFrame(MATRIX, NAMES).write_parquet),
+    "parquet of vectors": written(pl.DataFrame({"v": MATRIX.tolist()}).write_parquet),
+    "xlsx": written(workbook, Empty=[], Trees=[["Trees"], [], NAMES, *MATRIX.tolist()]),
+    "json rows": FRAME.to_json(orient="values").encode("utf-8-sig"),
+    "json records": FRAME.to_json(orient="records", indent=2).encode("utf-16"),
+    "json lines": FRAME.to_json(orient="records", lines=True).encode(),
+    "json object": FRAME.to_json(orient="split").encode(),
+    "text in a zip": written(archive, trees=CSV),
+    "text": CSV,
+}
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_every_format_is_recognised_from_its_content(name, tmp_path):
+    (tmp_path / "upload").write_bytes(FILES[name])
+    reading = read_file(tmp_path / "upload", ReadOptions(), Limits())
+    assert values(reading) == MATRIX.tolist()
+    assert reading.read_as["format"] == name.split()[0]
+    assert is_plain_text(FILES[name]) == (name == "text" or name.startswith("json"))
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_every_format_can_be_transposed(name):
+    assert values(read(FILES[name], transpose=True)) == MATRIX.T.tolist()
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_every_format_keeps_to_the_limit_on_cells(name):
+    assert "limit of 11" in refusal(FILES[name], TooLargeError, limits=Limits(max_cells=11))
+
+
+@pytest.mark.parametrize("name", ["npz", "mtx dense, gzipped", "mat 7 sparse", "h5ad", "xlsx"])
+def test_compressed_files_keep_to_the_limit_on_bytes(name):
+    limits = Limits(max_decompressed_bytes=50)
+    assert "unpacks" in refusal(FILES[name], TooLargeError, limits=limits)
+
+
+def test_declared_sizes_are_refused_before_anything_is_allocated():
+    def far_corners(file):
+        with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
+            sheet = book.add_worksheet()
+            sheet.write("A1", 1)
+            sheet.write("XFD1048576", 1)
+
+    header = {"descr": "<f8", "fortran_order": False, "shape": (10**6, 10**6)}
+    for content in (
+        written(np.lib.format.write_array_header_1_0, header),
+        b"\0\0\x08\x02" + b"\x7f" * 8,
+        b"%%MatrixMarket matrix coordinate real general\n9000000000 3 1\n1 1 1\n",
+        hdf5(lambda root: root.create_dataset("X", (10**6, 10**6), "f8", chunks=True)),
+        written(far_corners),
+    ):
+        assert "limit" in refusal(content, TooLargeError)
+
+
+@pytest.mark.parametrize("content", [written(np.save, IMAGES), gzip.compress(idx(IMAGES))])
+def test_images_are_flattened_and_remember_their_shape(content):
+    reading = read(content)
+    assert values(reading) == IMAGES.reshape(4, 6).tolist()
+    assert reading.table.image_shape == (2, 3)
+
+
+@pytest.mark.parametrize(
+    "save",
+    [lambda **named: written(np.savez, **named), lambda **named: written(scipy.io.savemat, named)],
+)
+def test_variables_are_chosen_only_where_the_choice_is_plain(save):
+    assert read(save(X=MATRIX, y=[3, 3, 5, 5])).table.labels.values() == [3, 3, 5, 5]
+    assert read(save(X=MATRIX, y=[0.5, 1, 2, 3])).table.labels is None
+    several = save(A=MATRIX, B=MATRIX.T, kind=SPECIES)
+    assert "'A' (4 × 3), 'B' (3 × 4)" in refusal(several)
+    assert (
+        read(several, variable="b", transpose=True, label="kind").table.labels.values() == SPECIES
+    )
+
+
+def test_anndata_keeps_its_cells_and_genes():
+    table = read(FILES["h5ad"]).table
+    assert (table.columns, table.labels.values()) == (NAMES, SPECIES)
+    assert table.annotations[table.row_names].tolist() == list("abcd")
+    assert table.annotations["depth"].tolist() == [0.5, 1, 2, 3]
+    assert values(read(FILES["h5ad"], variable="counts")) == (2 * MATRIX).tolist()
+
+
+def test_hdf5_never_leads_to_another_file(tmp_path):
+    other = tmp_path / "other.h5"
+    other.write_bytes(hdf5(lambda root: root.update(X=MATRIX)))
+    virtual = h5py.VirtualLayout(MATRIX.shape, "f8")
+    virtual[:] = h5py.VirtualSource(str(other), "X", MATRIX.shape)
+    for fill in (
+        lambda root: root.update({"inner/X": h5py.ExternalLink(str(other), "X")}),
+        lambda root: root.create_dataset("X", (4, 3), "u1", external=[(str(other), 0, 12)]),
+        lambda root: root.create_virtual_dataset("X", virtual),
+    ):
+        with h5py.File(tmp_path / "upload.h5", "w") as root:
+            fill(root)
+        assert "another file" in refusal((tmp_path / "upload.h5").read_bytes())
+
+
+def test_nothing_is_unpickled():
+    objects = MATRIX.astype(object)
+    assert "never" in refusal(written(np.save, objects))
+    assert "never" in refusal(written(np.savez, X=objects), variable="X")
+    assert "never" in refusal(pickle.dumps(MATRIX))
+
+
+def test_damaged_sparse_matrices_are_refused():
+    parts = {"format": "csc", "shape": [2, 2], "data": [1.0], "indptr": [0, 1, 1]}
+    assert "damaged" in refusal(written(np.savez, indices=[10**6], **parts))
+    assert "line 3" in refusal(b"%%MatrixMarket matrix coordinate real general\n2 2 1\n1 1 1,5\n")
+
+
+def test_a_workbook_keeps_every_digit_and_counts_errors_as_missing():
+    rows = [[0.1234567890123456, 1e-12], ["2.5", np.nan], [123456789.1234567, 4]]
+    read_back = read(written(workbook, S=[["x", "y"], *rows])).table.matrix.dense()
+    np.testing.assert_array_equal(read_back, np.array(rows, float))
+
+
+def test_a_workbook_names_its_sheets_and_its_stray_cells():
+    content = written(workbook, One=[[1, 2], [3, 4]], Two=[[], ["x", "y"], [1, 2], [3, True]])
+    assert "'One' (2 × 2), 'Two' (3 × 2)" in refusal(content)
+    assert values(read(content, sheet=" one")) == [[1, 2], [3, 4]]
+    assert "Row 2 (line 4), column 'y' has 'true'" in refusal(content, sheet=1)
+
+
+@pytest.mark.parametrize(
+    ("labels", "expected"),
+    [
+        ("ash\nash\noak\noak\n", SPECIES),
+        ("species\r\nash\r\nash\r\noak\r\noak", SPECIES),
+        ("ash,ash,oak,oak", SPECIES),
+        ("type 1\ntype 1\ntype 2\ntype 2\n", ["type 1"] * 2 + ["type 2"] * 2),
+        (pd.Series(SPECIES).to_csv(), SPECIES),
+        (pd.Series([3, 3, 5, 5]).to_csv(), [3, 3, 5, 5]),
+        ("y\n3\n3\n5\n5\n", [3, 3, 5, 5]),
+        ("3 3 5 5\n", [3, 3, 5, 5]),
+        ('["ash", "ash", "oak", "oak"]', SPECIES),
+        (written(np.save, SPECIES), SPECIES),
+        (written(scipy.io.savemat, {"y": [3, 3, 5, 5]}), [3, 3, 5, 5]),
+        (gzip.compress(idx(np.array([3, 3, 5, 5]))), [3, 3, 5, 5]),
+    ],
+)
+def test_labels_come_from_a_second_file(labels, expected):
+    assert read(CSV, labels).table.labels.values() == expected
+
+
+@pytest.mark.parametrize(
+    "labels", ["1\n2\n3\n", "1\n2\n3\n4\n5\n", "a\nb\na\nb\na\n", "label\na\nb\na\n"]
+)
+def test_labels_of_the_wrong_length_are_refused(labels):
+    assert "labels for 4 rows" in refusal(CSV, labels=labels)

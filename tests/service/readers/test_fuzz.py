@@ -1,0 +1,68 @@
+"""Mangled files give a table or a refusal. Set LOWDIM_FUZZ_ROUNDS for a longer run."""
+
+import os
+import random
+
+import pytest
+
+from algorithms.errors import InputError
+from service.readers import Limits
+from tests.service.readers.support import read
+from tests.service.readers.test_formats import CSV, FILES, IMAGES, idx
+from tests.service.readers.test_text import WITH_HEADER, WITHOUT_HEADER
+
+ROUNDS = int(os.environ.get("LOWDIM_FUZZ_ROUNDS", "1500"))
+LIMITS = Limits(max_decompressed_bytes=1 << 22, max_cells=1 << 18)
+PIECES = [
+    *(bytes([code]) for code in b',;\t \n\r"#.-0e[]{}:\0\xff'),
+    *(
+        word.encode()
+        for word in ("NA", "inf", "é", "\xa0", "1,234", "label", "Total", "null", "9" * 30)
+    ),
+]
+OPTIONS = [{}] * 8 + [
+    {"transpose": True},
+    {"header": True},
+    {"header": False},
+    {"decimal": ","},
+    {"delimiter": "space"},
+    {"label": 0},
+    {"drop": "1"},
+]
+TEXTS = [
+    *(text.encode() for text in (WITH_HEADER | WITHOUT_HEADER).values() if isinstance(text, str)),
+    *(content for name, content in FILES.items() if name.startswith("json")),
+    b"x,label\n1,a\n2,a\n",
+    b"a\nb\na\nb\n",
+]
+# The C parsers of the other formats can crash, which only a process of their own survives.
+ARRAYS = [idx(IMAGES), *(content for name, content in FILES.items() if name.startswith("np"))]
+
+
+def mangle(content, chance):
+    data = bytearray(content)
+    for _ in range(chance.randint(1, 5)):
+        start = chance.randrange(len(data) + 1)
+        data[start : start + chance.choice([0, 0, 1, 1, 3, 40])] = chance.choice([b"", *PIECES])
+    return bytes(data)
+
+
+@pytest.mark.parametrize("samples", [TEXTS, ARRAYS], ids=["text", "arrays"])
+def test_mangled_files_give_a_table_or_a_refusal(samples):
+    outcomes = set()
+    for seed in range(ROUNDS):
+        chance = random.Random(seed)
+        content, options = mangle(chance.choice(samples), chance), chance.choice(OPTIONS)
+        files = (content, None) if seed % 8 else (CSV, content)
+        try:
+            table = read(*files, limits=LIMITS, **options).table
+        except InputError as error:
+            outcomes.add("refused")
+            # For text, the catch-all's message would mean a fault in our own parsing.
+            assert samples is ARRAYS or "could not be read" not in error.detail, (content, options)  # noqa: PT017
+        else:
+            outcomes.add("read")
+            n_rows, n_columns = table.matrix.shape
+            assert table.columns is None or len(set(table.columns)) == n_columns
+            assert all(len(column) == n_rows for column in table.annotations.values())
+    assert outcomes == {"read", "refused"}
