@@ -14,6 +14,8 @@ BLOCK_CELLS = 1 << 19
 # A block of this size is still in the core's cache when it is used after being converted.
 _CACHED_CELLS = 1 << 16
 _SPARSE_BLOCKS = 8
+_SAMPLE_ROWS = 256
+_NEAR = 4
 # A column whose whole range is within this share of its size differs by rounding alone.
 ROUNDING = 4 * np.finfo(np.float64).eps
 
@@ -109,10 +111,14 @@ class Matrix:
                 lambda part: np.subtract(part[1] @ right, offset, out=product[part[0]]), parts
             )
         else:
+            late = self.shift if self.shift is not None and self.is_near(self.shift) else None
+            factor = self if late is None else Matrix(self.values)
             map_blocks(
-                lambda rows: np.matmul(self._unscaled(rows), right, out=product[rows]),
+                lambda rows: np.matmul(factor.unscaled(rows), right, out=product[rows]),
                 self._product_blocks(right.shape[1]),
             )
+            if late is not None:
+                product -= late @ right
         return product
 
     def transposed_times(self, right: Floats) -> Floats:
@@ -124,7 +130,7 @@ class Matrix:
             product -= np.outer(shift, right.sum(axis=0))
         else:
             product = sum_blocks(
-                lambda rows: right[rows].T @ self._unscaled(rows),
+                lambda rows: right[rows].T @ self.unscaled(rows),
                 self._product_blocks(right.shape[1]),
             ).T
         if self.scale is not None:
@@ -166,9 +172,21 @@ class Matrix:
         count = min(_SPARSE_BLOCKS, 1 + self.values.nnz // (BLOCK_CELLS // 2))
         return map_blocks(part, split(self.shape[0], -(-self.shape[0] // count))), shift - early
 
-    def _unscaled(self, rows: slice) -> Floats:
-        """Dense rows, shifted, which may be a view of the stored ones."""
-        if self.shift is None:
+    def sample(self) -> Floats:
+        """A few hundred evenly spaced rows of `values`."""
+        return Matrix(self.values).block(slice(None, None, 1 + self.shape[0] // _SAMPLE_ROWS))
+
+    def is_near(self, centre: Floats) -> bool:
+        """Whether a centre of `values` is so near zero, for their spread, that it may be taken out
+        after a product, which saves a copy of every block. Few rows are not worth finding out."""
+        if self.shape[0] < 8 * _SAMPLE_ROWS:
+            return False
+        spread = np.abs(self.sample() - centre).mean(axis=0)
+        return bool(np.all(np.abs(centre) <= _NEAR * spread))
+
+    def unscaled(self, rows: slice) -> Floats:
+        """Rows that are shifted only, to be read: they may be a view of the stored ones."""
+        if self.shift is None and not self.is_sparse:
             return np.asarray(self.values[rows], np.float64)
         return Matrix(self.values, self.shift).block(rows)
 

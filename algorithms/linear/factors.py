@@ -89,4 +89,5 @@ def varimax(loadings: Floats, context: Context) -> Floats:
                     largest = max(largest, abs(angle))
         if largest < _GRADIENT_GOAL:
             break
-    return loadings @ turned[:, len(rows) :].T
+    rotated: Floats = loadings @ turned[:, len(rows) :].T
+    return rotated

@@ -64,7 +64,9 @@ class Axes:
 
         def measure(rows: slice) -> Floats:
             context.report("reconstruction", rows.start, self.matrix.shape[0])
-            return np.square(linalg.without(self.matrix.block(rows), self.components)).sum(axis=0)
+            rest = linalg.without(self.matrix.block(rows), self.components)
+            squares: Floats = np.einsum("ij,ij->j", rest, rest)
+            return squares
 
         measured: Floats = sum_blocks(measure, self.matrix.blocks())
         return measured

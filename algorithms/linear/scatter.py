@@ -13,7 +13,6 @@ from algorithms.threads import split, sum_blocks
 _BYTE_MIDDLE = 128
 _EXACT_ROWS = 1024
 _BLOCK_ROWS = 2048
-_ORIGIN_ROWS = 256
 # A product of two sparse cells takes about as long as this many dense ones.
 SPARSE_PRODUCT_COST = 200
 
@@ -66,13 +65,15 @@ def long_blocks(length: int, width: int) -> list[slice]:
 
 def _float_products(matrix: Matrix, context: Context) -> tuple[Floats, Floats, Floats]:
     n_rows, n_columns = matrix.shape
-    sample = Matrix(matrix.values).block(slice(None, None, 1 + n_rows // _ORIGIN_ROWS))
+    sample = matrix.sample()
     origin = sample[0] + (sample - sample[0]).mean(axis=0)
-    relative = Matrix(matrix.values, origin)
+    if not matrix.is_sparse and matrix.is_near(origin):
+        origin = np.zeros(n_columns)
+    relative = Matrix(matrix.values, origin if origin.any() else None)
 
     def multiply(rows: slice) -> Floats:
         context.report("covariance", rows.start, n_rows)
-        block, both = relative.block(rows), np.empty((n_columns + 1, n_columns))
+        block, both = relative.unscaled(rows), np.empty((n_columns + 1, n_columns))
         np.matmul(np.ones(len(block)), block, out=both[0])
         np.matmul(block.T, block, out=both[1:])
         return both

@@ -1,5 +1,6 @@
 """The scatter within classes, and a sound inverse square root of it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,7 +30,7 @@ class Classes:
     """A matrix's rows by class."""
 
     matrix: Matrix
-    members: list[Integers]
+    members: Sequence[Integers]
 
     @classmethod
     def of(cls, matrix: Matrix, codes: Integers) -> "Classes":
@@ -43,8 +44,8 @@ class Classes:
     def deviations(self, means: Floats, chosen: Integers | None = None) -> Floats:
         """The rows of those classes (or all) less their class's mean, which goes into `means`."""
         chosen = np.arange(len(self.members)) if chosen is None else chosen
-        sizes = np.array([len(self.members[code]) for code in chosen])
-        rows = self.matrix.block(np.concatenate([self.members[code] for code in chosen]))
+        sizes = np.array([len(self.members[int(code)]) for code in chosen])
+        rows = self.matrix.block(np.concatenate([self.members[int(code)] for code in chosen]))
         for code, block in zip(chosen, np.split(rows, np.cumsum(sizes)[:-1]), strict=True):
             first = block[0].copy()  # measuring from it leaves a constant exactly zero
             block -= first

@@ -58,7 +58,7 @@ def estimate(params: KernelPcaParams, summary: Summary) -> Estimate:
         cells, held = 2 * n_rows * LANDMARKS, 12 * LANDMARKS**2 + 2 * LANDMARKS * n_columns
         solving = 1.5 * cells * LANDMARKS + 20 * LANDMARKS**3
     else:
-        basis = min(n_rows, linalg.lanczos_capacity(count, 16))
+        basis = min(n_rows, linalg.lanczos_capacity(count, 8))
         cells, held = n_rows**2 // 2, n_rows * (n_rows // 2 + 4 * basis + 2 * n_columns)
         solving = cells * 4 * min(n_rows, 200 + 10 * count) + 30 * basis**3
     seconds = (2 * cells * n_columns + solving) / FLOPS + 3 * cells / CELLS_PER_SECOND
@@ -153,7 +153,7 @@ def _nystroem(
 
 def _positive_pairs(kernel: KernelMatrix, count: int, context: Context) -> tuple[Floats, Floats]:
     values, vectors = linalg.leading_eigenpairs(
-        kernel.centred_times, kernel.size, count, context, width=16, noise=kernel.noise / 16
+        kernel.centred_times, kernel.size, count, context, noise=kernel.noise / 16
     )
     positive = values > kernel.noise
     if not positive.any():

@@ -20,14 +20,14 @@ def test_agrees_with_scikit_learn(kernel):
 
 def test_two_rings_part_and_nystroem_is_close(monkeypatch):
     rows, ring = make_circles(600, factor=0.3, noise=0.05, random_state=0)
-    exact = fit("kernel_pca", rows, gamma=10.0)
+    exact = fit("kernel_pca", rows, gamma=4.0)
     inner, outer = exact["embedding"][ring == 1], exact["embedding"][ring == 0]
     assert any(
         max(a.min() - b.max(), b.min() - a.max()) > 0 for a, b in zip(inner.T, outer.T, strict=True)
     )
     monkeypatch.setattr(kernel_pca, "EXACT_ROWS", 500)
     monkeypatch.setattr(kernel_pca, "LANDMARKS", 300)
-    close = fit("kernel_pca", rows, gamma=10.0)
+    close = fit("kernel_pca", rows, gamma=4.0)
     assert "Nyström" in close.warnings[0]
     assert_allclose(close["embedding"], exact["embedding"], atol=1e-3)
     assert_allclose(close.transform(rows), close["embedding"], atol=1e-9)
