@@ -16,6 +16,7 @@ from service.readers.lines import HIDDEN, NEWLINE, unpad
 from service.readers.notation import is_missing
 from service.readers.options import WHITESPACE
 
+_SAMPLE_BYTES = 4096
 _ONE_COLUMN = {"cell": pl.Float64}
 
 
@@ -55,14 +56,14 @@ class Block:
         codes = np.frombuffer(text, np.uint8)
         self.is_end = (codes == ord(delimiter)) | (codes == NEWLINE)
         self.ends = np.flatnonzero(self.is_end)
-        line_ends = np.flatnonzero(codes == NEWLINE)
+        last_cells = np.flatnonzero(codes.take(self.ends) == NEWLINE)
         self.codes = codes.copy()
         self.codes[self.ends] = NEWLINE
         if HIDDEN in text:
             self.codes[codes == ord(HIDDEN)] = ord(delimiter)
         self.width = width
 
-        last_cells = np.searchsorted(self.ends, line_ends)
+        line_ends = self.ends[last_cells]
         first_cells = np.concatenate([[0], last_cells[:-1] + 1])
         line_starts = np.concatenate([[0], line_ends[:-1] + 1])
         n_cells = last_cells - first_cells + 1
@@ -100,11 +101,12 @@ class Block:
             # Swaps the two marks, whose codes differ by one bit.
             codes = codes ^ ((codes | 2) == ord(".")).view(np.uint8) * np.uint8(2)
         # Images and counts are mostly zeros, which need no parsing.
+        sample = codes[:_SAMPLE_BYTES].tobytes()
+        if 6 * sample.count(b"\n0\n") < sample.count(b"\n"):
+            return _parse(codes)
         is_zero = codes == ord("0")
         is_zero[1:] &= self.is_end[:-1]
         is_zero[:-1] &= self.is_end[1:]
-        if 3 * np.count_nonzero(is_zero) < len(self.ends):
-            return _parse(codes)
         zero_ends = np.roll(is_zero, 1)
         numbers = np.zeros(len(self.ends))
         others = np.flatnonzero(~zero_ends.take(self.ends))

@@ -41,9 +41,14 @@ def guess_delimiter(block: bytes, candidates: tuple[str, ...], default: str) -> 
 
 def _cut_rows(lines: list[bytes], delimiter: str) -> list[list[str]]:
     """The lines' cells, or nothing unless the delimiter cuts at least half of them."""
-    text = b"".join(unquote(line, delimiter)[0] for line in lines)
+    # A line of the sample may be cut short, even inside a quote.
+    text = b"".join(part for line in lines for part in unquote(line, delimiter))
     rows = [split_line(line, delimiter) for line in unpad(text, delimiter).splitlines()]
-    cut = [row for row in rows if len(row) > 1]
+    cut = [
+        row[:-1] if len(line) > _SAMPLE_BYTES else row
+        for line, row in zip(lines, rows, strict=True)
+        if len(row) > 1
+    ]
     return cut if 2 * len(cut) >= len(rows) else []
 
 

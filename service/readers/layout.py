@@ -192,6 +192,7 @@ def _lacks_corner(header: Line, rows: list[Line], width: int) -> bool:
 
 def _is_header(first: Line, below: list[Line], width: int, context: Context) -> bool:
     is_names = first.is_all_words and len(set(first.cells) - {""}) > 1
+    is_names = is_names and not any(map(is_missing, first.cells[1:width]))
     if is_names and (not below or any(row.has_number for row in below)):
         return True
     columns = {at: [row.cell(at) for row in below[:10]] for at in _sample(width)}
@@ -200,7 +201,8 @@ def _is_header(first: Line, below: list[Line], width: int, context: Context) -> 
         return first.is_all_words
     words = [at for at in numeric if _is_word(first.cell(at))]
     numbers = [at for at in numeric if is_quantity(first.cell(at))]
-    if not numbers and len(words) <= 1:
+    # One word in every column, such as "?", may stand for missing values.
+    if not numbers and (len(words) <= 1 or len({first.cell(at) for at in words}) > 1):
         return bool(words)
     verdict = _are_numeric_names(first, columns, numbers, bool(words))
     if verdict:

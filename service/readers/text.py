@@ -101,7 +101,7 @@ def _read_blocks(blocks: Iterator[bytes], dialect: Dialect, context: Context) ->
     n_rows, line = 0, dialect.layout.first_line
     n_threads = min(available_cores(), MOST_THREADS)
     blocks = filter(None, blocks)
-    while wave := list(islice(blocks, 4 * n_threads)):
+    while wave := list(islice(blocks, 2 * n_threads)):
         with using_threads(n_threads) if len(wave) > 1 else nullcontext():
             results = map_blocks(read, wave)
         for part in results:

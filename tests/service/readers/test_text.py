@@ -190,6 +190,8 @@ def test_damage_and_doubt_are_refused_by_place_and_remedy(text, parts):
         ("A,B,C,D\n1,2,3,4\n", {"drop": " a , 2", "label": -1}, [[2]]),
         ("x,y\n1,?\n2,3\n", {"drop": "y"}, [[1], [2]]),
         ("country,2019,2020\nChad,1.5,2\nPeru,3,4\n", {}, [[1.5, 2], [3, 4]]),
+        ("x,y,Id\n1.5,2,1\n3,4,2\n", {}, [[1.5, 2], [3, 4]]),
+        ("Mg,Na,Al\n1,2,3\n", {}, [[1, 2, 3]]),
         ("Sample 1\t2\nSample 2\t3\n", {}, [[2], [3]]),
         ('a;b,1,2\n5" pipe,3,4\n6" pipe,5,7\n', {}, [[1, 2], [3, 4], [5, 7]]),
     ],
@@ -204,6 +206,10 @@ def test_missing_values_are_counted_and_placed(text, cell):
     summary = read(text.replace("5.1,", f"{cell},")).table.summary()
     assert (summary.n_rows, summary.n_columns, summary.n_missing) == (4, 3, 1)
     assert summary.first_missing[0].startswith("row 1, ")
+
+
+def test_a_first_row_of_text_and_missing_values_is_a_sample():
+    assert read("ash,north,NA,NA\nash,south,1,2\n").table.matrix.shape == (2, 2)
 
 
 def test_the_only_text_column_with_repeats_is_the_label_unless_turned_off():
