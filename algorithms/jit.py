@@ -7,6 +7,7 @@ are serial and release the GIL: `threads.map_blocks` runs them in parallel.
 import hashlib
 import inspect
 import os
+import threading
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -17,18 +18,21 @@ from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_BORROWING_CONFIG = threading.RLock()
+
 
 def kernel(signature: Any = None, **options: Any) -> Callable[[Function], Function]:
     """`numba.njit` with a cache that cannot go stale. Helpers of kernels need no signature."""
 
     def compile_function(function: Function) -> Function:
-        theirs = numba.config.CACHE_DIR
-        numba.config.CACHE_DIR = str(_cache_folder(Path(inspect.getfile(function)).parent))
-        try:
-            jit = numba.njit(signature, cache=True, nogil=True, error_model="numpy", **options)
-            return cast(Function, jit(function))
-        finally:
-            numba.config.CACHE_DIR = theirs
+        jit = numba.njit(signature, cache=True, nogil=True, error_model="numpy", **options)
+        with _BORROWING_CONFIG:
+            theirs = numba.config.CACHE_DIR
+            numba.config.CACHE_DIR = str(_cache_folder(Path(inspect.getfile(function)).parent))
+            try:
+                return cast(Function, jit(function))
+            finally:
+                numba.config.CACHE_DIR = theirs
 
     return compile_function
 

@@ -31,6 +31,6 @@ class Backend:
     def recent_offers(self) -> list[Offer]:
         good_until, offers = self._offers
         if not offers or time.monotonic() > good_until:
-            offers = self.store.leases.offers()
+            offers = list(self.store.leases.offers().values())
             self._offers = (time.monotonic() + _OFFERS_KEPT_SECONDS, offers)
         return offers

@@ -8,6 +8,10 @@ from algorithms.catalog import METHODS
 
 def compile_kernels() -> None:
     os.nice(10)
+    load_kernels()
+
+
+def load_kernels() -> None:
     for method in METHODS.values():
         for module in method.kernels:
             importlib.import_module(module)

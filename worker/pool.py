@@ -1,6 +1,10 @@
 """One queue's Celery worker, which the supervisor starts."""
 
+import logging
 import os
+import re
+import threading
+import time
 import warnings
 from functools import cache
 from typing import Any
@@ -8,6 +12,7 @@ from typing import Any
 from celery import signals
 from celery.exceptions import SecurityWarning
 
+from worker.compile import load_kernels
 from worker.doorbell import TASK_NAME, Doorbell, celery_queue
 from worker.execute import execute, persistently
 from worker.logs import configure_logs
@@ -15,6 +20,8 @@ from worker.settings import Settings
 from worker.store.records import Queue
 from worker.store.store import Store
 from worker.supervisor import WORKER_NAME_VARIABLE
+
+_DEATH = re.compile("WorkerLostError|exited with")
 
 settings = Settings()
 app = Doorbell(settings).app
@@ -34,11 +41,27 @@ def work(queue: Queue) -> None:
 
 def _use_our_logs(**_: Any) -> None:
     configure_logs(settings.log_level)
+    # The supervisor reports a dead process with its job's id, and knows the deaths that it meant.
+    for name in ("celery.worker.request", "multiprocessing"):
+        logging.getLogger(name).addFilter(lambda record: not _DEATH.search(record.getMessage()))
+
+
+def _load_kernels_once_compiled(**_: Any) -> None:
+    """Spares the first job the seconds that Numba takes to load."""
+
+    def load() -> None:
+        leases, worker = _store().leases, os.environ[WORKER_NAME_VARIABLE]
+        while not ((offer := persistently(leases.offers).get(worker)) and offer.has_kernels):
+            time.sleep(0.5)
+        load_kernels()
+
+    threading.Thread(target=load, daemon=True).start()
 
 
 app.task(work, name=TASK_NAME)
 app.conf.imports = ["worker.pool"]  # for processes that are spawned, not forked
 signals.setup_logging.connect(_use_our_logs)
+signals.worker_process_init.connect(_load_kernels_once_compiled)
 
 
 def main(queue: Queue) -> None:

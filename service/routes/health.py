@@ -20,7 +20,7 @@ async def is_alive() -> Health:
 async def is_ready(service: Service) -> Health:
     """Redis answers, and workers are taking jobs."""
     offers = await service.on_thread(service.store.leases.offers)
-    if not any(offer.is_ready for offer in offers):
+    if not any(offer.is_ready for offer in offers.values()):
         raise ProblemError(503, "no-worker", "No worker is taking jobs; start `lowdim worker`.")
     return Health()
 

@@ -126,13 +126,15 @@ class Leases:
         lapsed = self._run("sweep", worker=worker, offer=offer.model_dump_json())
         return [job.decode() for job in lapsed]
 
-    def offers(self) -> list[Offer]:
-        """Those of the workers that are alive."""
+    def offers(self) -> dict[str, Offer]:
+        """Those of the workers that are alive, by name."""
         with self._connection.client() as client:
-            (seconds, microseconds), beats = client.time(), client.hvals(key("workers"))
+            (seconds, microseconds), beats = client.time(), client.hgetall(key("workers"))
         oldest = seconds * 1000 + microseconds // 1000 - self._lease / 2
-        parts = [beat.split(maxsplit=1) for beat in beats]
-        return [Offer.model_validate_json(offer) for at, offer in parts if int(at) >= oldest]
+        parts = [(name.decode(), *beat.split(maxsplit=1)) for name, beat in beats.items()]
+        return {
+            name: Offer.model_validate_json(offer) for name, at, offer in parts if int(at) >= oldest
+        }
 
     def _run(self, script: str, **arguments: Any) -> list[Any]:
         policy = {"lease": self._lease, "max_attempts": MAX_ATTEMPTS, "crashed": self._crashed}
