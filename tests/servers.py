@@ -9,11 +9,17 @@ import time
 from pathlib import Path
 
 import httpx
+import numpy as np
 import psutil
 import redis
 
 LOWDIM = str(Path(sys.executable).with_name("lowdim"))
 WAIT = {"Prefer": "wait=60"}
+ENDLESS = {
+    "method": "gmm",
+    "data": np.random.default_rng(0).normal(size=(3000, 8)),
+    "params": {"n_clusters": 12, "tol": 0, "max_iterations": 10_000, "restarts": 100},
+}
 
 
 def until(condition, seconds=60, every=0.02):
@@ -50,6 +56,10 @@ class Client(httpx.Client):
 
     def job(self, job):
         return self.get(f"/v1/jobs/{job['id']}").json()
+
+    def running(self, job):
+        until(lambda: self.job(job)["status"] == "running")
+        return job
 
     def wait(self, job):
         """The job once it has ended, with its result."""
@@ -93,6 +103,13 @@ def _plain(value):
     return value.tolist() if hasattr(value, "tolist") else value
 
 
+def is_gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
 class Program:
     """A long-running command, with its output in a file."""
 
@@ -124,6 +141,10 @@ class Program:
                 continue
         return found
 
+    def child(self, marker):
+        (found,) = (p for p in self.descendants(marker) if p.ppid() == self.process.pid)
+        return found
+
     def stop(self, number=signal.SIGTERM):
         self.process.send_signal(number)
         return self.process.wait(60)
@@ -145,9 +166,14 @@ class Server(Program):
         self.command[3] = self.url.rpartition(":")[2]  # a restart comes back on the same port
         self.client = self.client or Client(self.url)
 
+    def process_of(self, job):
+        """The pool process that runs a job."""
+        with self.redis() as store:
+            return psutil.Process(int(store.hget(f"lowdim:record:{job['id']}", "pid")))
+
     def redis(self):
-        url = self.descendants("supervise")[0].environ()["LOWDIM_REDIS_URL"]
-        return redis.Redis.from_url(url, decode_responses=False, protocol=2)
+        url = self.child("supervise").environ()["LOWDIM_REDIS_URL"]
+        return redis.Redis.from_url(url, protocol=2)
 
     def close(self):
         self.client.close()

@@ -9,15 +9,10 @@ import pandas as pd
 import pytest
 
 from algorithms import METHODS, fit
-from tests.servers import WAIT, problem, until
+from tests.servers import ENDLESS, WAIT, problem, until
 
 ROWS = np.random.default_rng(0).normal(size=(30, 4))
 CSV = b"name,a,b,class\nAnn,1,2,x\n=cmd(),3,5,y\nCy,6,7,@x\nDi,2,9,y\n"
-ENDLESS = {
-    "method": "gmm",
-    "data": np.random.default_rng(0).normal(size=(3000, 8)),
-    "params": {"n_clusters": 12, "tol": 0, "max_iterations": 10_000, "restarts": 100},
-}
 
 
 def test_one_form_gives_a_result(client):
@@ -64,9 +59,7 @@ def test_a_large_result_has_the_same_shape_and_numbers_as_a_small_one(client):
     expected = fit("pca", rows, extras=["reconstruction"])
     assert np.array_equal(job["result"]["reconstruction"], expected["reconstruction"])
     text = client.get(f"{job['links']['result']}/embedding.csv").text
-    assert np.array_equal(
-        pd.read_csv(io.StringIO(text), float_precision="round_trip"), expected["embedding"]
-    )
+    assert np.array_equal(np.loadtxt(text.splitlines()[1:], delimiter=","), expected["embedding"])
 
 
 def test_fields_can_be_chosen(client):
