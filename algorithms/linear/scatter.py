@@ -12,7 +12,7 @@ from algorithms.threads import split, sum_blocks
 # Bytes less 128 have products of at most 2¹⁴, so float32 adds up 2¹⁰ of them without rounding.
 _BYTE_MIDDLE = 128
 _EXACT_ROWS = 1024
-_BLOCK_ROWS = 2048
+_BLOCK_ROWS = 4096
 # A product of two sparse cells takes about as long as this many dense ones.
 SPARSE_PRODUCT_COST = 200
 
