@@ -140,7 +140,14 @@ def transform(model: Model[GmmParams], matrix: Matrix, context: Context) -> Inte
 
     def label(rows: slice) -> Integers:
         context.report("transform", rows.start, matrix.shape[0])
-        return weigh(moved.block(rows), *mixture).argmax(axis=1)  # type: ignore[no-any-return]
+        shares = weigh(moved.block(rows), *mixture)
+        if len(lost := np.flatnonzero(np.isnan(shares[:, 0]))):
+            raise InputError(
+                f"Row {rows.start + lost[0] + 1:,} is too far from every component to compare "
+                "them; check that the new rows are in the training data's units."
+            )
+        likeliest: Integers = shares.argmax(axis=1)
+        return likeliest
 
     labels: Integers = model["numbers"][np.concatenate(map_blocks(label, moved.blocks()))]
     return labels
@@ -156,7 +163,8 @@ def _distinct_starts(matrix: Matrix, params: GmmParams, context: Context) -> lis
     """k-means partitions, alternately of the columns as given and standardised, without repeats."""
     from algorithms.clustering.lloyd import lloyd, starting_centres
 
-    count, starts = params.n_clusters, {}
+    count = params.n_clusters
+    starts: dict[int, Integers] = {}
 
     def partition(points: Points, restart: int) -> Integers:
         def tick(*_: object) -> None:
@@ -248,7 +256,7 @@ METHOD = Method(
     estimate=estimate,
     fit=fit,
     transform=transform,
-    kernels=("algorithms.clustering.kmeans_kernels", "algorithms.clustering.gmm_kernels"),
+    kernels=(*kmeans.METHOD.kernels, "algorithms.clustering.gmm_kernels"),
     criterion=BIC,
     grader="mixture",
 )

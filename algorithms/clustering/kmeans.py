@@ -54,13 +54,12 @@ def resolve(params: KMeansParams, summary: Summary) -> KMeansParams:
 def estimate(params: KMeansParams, summary: Summary) -> Estimate:
     n_rows, count = summary.n_rows, params.n_clusters
     centre_cells = count * summary.n_columns
-    one_pass = count * (summary.n_cells * (1e-10 if summary.n_stored is None else 6e-10))
+    one_pass = count * (summary.n_cells * (1e-10 if summary.n_stored is None else 4e-10))
     one_pass += 4e-9 * (count * n_rows + centre_cells)
-    # Bounds make most iterations nearly free; seeding costs about five passes.
-    passes = 5 + min(params.max_iterations, 10)
+    # Margins make most iterations nearly free; seeding costs about five passes.
+    passes = 5 + min(params.max_iterations, 5)
     seconds = (params.restarts or 1) * (passes * one_pass + 3e-5 * count + 3e-4)
-    bounds = 4 * min(n_rows * count, max(summary.n_cells, 1 << 24))
-    return Estimate(seconds, 12 * summary.n_cells + bounds + 120 * n_rows + 64 * centre_cells)
+    return Estimate(seconds, 12 * summary.n_cells + 160 * n_rows + 64 * centre_cells)
 
 
 def fit(table: Table, params: KMeansParams, context: Context) -> Fit:
@@ -140,7 +139,7 @@ METHOD = Method(
     fit=fit,
     transform=transform,
     takes_sparse=True,
-    kernels=("algorithms.clustering.kmeans_kernels",),
+    kernels=("algorithms.clustering.assignment_kernels", "algorithms.clustering.centre_kernels"),
     criterion=SILHOUETTE,
     grader="partition",
 )

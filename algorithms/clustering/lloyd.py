@@ -6,7 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from algorithms.arrays import Floats, Integers
-from algorithms.clustering import kmeans_kernels as kernels
+from algorithms.clustering.assignment_kernels import TIE, assign, narrow
+from algorithms.clustering.centre_kernels import move_centres, transfer
+from algorithms.clustering.distance_kernels import capped_distances, own_distances
 from algorithms.clustering.points import Points
 from algorithms.threads import map_blocks, split, thread_count
 
@@ -38,7 +40,7 @@ def starting_centres(
         tick()
         outcomes = _capped_distances(points, points.take(candidates), nearest)
         costs = outcomes.sum(axis=1)
-        best = (costs <= costs.min() * (1 + kernels.TIE)).argmax()
+        best = (costs <= costs.min() * (1 + TIE)).argmax()
         chosen.append(candidates[best])
         if len(chosen) == count or not costs[best]:
             return points.take(np.array(chosen))
@@ -58,7 +60,8 @@ def lloyd(
     state = _State(points, centres)
     state.assign()
     cost = float(state.distances().sum())
-    gains, converged = [], False
+    gains: list[float] = []
+    converged = False
     while len(gains) < max_iterations and not converged:
         gain = state.update(refill)
         moved, more = state.assign()
@@ -77,7 +80,7 @@ def nearest_centres(points: Points, centres: Floats) -> Integers:
 
 
 class _State:
-    """The centres, the labels, and the margins that spare most distances (see `kernels.assign`)."""
+    """The centres, the labels, and the margins that spare most distances."""
 
     def __init__(self, points: Points, centres: Floats) -> None:
         n_rows, (count, width) = len(points), centres.shape
@@ -98,12 +101,12 @@ class _State:
 
     def assign(self) -> tuple[int, float]:
         by_centre = self.singles.T if self.points.matrix.is_sparse else self.singles
-        kernels.narrow(self.centres, self.unit, by_centre, self.single_norms, self.norms)
+        narrow(self.centres, self.unit, by_centre, self.single_norms, self.norms)
         centres = (self.centres, self.norms, self.singles, self.single_norms, self.unit, self.steps)
         per_row = (self.labels, self.rivals, self.margins)
 
         def assign_block(block: slice) -> tuple[int, float]:
-            return kernels.assign(self.points.rows, block.start, block.stop, *centres, *per_row)
+            return assign(self.points.rows, block.start, block.stop, *centres, *per_row)
 
         moved, gains = zip(*map_blocks(assign_block, self.points.blocks), strict=True)
         return sum(moved), sum(gains)
@@ -111,13 +114,13 @@ class _State:
     def update(self, refill: bool) -> float:
         rows, sums, counts = self.points.rows, self.sums, self.counts
         map_blocks(
-            lambda share: kernels.transfer(
+            lambda share: transfer(
                 rows, share.start, share.stop, self.labels, self.counted, sums, counts
             ),
             self.shares,
         )
         self.counted[:] = self.labels
-        gain = kernels.move_centres(self.centres, sums, counts, self.unit, self.steps)
+        gain = move_centres(self.centres, sums, counts, self.unit, self.steps)
         if refill and np.count_nonzero(counts) < len(counts):
             empty, self.norms = np.flatnonzero(counts == 0), _norms(self.centres)
             farthest = np.argsort(-self.distances(), kind="stable")[: len(empty)]
@@ -129,7 +132,7 @@ class _State:
         """Each row's squared distance from its centre."""
         rows, out = self.points.rows, np.empty(len(self.points))
         map_blocks(
-            lambda block: kernels.own_distances(
+            lambda block: own_distances(
                 rows, block.start, block.stop, self.centres, self.norms, self.labels, out
             ),
             self.points.blocks,
@@ -140,7 +143,7 @@ class _State:
 def _capped_distances(points: Points, centres: Floats, caps: Floats) -> Floats:
     norms, out = _norms(centres), np.empty((len(centres), len(points)))
     map_blocks(
-        lambda block: kernels.capped_distances(
+        lambda block: capped_distances(
             points.rows, block.start, block.stop, centres, norms, caps, out
         ),
         points.blocks,

@@ -33,11 +33,14 @@ class Activation(NamedTuple):
 
 
 def _elu(x: Array) -> Array:
-    return np.maximum(x, np.exp(np.minimum(x, 0).clip(-30)) - 1, out=x)
+    negative = x.clip(-30, 0)  # lower still, exp would give slow subnormal numbers
+    np.maximum(x, np.exp(negative, out=negative) - 1, out=x)
+    return x
 
 
 def _sigmoid(x: Array) -> Array:
-    return np.add(0.5, 0.5 * np.tanh(0.5 * x), out=x)
+    np.add(0.5, 0.5 * np.tanh(0.5 * x), out=x)
+    return x
 
 
 ACTIVATIONS = {

@@ -149,3 +149,8 @@ def test_a_tolerance_of_zero_never_stops_early():
 def test_refuses_more_components_than_distinct_rows():
     with pytest.raises(InputError, match="from 1 to 2, the number of distinct rows"):
         fit("gmm", [[0, 1], [2, 3]] * 5, n_clusters=3)
+
+
+def test_refuses_to_label_a_row_whose_density_overflows():
+    with pytest.raises(InputError, match="Row 2 is too far"):
+        fit("gmm", IRIS * 1e-90, n_clusters=2).transform([[0] * 4, [1e90] * 4])

@@ -1,18 +1,11 @@
-"""The inner loops of k-means, for dense and sparse rows alike.
-
-`rows` is (values, row starts, columns). Dense rows have no row starts; sparse ones keep their
-non-zeros in `values[0]`. `norms` are the centres' squared lengths, which only sparse rows need.
-"""
-
-from typing import TypeAlias
+"""The first half of a k-means iteration: each row finds its nearest centre."""
 
 import numpy as np
 from numba import uint64
 
 from algorithms.arrays import Array, Floats, Integers, Singles
+from algorithms.clustering.distance_kernels import CENTRES, FAST, Rows, distance, signatures
 from algorithms.jit import kernel
-
-Rows: TypeAlias = tuple[Array, Integers, Integers]
 
 # Squared distances this close are a tie, which goes to the first centre however they round.
 TIE = 1e-11
@@ -23,78 +16,12 @@ _NO_CENTRE = 0x7F000000  # the bits of a float32 beyond any squared distance
 _TILE, _TILE_CELLS = 128, 1 << 17
 
 
-def _signatures(returned: str, arguments: str) -> list[str]:
-    def read_only(dtype: str, ndim: int) -> str:
-        return f"Array({dtype}, {ndim}, 'C', readonly=True)"
-
-    index = f"{read_only('int64', 1)}, {read_only('uint32', 1)}"
-    return [
-        f"{returned}(Tuple(({read_only(dtype, 2)}, {index})), {arguments})"
-        for dtype in ("uint8", "float64")
-    ]
-
-
-# Nothing here allocates, and counting references would cost more than a short row's distance.
-_FAST = {"fastmath": True, "_nrt": False}
-_CENTRES = "f8[:, ::1], f8[::1]"
-
-
-@kernel(**_FAST)
-def _sparse_distance(rows: Rows, i: int, centres: Floats, norms: Floats, j: int) -> float:
-    values, starts, columns = rows
-    total: float = norms[j]
-    for at in range(uint64(starts[i]), uint64(starts[i + 1])):
-        total += values[0, at] * (values[0, at] - 2.0 * centres[j, columns[at]])
-    if total >= 1e-4 * norms[j]:
-        return total
-    # Most digits cancelled, so take the difference in every column.
-    total, at = 0.0, starts[i]
-    for column in range(centres.shape[1]):
-        gap = centres[j, column]
-        if at < starts[i + 1] and columns[at] == column:
-            gap -= values[0, at]
-            at += 1
-        total += gap * gap
-    return total
-
-
-@kernel(forceinline=True, **_FAST)
-def _distance(rows: Rows, i: int, centres: Floats, norms: Floats, j: int) -> float:
-    """‖xᵢ − cⱼ‖²."""
-    if len(rows[1]):
-        return _sparse_distance(rows, i, centres, norms, j)
-    values, total = rows[0], 0.0
-    for column in range(centres.shape[1]):
-        gap = values[uint64(i), column] - centres[uint64(j), column]
-        total += gap * gap
-    return total
-
-
-@kernel(_signatures("void", f"i8, i8, {_CENTRES}, i4[::1], f8[::1]"), **_FAST)
-def own_distances(
-    rows: Rows, start: int, stop: int, centres: Floats, norms: Floats, labels: Integers, out: Floats
-) -> None:
-    """out[i] = ‖xᵢ − its centre‖²."""
-    for i in range(start, stop):
-        out[i] = _distance(rows, i, centres, norms, labels[i])
-
-
-@kernel(_signatures("void", f"i8, i8, {_CENTRES}, f8[::1], f8[:, ::1]"), **_FAST)
-def capped_distances(
-    rows: Rows, start: int, stop: int, centres: Floats, norms: Floats, caps: Floats, out: Floats
-) -> None:
-    """out[j, i] = min(‖xᵢ − cⱼ‖², caps[i])."""
-    for i in range(start, stop):
-        for j in range(len(centres)):
-            out[j, i] = min(_distance(rows, i, centres, norms, j), caps[i])
-
-
-@kernel(forceinline=True, **_FAST)
+@kernel(forceinline=True, **FAST)
 def _single(value: float, unit: float) -> np.float32:
     return np.float32(min(max(value * unit, -_EDGE), _EDGE))
 
 
-@kernel(**_FAST)
+@kernel(**FAST)
 def _gather(values: Array, chosen: Integers, unit: float, tile: Singles, lengths: Singles) -> None:
     for t in range(len(chosen)):
         i, length = chosen[t], np.float32(0)
@@ -107,7 +34,7 @@ def _gather(values: Array, chosen: Integers, unit: float, tile: Singles, lengths
         lengths[t] = length
 
 
-@kernel(**_FAST)
+@kernel(**FAST)
 def _sparse_products(
     rows: Rows, chosen: Integers, unit: float, by_column: Singles, out: Singles, lengths: Singles
 ) -> None:
@@ -131,7 +58,7 @@ def _sparse_products(
         lengths[t] = length
 
 
-@kernel(**_FAST)
+@kernel(**FAST)
 def _rank(
     products: Singles, lengths: Singles, norms: Singles, error: float, mask: int, keys: Integers
 ) -> None:
@@ -152,12 +79,12 @@ def _rank(
             keys[3, t] = min(keys[3, t], key)
 
 
-@kernel(forceinline=True, **_FAST)
+@kernel(forceinline=True, **FAST)
 def _bound(key: int, mask: int) -> float:
     return float(np.int32(key & ~mask).view(np.float32))
 
 
-@kernel(**_FAST)
+@kernel(**FAST)
 def _shrink_margins(
     start: int,
     stop: int,
@@ -181,7 +108,7 @@ def _shrink_margins(
     return count
 
 
-@kernel(**_FAST)
+@kernel(**FAST)
 def _nearest(
     rows: Rows, i: int, centres: Floats, norms: Floats, bounds: Singles, t: int, reach: float
 ) -> int:
@@ -189,16 +116,16 @@ def _nearest(
     best, least = 0, 1e300
     for j in range(len(centres)):
         if bounds[j, t] <= reach:
-            squared = _distance(rows, i, centres, norms, j)
+            squared = distance(rows, i, centres, norms, j)
             if squared < least * (1 - TIE):
                 best, least = j, squared
     return best
 
 
 @kernel(
-    _signatures(
+    signatures(
         "Tuple((i8, f8))",
-        f"i8, i8, {_CENTRES}, f4[:, ::1], f4[::1], f8, f8[::1], i4[::1], u4[:, ::1], f8[:, ::1]",
+        f"i8, i8, {CENTRES}, f4[:, ::1], f4[::1], f8, f8[::1], i4[::1], u4[:, ::1], f8[:, ::1]",
     ),
     fastmath=True,
 )
@@ -258,14 +185,14 @@ def assign(
             if margins[i, 0] <= 0:
                 best = _nearest(rows, i, centres, norms, bounds, t, reach)
             if labels[i] not in (best, -1):
-                before = _distance(rows, i, centres, norms, labels[i])
-                gain += max(before - _distance(rows, i, centres, norms, best), 0.0)
+                before = distance(rows, i, centres, norms, labels[i])
+                gain += max(before - distance(rows, i, centres, norms, best), 0.0)
                 moved += 1
             labels[i] = best
     return moved, gain
 
 
-@kernel("void(f8[:, ::1], f8, f4[:, :], f4[::1], f8[::1])", **_FAST)
+@kernel("void(f8[:, ::1], f8, f4[:, :], f4[::1], f8[::1])", **FAST)
 def narrow(
     centres: Floats, unit: float, singles: Singles, single_norms: Singles, norms: Floats
 ) -> None:
@@ -275,59 +202,5 @@ def narrow(
         for column in range(centres.shape[1]):
             singles[j, column] = single = _single(centres[j, column], unit)
             norm += centres[j, column] ** 2
-            single_norm += single * single
+            single_norm += float(single) ** 2
         norms[j], single_norms[j] = norm, single_norm
-
-
-@kernel(forceinline=True, _nrt=False, fastmath=False)
-def _add(sums: Floats, j: int, column: int, term: float) -> None:
-    """Knuth's two-sum: a far row that passes through a cluster leaves no rounding behind."""
-    old = sums[0, j, column]
-    new = old + term
-    taken = new - old
-    sums[0, j, column] = new
-    sums[1, j, column] += (old - (new - taken)) + (term - taken)
-
-
-@kernel(_signatures("void", "i8, i8, i4[::1], i4[::1], f8[:, :, ::1], i8[::1]"), _nrt=False)
-def transfer(
-    rows: Rows,
-    first: int,
-    last: int,
-    labels: Integers,
-    counted: Integers,
-    sums: Floats,
-    counts: Integers,
-) -> None:
-    """Update the sums of clusters `first` to `last` from the rows that left or joined them."""
-    values, starts, columns = rows
-    for i in range(len(labels)):
-        if labels[i] == counted[i]:
-            continue
-        for j, sign in ((counted[i], -1.0), (labels[i], 1.0)):
-            if not first <= j < last:
-                continue
-            counts[j] += int(sign)
-            if len(starts):
-                for at in range(uint64(starts[i]), uint64(starts[i + 1])):
-                    _add(sums, uint64(j), columns[at], sign * values[0, at])
-            else:
-                for column in range(values.shape[1]):
-                    _add(sums, uint64(j), column, sign * values[i, column])
-
-
-@kernel("f8(f8[:, ::1], f8[:, :, ::1], i8[::1], f8, f8[::1])", **_FAST)
-def move_centres(
-    centres: Floats, sums: Floats, counts: Integers, unit: float, steps: Floats
-) -> float:
-    """Move each centre that has rows to their mean. Returns what that took off the cost."""
-    gain = 0.0
-    for j in range(len(centres)):
-        squared = 0.0
-        for column in range(centres.shape[1] if counts[j] else 0):
-            mean = (sums[0, j, column] + sums[1, j, column]) / counts[j]
-            squared += (mean - centres[j, column]) ** 2
-            centres[j, column] = mean
-        gain += counts[j] * squared
-        steps[j] = np.sqrt(squared) * unit
-    return gain
