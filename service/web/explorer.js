@@ -22,7 +22,7 @@ export function explorer({ axes, notes, clusters, rows }, signal) {
 
   const [legend, tooltip] = [h("div.legend"), h("div.tooltip", { hidden: true, role: "status" })];
   const [surface, outcome] = [h("div.surface"), h("div.stack")];
-  const color = chooser("Colour", colorings, clusters || notes.labels ? 0 : columns.length, recolor);
+  const color = chooser("Colour", colorings, colorings.findIndex(isTelling), recolor);
   const axisChoosers = ["X", "Y", "Z"].slice(0, axes.length)
     .map((name, index) => chooser(name, axes.map((_, at) => ({ name: String(at + 1) })), index, draw));
   const [flat, solid] = [2, 3].map((wanted) => button(`${wanted}-D`, () => {
@@ -67,7 +67,7 @@ export function explorer({ axes, notes, clusters, rows }, signal) {
     const place = axisChoosers.slice(0, dimensions).map((each) => number(axes[each.chosen()].values[point]));
     const line = (name, value) => [h("dt", {}, name), h("dd", {}, String(value ?? "missing"))];
     fill(tooltip,
-      h("strong", {}, String(notes.row_names?.[point] ?? `Row ${rows?.[point] ?? point}`)),
+      h("strong", {}, String(notes.row_names?.[point] ?? `Row ${count((rows?.[point] ?? point) + 1)}`)),
       h("dl", {},
         columns.slice(0, MOST_TOOLTIP_NOTES).map(({ name, values }) => line(name, values[point])),
         line("Position", place.join(", "))));
@@ -88,6 +88,11 @@ export function explorer({ axes, notes, clusters, rows }, signal) {
         button("+", () => views[dimensions].zoom(ZOOM_STEP), { "aria-label": "Zoom in" }),
         button("Fit", () => views[dimensions].fit()))),
     outcome, surface, legend);
+}
+
+/** Whether colouring by this is a good start, as colouring by the rows' names would not be. */
+function isTelling({ values, isClasses }) {
+  return !values || isClasses || new Set(values).size <= Math.min(MOST_LEGEND_ENTRIES, values.length / 2);
 }
 
 function chooser(label, choices, first, onchange) {

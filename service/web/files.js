@@ -35,13 +35,15 @@ export function plotsCard(job, signal) {
   const plots = Object.entries(job.links.plots ?? {}).map(([name, path]) => {
     const picture = blobUrl(path, signal).then((src) => {
       signal.addEventListener("abort", () => URL.revokeObjectURL(src));
-      const image = h("img", { src, alt: `${words(name)} plot` });
+      const onload = () => figure.style.setProperty("--aspect", image.naturalWidth / image.naturalHeight);
+      const image = h("img", { src, onload, alt: `${words(name)} plot` });
       return h("a", { href: src, target: "_blank", title: "Open at full size" }, image);
     });
-    return h("figure", {},
+    const figure = h("figure", {},
       eventually("Drawing…", picture),
       h("figcaption.file", {}, h("strong", {}, words(name)),
         saveButtons(job, `${name}-plot`, (format) => path.replace(/png$/, format), ["png", "svg"])));
+    return figure;
   });
   return plots.length > 0 && card("Plots", h("div.plots", {}, plots));
 }

@@ -3,7 +3,7 @@
 import { request, upload } from "./api.js";
 import { busy, card, errorNotice, figures, fill, h, warningNotices } from "./dom.js";
 import { fieldSet } from "./fields.js";
-import { count, counted, number } from "./format.js";
+import { count, counted } from "./format.js";
 
 const MOST_COLUMNS_SHOWN = 40;
 const MOST_CHIPS = 24;
@@ -70,7 +70,7 @@ function howRead({ read_as: how, sparse, image_shape: image }) {
 function preview({ columns, preview: rows }) {
   const more = columns.length - MOST_COLUMNS_SHOWN;
   const first = (cells) => cells.slice(0, MOST_COLUMNS_SHOWN);
-  const cell = (value) => (value === null ? h("td.muted", {}, "missing") : h("td", {}, number(value, 6)));
+  const cell = (value) => (value === null ? h("td.muted", {}, "missing") : h("td", {}, Number(value.toPrecision(7))));
   return h("div.table", { tabIndex: 0, role: "region", "aria-label": "First rows" }, h("table", {},
     h("thead", {}, h("tr", {},
       first(columns).map((name) => h("th", { scope: "col", title: name }, name)),
@@ -124,6 +124,6 @@ function optionsFor(dataset) {
     encoding: text("Such as windows-1252."),
     sheet: text("A sheet's name, or its index from 0."),
     variable: text("Which matrix, in a file that holds several."),
-  }).filter(([name]) => !how || name in how);
+  }).filter(([name]) => !how || name in how || (name === "encoding" && how.format === "text"));
   return { properties: { ...always, ...Object.fromEntries(byFormat) } };
 }

@@ -4,7 +4,7 @@
 import { h, themeValue } from "./dom.js";
 import { listenForKeys } from "./gestures.js";
 
-const HOME = { eye: { x: 1.4, y: 1.4, z: 0.9 }, center: { x: 0, y: 0, z: -0.12 }, up: { x: 0, y: 0, z: 1 } };
+const HOME = { eye: { x: 1.6, y: -1.7, z: 0.9 }, center: { x: 0, y: 0, z: -0.15 }, up: { x: 0, y: 0, z: 1 } };
 const KEY_TURN = Math.PI / 16;
 let loading = null;
 

@@ -1,0 +1,55 @@
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.service.web.visitor import PATIENCE_MS, Visitor
+
+BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+QUIET = (
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+)
+
+
+# Playwright's event loop runs for as long as this fixture lives, and would break a later test's
+# asyncio.run, so it must not outlive the module.
+@pytest.fixture(scope="module")
+def browser():
+    program = next(filter(None, map(shutil.which, BROWSERS)), None)
+    if program is None:
+        pytest.skip("there is no Chromium on the PATH")
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        launched = playwright.chromium.launch(executable_path=program, args=QUIET)
+        yield launched
+        launched.close()
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens the page in a fresh profile. No visit may throw, or ask another origin for anything."""
+    visitors = []
+
+    def open_page(server, path="/", **profile):
+        visitors.append(Visitor(browser.new_context(**profile), server.url))
+        visitors[-1].page.goto(server.url + path)
+        return visitors[-1]
+
+    yield open_page
+    for visitor in visitors:
+        visitor.page.context.close()
+    for visitor in visitors:
+        assert visitor.crashes == []
+        own = (f"{visitor.origin}/", f"blob:{visitor.origin}/")
+        assert [url for url in visitor.requested if not url.startswith(own)] == []
+        # Plotly's bundle offers styles for geographic maps, which the policy rightly refuses.
+        assert [each for each in visitor.refused if each != "style-src-elem inline"] == []
+
+
+@pytest.fixture
+def user(visit, server):
+    return visit(server)
