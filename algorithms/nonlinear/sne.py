@@ -11,12 +11,11 @@ from algorithms.method import Fit, Method
 from algorithms.nonlinear.tsne.method import KERNELS, estimate_all_pairs
 from algorithms.nonlinear.tsne.params import FIELDS, MapParams, with_defaults
 from algorithms.nonlinear.tsne.rows import Frame
+from algorithms.nonlinear.tsne.schedule import Setting, setting
 from algorithms.nonlinear.tsne.start import starting_map
 from algorithms.table import Summary, Table
 
 MOST_ROWS = 10_000
-# Attraction grows with distance here, so an overshoot would feed on itself.
-_LONGEST_STEP = 0.25
 
 
 class SneParams(MapParams):
@@ -34,6 +33,12 @@ def _resolve(params: SneParams, summary: Summary) -> SneParams:
     return with_defaults(params, summary, algorithm="exact", learning_rate="auto")
 
 
+def _damped(params: MapParams, iteration: int, n_rows: int) -> Setting:
+    """Attraction grows with distance here, so an overshoot would feed on itself."""
+    usual = setting(params, iteration, n_rows)
+    return usual._replace(momentum=min(usual.momentum, 0.8), longest_step=0.25)
+
+
 def _fit(table: Table, params: SneParams, context: Context) -> Fit:
     from algorithms.nonlinear.tsne import affinities, forces, neighbours, optimiser
 
@@ -43,7 +48,7 @@ def _fit(table: Table, params: SneParams, context: Context) -> Fit:
     distances = neighbours.all_squared_distances(rows, context)
     conditional = affinities.conditional(distances, params.perplexity, context)
     objective = forces.DenseGaussian(conditional, params.symmetric)
-    return Fit(optimiser.descend(objective, start, order, params, context, _LONGEST_STEP))
+    return Fit(optimiser.descend(objective, start, order, params, _damped, context))
 
 
 METHOD = Method(

@@ -41,10 +41,18 @@ def joint_graph(neighbours: Neighbours, perplexity: float, context: Context) -> 
     weights = conditional(neighbours.squared_distances, perplexity, context)
     sums = np.empty_like(weights)
 
+    def sort(block: slice) -> None:
+        pairs = np.empty((block.stop - block.start, count), "<u8")
+        halves = pairs.view([("weight", "<f4"), ("row", "<u4")])
+        halves["weight"], halves["row"] = weights[block, :count], rows[block, :count]
+        pairs.sort()
+        weights[block, :count], rows[block, :count] = halves["weight"], halves["row"]
+
     def add_reverse(block: slice) -> None:
         context.report("symmetrising", block.start, len(rows))
         kernels.add_reverse(rows, weights, count, block.start, block.stop, sums)
 
+    map_blocks(sort, _row_blocks(weights))
     map_blocks(add_reverse, _row_blocks(weights))
     np.copyto(weights, sums)  # so that one of the two can go before the graph is allocated
     del sums

@@ -3,13 +3,11 @@
 import math
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from algorithms.arrays import Array, Singles
 from algorithms.jit import kernel
 from algorithms.nonlinear.tsne.lane_kernels import (
     LANES,
-    bits_equal,
     decay,
     least,
     load,
@@ -84,15 +82,16 @@ def negative_entropy(values: Singles) -> float:
 def add_reverse(
     neighbours: Array, weights: Singles, count: int, start: int, stop: int, sums: Singles
 ) -> None:
-    """p(j|i) + p(i|j) for each neighbour j of i; negated where i is not among those of j."""
+    """p(j|i) + p(i|j) for i's sorted neighbours j; negated where i is not among those of j."""
     for row in range(start, stop):
         for slot in range(count):
-            other, place = neighbours[row, slot], count
-            for at in range(neighbours.shape[1] - LANES, -1, -LANES):
-                matches = bits_equal(neighbours, (other, at), row)
-                place = at + trailing_zeros(matches) if matches else place
-            own = weights[row, slot]
-            sums[row, slot] = own + weights[other, place] if place < count else -own
+            other, place, length = neighbours[row, slot], np.uint64(0), np.uint64(count)
+            while length > 1:  # a binary search whose branches do not depend on the data
+                half = length >> np.uint64(1)
+                place += half * np.uint64(neighbours[other, place + half] <= row)
+                length -= half
+            own, reverse = weights[row, slot], weights[other, place]
+            sums[row, slot] = own + reverse if neighbours[other, place] == row else -own
 
 
 @kernel("i8[::1](u4[:, ::1], f4[:, ::1], i8)")

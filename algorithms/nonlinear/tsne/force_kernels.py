@@ -166,7 +166,7 @@ def gaussian_pairs(
     return cost
 
 
-@kernel("void(f4[::1], f4[::1], f4[::1], f4[::1], f4[::1], f4, f4, f4, f4)")
+@kernel("void(f4[:, ::1], f4[:, ::1], f4[:, ::1], f4[:, ::1], f4[:, ::1], f4, f4, f4, f4)")
 def step(
     points: Singles,
     velocity: Singles,
@@ -179,6 +179,8 @@ def step(
     longest: float,
 ) -> None:
     """Gradient descent with momentum, and a gain per coordinate that grows while its sign holds."""
+    points, velocity, gains = points.reshape(-1), velocity.reshape(-1), gains.reshape(-1)
+    pull, push = pull.reshape(-1), push.reshape(-1)
     for at in range(len(points)):
         slope = pull_rate * pull[at] - push_rate * push[at]
         steady = np.sign(slope) != np.sign(velocity[at])

@@ -152,17 +152,6 @@ def store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
     return types.void(array, index, lanes), generate
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def bits_equal(_: Any, array: Any, index: Any, number: Any) -> Any:
-    """Bit i is set where the i-th uint32 from `array[index]` on equals the number."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        loaded = builder.load(_address(context, builder, signature.args, values, _INTS), align=4)
-        return _bits(builder, builder.icmp_unsigned("==", loaded, _repeat(builder, values[2])))
-
-    return types.int64(array, index, types.uint32), generate
-
-
 def _patch_rows(context: Any, builder: Any, signature: Any, values: Any) -> list[Any]:
     grid = context.make_array(signature.args[0])(context, builder, values[0])
     stride = builder.extract_value(grid.strides, 0)

@@ -9,6 +9,7 @@ from algorithms.matrix import Matrix
 from algorithms.method import Estimate, Fit, Method, Model
 from algorithms.nonlinear.tsne.params import FIELDS, MapParams, neighbour_count, with_defaults
 from algorithms.nonlinear.tsne.rows import Frame
+from algorithms.nonlinear.tsne.schedule import setting
 from algorithms.nonlinear.tsne.start import starting_map
 from algorithms.table import Summary, Table
 
@@ -52,7 +53,7 @@ def _fit(table: Table, params: TsneParams, context: Context) -> Fit:
     if params.algorithm == "exact":
         distances = neighbours.all_squared_distances(rows, context)
         exact = forces.DenseStudent(affinities.conditional(distances, params.perplexity, context))
-        return Fit(optimiser.descend(exact, start, np.arange(len(rows)), params, context))
+        return Fit(optimiser.descend(exact, start, np.arange(len(rows)), params, setting, context))
     # Each stage's input is let go as soon as it has served: together they would double the peak.
     index = neighbours.Index.of(rows, context)
     del rows
@@ -61,7 +62,7 @@ def _fit(table: Table, params: TsneParams, context: Context) -> Fit:
     del index
     objective = forces.SparseStudent(affinities.joint_graph(found, params.perplexity, context))
     del found
-    return Fit(optimiser.descend(objective, start, order, params, context))
+    return Fit(optimiser.descend(objective, start, order, params, setting, context))
 
 
 def _transform(model: Model[TsneParams], matrix: Matrix, context: Context) -> Floats:

@@ -1,7 +1,7 @@
-"""Gradient descent on a map, under either schedule."""
+"""Gradient descent on a map."""
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -10,42 +10,13 @@ from algorithms.context import Context
 from algorithms.nonlinear.tsne import force_kernels as kernels
 from algorithms.nonlinear.tsne.forces import Objective
 from algorithms.nonlinear.tsne.params import MapParams
+from algorithms.nonlinear.tsne.schedule import Schedule
 
-_CLASSIC_MOMENTUM_SWITCH = 250
-# The classic schedule has no limit on a step; this one only keeps a wild rate finite.
-_LONGEST_STEP = {"fast": 5.0, "classic": 1e4}
 _NARROWEST_MAP = 1e-5
 _RECENTRE_EVERY = 10
 # The cost has settled once it falls by less than this share of itself in an iteration.
 _SETTLED = 2e-4
 _SETTLING_ITERATIONS = 10
-RELEASE = 0.4
-M0, M1, R0, R1 = 0.8, 0.95, 1.0, 1.0
-RAMP = 1
-
-
-class Setting(NamedTuple):
-    exaggeration: float
-    rate: float
-    momentum: float
-
-
-def setting(params: MapParams, iteration: int, n_rows: int) -> Setting:
-    """For an iteration counted from 1."""
-    assert params.exaggeration_iterations is not None
-    assert params.early_exaggeration is not None
-    left = params.exaggeration_iterations - iteration + 1
-    exaggeration = params.early_exaggeration if left > 0 else 1.0
-    if params.schedule == "classic":
-        momentum = 0.5 if iteration < _CLASSIC_MOMENTUM_SWITCH else 0.8
-    else:
-        momentum = M0 if left > 0 else M0 + (M1 - M0) * min(1, (1 - left) / RAMP)
-        if left > 0:  # letting go all at once tears clusters apart
-            exaggeration **= min(1, left / (RELEASE * params.exaggeration_iterations))
-    rate = params.learning_rate
-    if not isinstance(rate, float):
-        rate = n_rows / (4 * exaggeration) * (R0 if left > 0 else R1)
-    return Setting(exaggeration, rate, momentum)
 
 
 def descend(
@@ -53,8 +24,8 @@ def descend(
     start: Floats,
     order: Array,
     params: MapParams,
+    schedule: Schedule,
     context: Context,
-    longest_step: float | None = None,
 ) -> dict[str, Any]:
     """The result fields. The objective's point i is row `order[i]` of the start and of the maps."""
     assert params.iterations is not None
@@ -62,7 +33,6 @@ def descend(
     points = np.zeros((n_rows, 2 if width < 3 else 4), np.float32)
     points[:, :width] = (start - start.mean(axis=0))[order]
     velocity, gains = np.zeros_like(points), np.ones_like(points)
-    longest = longest_step or _LONGEST_STEP[params.schedule]
     recorded = sorted({*range(params.cost_every, last, params.cost_every), last})
     earlier = max(0, last - _SETTLING_ITERATIONS)
     costed, kept = {*recorded, earlier}, set(params.snapshots)
@@ -82,22 +52,21 @@ def descend(
             break
         if width == 1:  # the mesh's rounding would lift the points off their line
             forces.push[:, 1] = 0
-        exaggeration, rate, momentum = setting(params, done + 1, n_rows)
-        state = (each.reshape(-1) for each in (points, velocity, gains, forces.pull, forces.push))
+        exaggeration, rate, momentum, longest = schedule(params, done + 1, n_rows)
         rates = 4 * rate * exaggeration, 4 * rate / forces.normaliser
-        kernels.step(*state, *rates, momentum, longest)  # type: ignore[call-arg]
+        kernels.step(points, velocity, gains, forces.pull, forces.push, *rates, momentum, longest)
         if done % _RECENTRE_EVERY == _RECENTRE_EVERY - 1:
             _keep_in_range(points, velocity)
 
     divergences = np.array([costs[done] for done in recorded])
-    factors = np.array([setting(params, done, n_rows).exaggeration for done in recorded])
+    factors = np.array([schedule(params, done, n_rows).exaggeration for done in recorded])
     fields = {
         "embedding": maps[last],
         "kl_divergence": objective.cost_scale * costs[last],
         "costs": objective.cost_scale * divergences,
         "exaggerated_costs": objective.cost_scale * factors * (divergences + np.log(factors)),
         "cost_iterations": np.array(recorded, np.int64),
-        "converged": setting(params, max(earlier, 1), n_rows).exaggeration == 1
+        "converged": schedule(params, max(earlier, 1), n_rows).exaggeration == 1
         and math.isclose(
             costs[earlier], costs[last], rel_tol=_SETTLED * (last - earlier), abs_tol=1e-5
         ),

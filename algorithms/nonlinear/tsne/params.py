@@ -10,6 +10,8 @@ from algorithms.method import Strict
 from algorithms.table import Summary
 
 FEWEST_ROWS = 3
+FEWEST_LATE_ITERATIONS = 170
+"""What the fast schedule runs after the exaggeration on large data."""
 ALL_PAIRS_ROWS = 20_000
 """The affinities of all pairs then take 1.6 GB."""
 _MOST_ITERATIONS = 100_000
@@ -38,7 +40,7 @@ class MapParams(Strict):
     exaggeration_iterations: Iteration | None = None
     """How many of the iterations are exaggerated."""
     learning_rate: Rate | Literal["auto"] | None = None
-    """On the gradient with its factor 4; 'auto' is rows / (4 × the current exaggeration)."""
+    """On the gradient with its factor 4; 'auto' is rows / (2 × the current exaggeration)."""
     init: Literal["pca", "random"] | list[list[Coordinate]] | None = None
     """The starting map: 'pca' (fast), 'random' (classic), or a matrix with a row per row."""
     cost_every: int = pydantic.Field(10, ge=1, le=_MOST_ITERATIONS)
@@ -103,9 +105,11 @@ def _classic(n_rows: int) -> dict[str, Any]:
 
 
 def _fast(params: MapParams, n_rows: int) -> dict[str, Any]:
-    early, late = 100, 200
+    # Small data can afford a longer, gentler run.
+    spare = min(1, max(0, (50_000 - n_rows) / 30_000))
+    early, late = 100 + 10 * round(5 * spare), FEWEST_LATE_ITERATIONS + 10 * round(8 * spare)
     if params.iterations is not None:
-        early = min(early, params.iterations // 3)
+        early = min(250, params.iterations // 3)
     elif params.exaggeration_iterations is not None:
         early = params.exaggeration_iterations
     return {
