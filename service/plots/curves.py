@@ -39,6 +39,7 @@ def draw_scree(figure: Figure, subject: Subject) -> str:
     each, summed = figure.subplots(1, 2, sharex=True)
     if len(spectrum) <= _MOST_BARS:
         each.bar(numbers, spectrum, color=[BLUE if n <= kept else GREY for n in numbers])
+        each.set_xlim(0.1, len(spectrum) + 0.9)
         count_along(each.xaxis)
     else:
         each.plot(numbers, spectrum, color=BLUE)

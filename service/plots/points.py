@@ -56,7 +56,7 @@ def draw_points(axes: Any, points: Floats, coloring: Coloring) -> list[Entry]:
         "alpha": 0.85,
         "linewidths": 0,
         "rasterized": crowded,
-    } | ({"depthshade": False} if points.shape[1] == 3 else {})
+    }
     if coloring is None:
         axes.scatter(*points[shown].T, color=BLUE, **style)
         return []

@@ -44,7 +44,7 @@ def draw_reconstruction(figure: Figure, subject: Subject) -> str:
     two_panels = paired and n_columns > len(columns)
     axes = add_axes(figure, labels, 121 if two_panels else 111)
     _draw_rows(axes, pair[0], pair[1], paired)
-    figure.legend(loc="outside lower center", ncols=2)
+    figure.legend(loc="outside lower center", ncols=2, frameon=False)
     if two_panels:
         figure.set_size_inches(10, 5)
         axes.set_title(f"{len(columns)} of {n_columns:,} columns")

@@ -1,6 +1,7 @@
 """From a plot's name to the bytes of its file."""
 
 import io
+import textwrap
 import threading
 import warnings
 from collections.abc import Callable
@@ -33,6 +34,8 @@ _OF_A_SWEEP: dict[str, Painter] = {
     "surface": draw_surface,
 }
 
+_CHARACTERS_PER_INCH = 10
+
 # Matplotlib's settings and Python's warning filters belong to the whole process.
 _drawing = threading.Lock()
 
@@ -53,7 +56,9 @@ def render(name: str, format: str, subject: Subject) -> bytes:
         if title is None:
             title = f"{subject.job.method.title}: {shown}"
         if title:
-            figure.suptitle(plain(title, 200), wrap=True)
+            # Matplotlib's own wrapping would read dollar signs as formulas.
+            width = int(_CHARACTERS_PER_INCH * figure.get_figwidth())
+            figure.suptitle(textwrap.fill(plain(title, 200), width))
         # Equal units can change the tick labels after the layout, so it takes a second pass.
         figure.draw_without_rendering()
         file = io.BytesIO()

@@ -22,14 +22,15 @@ SETTINGS: dict[str, Any] = {
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlesize": 10,
+    "axes3d.depthshade": False,  # fading with depth would change what a colour means
     "figure.constrained_layout.h_pad": 0.08,
     "figure.constrained_layout.use": True,
     "figure.constrained_layout.w_pad": 0.08,
     "figure.figsize": (7, 5),
     "figure.titlesize": 12,
     "grid.color": "#e6e6e6",
+    "legend.edgecolor": GREY,
     "legend.fontsize": 9,
-    "legend.frameon": False,
     "svg.fonttype": "none",  # text stays text, which the viewer can draw in any script
     "svg.hashsalt": "lowdim",  # the same plot gives the same bytes
     "text.parse_math": False,  # "$5 to $10" is a class, not a formula
@@ -59,7 +60,13 @@ def add_legend(
     handles, labels = zip(*entries, strict=True)
     n_columns = 1 + (len(entries) - 1) // 20
     legend = figure.legend(
-        handles, labels, title=title, loc="outside right center", alignment="left", ncols=n_columns
+        handles,
+        labels,
+        title=title,
+        loc="outside right center",
+        alignment="left",
+        frameon=False,
+        ncols=n_columns,
     )
     figure.set_figwidth(figure.get_figwidth() + legend.get_window_extent().width / figure.dpi - 0.8)
 

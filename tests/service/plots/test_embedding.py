@@ -51,7 +51,7 @@ def test_users_text_stays_text():
     found = texts("embedding", job, title="$5 to $6")
     assert {*names[:5], "a b c ", "(none)", "$5 to $6"} <= set(found)
     assert "x" * 18 + "…xxxxxxend" in found
-    assert draw("embedding", "png", job, PlotOptions(title=names[2], dpi=50))
+    assert draw("embedding", "png", job, PlotOptions(title=f"a {names[2]} b", dpi=50))
 
 
 def test_a_few_named_rows_are_written_on_the_map():
