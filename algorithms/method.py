@@ -1,7 +1,7 @@
 """How a method declares itself. Validation, OpenAPI, forms, plots and grading follow from this."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Generic, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict
@@ -107,6 +107,14 @@ class Method(Generic[Params]):
     def output(self) -> str:
         """The field that holds the answer for each row."""
         return "embedding" if self.kind == "reducer" else "labels"
+
+    def receive(self, table: Table) -> Table:
+        """The table in the form that this method takes."""
+        if table.matrix.is_sparse and not self.takes_sparse:
+            return replace(
+                table, matrix=replace(table.matrix, values=table.matrix.values.toarray())
+            )
+        return table
 
 
 def bounded(name: str, value: int | None, *, default: int, most: int, because: str) -> int:

@@ -61,7 +61,7 @@ class Fitted:
     @cached_property
     def training(self) -> Table:
         """The rows that the fit used, as the method got them."""
-        return self.preparation.apply(self.used_rows)
+        return self.method.receive(self.preparation.apply(self.used_rows))
 
     @cached_property
     def model(self) -> Model[Any]:

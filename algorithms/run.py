@@ -11,7 +11,6 @@ from algorithms.catalog import find_method
 from algorithms.context import Callback, Context
 from algorithms.errors import InputError
 from algorithms.grading.verdict import grade
-from algorithms.matrix import Matrix
 from algorithms.method import Fit, Method, Model
 from algorithms.plan import Reference, plan_fit, plan_operation
 from algorithms.prepare import Preparation, Prepared, match_columns, prepare, without_missing
@@ -73,7 +72,7 @@ def _fit(spec: FitSpec, table: Table, context: Context) -> Result:
     method = find_method(spec.method)
     plan_fit(spec, table.summary())
     prepared = prepare(table, spec.prepare, context)
-    table = replace(prepared.table, matrix=_for_method(method, prepared.table.matrix))
+    table = method.receive(prepared.table)
     # Again, since only now is it certain how many rows and classes are left.
     params = method.resolve(parse(method.params, spec.params, "/params"), table.summary())
     fit = method.fit(table, params, context)
@@ -87,12 +86,6 @@ def _fit(spec: FitSpec, table: Table, context: Context) -> Result:
         criterion = method.criteria.get(spec.swept, method.criterion)
         state["score"] = criterion.score(replace(model, values=fields | fit.state), context)
     return Result(fields, state, context.warnings, params.model_dump(mode="json"))
-
-
-def _for_method(method: Method[Any], matrix: Matrix) -> Matrix:
-    if matrix.is_sparse and not method.takes_sparse:
-        return replace(matrix, values=matrix.values.toarray())
-    return matrix
 
 
 def _reconstruction_fields(
@@ -149,7 +142,7 @@ def _transform(parent: Fitted, table: Table, context: Context) -> Result:
         ordered = table.matrix.values[:, positions]
         table = Table.of(ordered, columns=parent.summary.columns)
     table, rows = without_missing(table, np.arange(n_rows), parent.spec.prepare)
-    matrix = _for_method(method, parent.preparation.apply(table).matrix)
+    matrix = method.receive(parent.preparation.apply(table)).matrix
     fields = {method.output: method.transform(parent.model, matrix, context)}
     if len(rows) < n_rows:
         fields["rows"] = rows

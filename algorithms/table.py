@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -131,11 +132,9 @@ class Table:
 
     def missing_cells(self) -> tuple[Integers, Integers]:
         """The rows and the columns of the missing values, in reading order."""
-        cells = self._cells()
-        # The minimum is NaN if any value is, and finding it allocates nothing.
-        if cells.dtype.kind != "f" or not np.isnan(cells.min(initial=0)):
+        if not np.isnan(self._norm):
             return np.empty(0, np.intp), np.empty(0, np.intp)
-        return self._locate(np.isnan(cells))
+        return self._locate(np.isnan(self._cells()))
 
     def name_column(self, column: int) -> str:
         """A column as a message names it; positions count from 1."""
@@ -164,6 +163,15 @@ class Table:
         cells: Array = values.data if self.matrix.is_sparse else values.reshape(-1)
         return cells
 
+    @cached_property
+    def _norm(self) -> float:
+        """One quick pass that rules missing and extreme values out; it is NaN if any value is."""
+        cells = self._cells()
+        if cells.dtype.kind != "f":
+            return 1.0
+        with np.errstate(all="ignore"):
+            return float(np.sqrt(cells @ cells))
+
     def _locate(self, chosen: Mask) -> tuple[Integers, Integers]:
         positions, values = np.flatnonzero(chosen), self.matrix.values
         if self.matrix.is_sparse:
@@ -172,7 +180,7 @@ class Table:
 
     def _check_range(self) -> None:
         cells = self._cells()
-        if cells.dtype.kind != "f":
+        if SMALLEST_SCALE * cells.size < self._norm <= LARGEST_VALUE:
             return
         largest = float(max(np.fmax.reduce(cells, initial=0), -np.fmin.reduce(cells, initial=0)))
         if largest > LARGEST_VALUE:
@@ -204,7 +212,9 @@ def narrowest(values: Array) -> Array:
 
 
 def _fits(part: Array, dtype: type) -> bool:
-    return np.array_equal(part.astype(dtype), part, equal_nan=True)
+    narrowed: Array = part.astype(dtype)
+    differ = narrowed != part
+    return not differ.any() or bool(np.isnan(narrowed[differ]).all())
 
 
 def _dense(values: Any) -> Array:

@@ -103,6 +103,9 @@ def test_sparse_rows_give_what_dense_rows_give(method):
     rows[rows < 0] = 0
     dense, thin = (fit_example(method, each, labels) for each in (rows, sparse.csr_array(rows)))
     np.testing.assert_allclose(thin[method.output], dense[method.output], atol=1e-6)
+    if method.transform:
+        placed = thin.transform(sparse.csr_array(rows[:9] * 1.1))
+        np.testing.assert_allclose(placed, dense.transform(rows[:9] * 1.1), atol=1e-6)
 
 
 def test_its_own_result_passes_the_check(method):

@@ -153,7 +153,7 @@ def test_a_column_equal_to_the_label_is_ldas_direction(client):
 def test_lda_shrinks_when_columns_outnumber_rows(client):
     job = client.run(method="lda", data=normal(40, 100), labels=np.arange(40) % 2)
     assert np.shape(job["result"]["embedding"]) == (40, 1)
-    assert any("shrink" in warning.lower() for warning in job["warnings"])
+    assert any("shrunk" in warning for warning in job["warnings"])
 
 
 def test_a_mixture_fits_collinear_columns_in_large_units(client):

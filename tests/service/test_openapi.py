@@ -1,43 +1,31 @@
 """Requests generated from the OpenAPI document get no 500, and no reply that breaks it."""
 
 import os
+import subprocess
+from pathlib import Path
 
-import pytest
-import schemathesis
-from hypothesis import HealthCheck, settings
-from schemathesis.checks import not_a_server_error
-from schemathesis.specs.openapi.checks import (
-    content_type_conformance,
-    response_schema_conformance,
-    status_code_conformance,
-)
+from tests.servers import LOWDIM
 
-CHECKS = [
-    not_a_server_error,
-    status_code_conformance,
-    content_type_conformance,
-    response_schema_conformance,
-]
+CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
 
 
-@pytest.fixture(scope="module")
-def document(server):
-    return schemathesis.openapi.from_url(f"{server.url}/openapi.json")
-
-
-@pytest.fixture(scope="module")
-def finished(server):
-    return server.client.run(method="pca", data=[[1, 2], [3, 5], [6, 7]])["id"]
-
-
-generated = schemathesis.pytest.from_fixture("document")
-
-
-@generated.parametrize()
-@settings(
-    max_examples=int(os.environ.get("OPENAPI_EXAMPLES", 8)), suppress_health_check=list(HealthCheck)
-)
-def test_replies_keep_to_the_document(case, finished):
-    if "job_id" in (case.path_parameters or {}) and case.method != "DELETE":
-        case.path_parameters["job_id"] = finished
-    case.call_and_validate(checks=CHECKS)
+def test_replies_keep_to_the_document(start_server, tmp_path):
+    server = start_server({"LOWDIM_JOB_TIME_LIMIT_SECONDS": 2})
+    job = server.client.run(method="pca", data=[[1, 2], [3, 5], [6, 7]])
+    (tmp_path / "schemathesis.toml").write_text(
+        f'[[operations]]\nexclude-method = "DELETE"\nparameters = {{ job_id = "{job["id"]}" }}\n'
+    )
+    examples = os.environ.get("OPENAPI_EXAMPLES")
+    options = {
+        "checks": CHECKS,
+        "phases": "examples,coverage,fuzzing" if examples else "examples,fuzzing",
+        "max-examples": examples or 8,
+        "seed": 0,
+        "suppress-health-check": "all",
+    }
+    command = [Path(LOWDIM).with_name("schemathesis"), "run", f"{server.url}/openapi.json"]
+    command += [f"--{name}={value}" for name, value in options.items()]
+    ended = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=1200)
+    print(ended.stdout, ended.stderr)
+    assert ended.returncode == 0
+    assert "Traceback" not in server.log.read_text()
