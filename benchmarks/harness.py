@@ -3,12 +3,15 @@
 import threading
 import time
 from collections.abc import Callable, Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any
 
 import psutil
 
 OURS = "lowdim"
+cleanup = ExitStack()
+"""Undoes what a row's `load` set up, once its contender has been measured."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,11 @@ class Measurement:
 
 
 def measure(row: Row, contender: str) -> Measurement:
+    with cleanup:
+        return _measure(row, contender)
+
+
+def _measure(row: Row, contender: str) -> Measurement:
     data, process, done = row.load(), psutil.Process(), threading.Event()
     base = peak = process.memory_info().rss
 
