@@ -55,7 +55,8 @@ def test_scores_match_their_definitions(monkeypatch, form, tile, offset):
         expected_scores(rows, mapped), rel=1e-9
     )
     theirs = metrics.silhouette_score(cdist(rows, rows), labels, metric="precomputed")
-    assert silhouette(matrix, labels, Context()) == pytest.approx(theirs, rel=1e-9)
+    resolution = np.spacing(np.ptp(rows))  # moving to a common origin rounds by this much
+    assert silhouette(matrix, labels, Context()) == pytest.approx(theirs, rel=1e-9, abs=resolution)
     sizes = [1, 2, 4, 8, 16, 32, 64]
     curve = [(199 * kept(rows, mapped, size) - size) / (199 - size) for size in sizes]
     assert neighborhood_preservation(matrix, mapped, Context()) == pytest.approx(np.mean(curve))
