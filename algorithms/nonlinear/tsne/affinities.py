@@ -36,7 +36,7 @@ def conditional(squared_distances: Singles, perplexity: float, context: Context)
 
 
 def joint_graph(neighbours: Neighbours, perplexity: float, context: Context) -> Graph:
-    """Uses the neighbours' distances up."""
+    """Overwrites the neighbours."""
     rows, count = neighbours.rows, neighbours.wanted
     weights = conditional(neighbours.squared_distances, perplexity, context)
     sums = np.empty_like(weights)
@@ -44,7 +44,8 @@ def joint_graph(neighbours: Neighbours, perplexity: float, context: Context) -> 
     def sort(block: slice) -> None:
         pairs = np.empty((block.stop - block.start, count), "<u8")
         halves = pairs.view([("weight", "<f4"), ("row", "<u4")])
-        halves["weight"], halves["row"] = weights[block, :count], rows[block, :count]
+        halves["weight"] = weights[block, :count] * (0.5 / len(rows))
+        halves["row"] = rows[block, :count]
         pairs.sort()
         weights[block, :count], rows[block, :count] = halves["weight"], halves["row"]
 
@@ -54,12 +55,16 @@ def joint_graph(neighbours: Neighbours, perplexity: float, context: Context) -> 
 
     map_blocks(sort, _row_blocks(weights))
     map_blocks(add_reverse, _row_blocks(weights))
-    np.copyto(weights, sums)  # so that one of the two can go before the graph is allocated
-    del sums
-    starts = np.append(0, np.cumsum(-(-kernels.degrees(rows, weights, count) // LANES) * LANES))
-    graph = Graph(starts, np.zeros(starts[-1], np.uint32), np.zeros(starts[-1], np.float32))
-    kernels.fill_graph(rows, weights, count, graph.starts, graph.others, graph.weights)
-    return graph
+    starts = np.append(0, np.cumsum(-(-kernels.degrees(rows, sums, count) // LANES) * LANES))
+    edges = np.empty(starts[-1], np.uint32), np.empty(starts[-1], np.float32)
+    map_blocks(
+        lambda block: kernels.fill_own(
+            rows[block], sums[block], count, starts[block.start :], *edges
+        ),
+        _row_blocks(weights),
+    )
+    kernels.fill_unrequited(rows, sums, count, starts, *edges)
+    return Graph(starts, *edges)
 
 
 def joint_matrix(probabilities: Singles) -> Singles:

@@ -22,6 +22,7 @@ from algorithms.nonlinear.tsne.lane_kernels import (
 _TOLERANCE = 1e-5
 _MOST_STEPS = 100
 _LARGEST_PRECISION = 1e37
+_FILL = "void(u4[:, ::1], f4[:, ::1], i8, i8[::1], u4[::1], f4[::1])"
 
 
 @kernel("void(f4[:, ::1], f8)")
@@ -82,16 +83,21 @@ def negative_entropy(values: Singles) -> float:
 def add_reverse(
     neighbours: Array, weights: Singles, count: int, start: int, stop: int, sums: Singles
 ) -> None:
-    """p(j|i) + p(i|j) for i's sorted neighbours j; negated where i is not among those of j."""
+    """Both weights between i and each of its sorted neighbours; negated if only i chose."""
+    places = np.empty(count, np.uint64)
     for row in range(start, stop):
+        # Binary searches in step with each other, so that their cache misses overlap.
+        places[:], length = 0, count
+        while length > 1:
+            half = np.uint64(length // 2)
+            for slot in range(count):
+                below = neighbours[neighbours[row, slot], places[slot] + half] <= row
+                places[slot] += half * np.uint64(below)
+            length -= length // 2
         for slot in range(count):
-            other, place, length = neighbours[row, slot], np.uint64(0), np.uint64(count)
-            while length > 1:  # a binary search whose branches do not depend on the data
-                half = length >> np.uint64(1)
-                place += half * np.uint64(neighbours[other, place + half] <= row)
-                length -= half
-            own, reverse = weights[row, slot], weights[other, place]
-            sums[row, slot] = own + reverse if neighbours[other, place] == row else -own
+            other, place = neighbours[row, slot], places[slot]
+            mutual = np.float32(neighbours[other, place] == row)
+            sums[row, slot] = weights[row, slot] * (2 * mutual - 1) + mutual * weights[other, place]
 
 
 @kernel("i8[::1](u4[:, ::1], f4[:, ::1], i8)")
@@ -103,17 +109,32 @@ def degrees(neighbours: Array, sums: Singles, count: int) -> Array:
     return result
 
 
-@kernel("void(u4[:, ::1], f4[:, ::1], i8, i8[::1], u4[::1], f4[::1])")
-def fill_graph(
+@kernel(_FILL)
+def fill_own(
     neighbours: Array, sums: Singles, count: int, starts: Array, others: Array, weights: Singles
 ) -> None:
-    """Each row's own neighbours, then the rows that chose it unrequited."""
-    ends = starts[:-1] + count
-    scale = np.float32(0.5 / len(neighbours))
+    """Begin each row of the graph with its own neighbours, and clear the rest."""
     for row in range(len(neighbours)):
+        start = np.uint64(starts[row])
+        for slot in range(np.uint64(count)):
+            others[start + np.uint64(slot)] = neighbours[row, slot]
+            weights[start + np.uint64(slot)] = abs(sums[row, slot])
+        others[starts[row] + count : starts[row + 1]] = 0
+        weights[starts[row] + count : starts[row + 1]] = 0
+
+
+@kernel(_FILL)
+def fill_unrequited(
+    neighbours: Array, sums: Singles, count: int, starts: Array, others: Array, weights: Singles
+) -> None:
+    """Append each row to those of its neighbours that did not choose it."""
+    ends, slots = (starts[:-1] + count).astype(np.uint64), np.empty(count + 1, np.uint64)
+    for row in range(len(neighbours)):
+        found = np.uint64(0)
         for slot in range(count):
-            other, weight = neighbours[row, slot], abs(sums[row, slot]) * scale
-            others[starts[row] + slot], weights[starts[row] + slot] = other, weight
-            if sums[row, slot] < 0:
-                others[ends[other]], weights[ends[other]] = row, weight
-                ends[other] += 1
+            slots[found] = slot
+            found += np.uint64(sums[row, slot] < 0)
+        for slot in slots[:found]:
+            other = neighbours[row, slot]
+            others[ends[other]], weights[ends[other]] = row, -sums[row, slot]
+            ends[other] += np.uint64(1)

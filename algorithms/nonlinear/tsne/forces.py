@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import logsumexp
 
 from algorithms.arrays import Singles
-from algorithms.nonlinear.tsne import force_kernels as kernels
+from algorithms.nonlinear.tsne import force_kernels, pair_kernels
 from algorithms.nonlinear.tsne.affinities import Graph, joint_matrix, negative_entropy
 from algorithms.nonlinear.tsne.lane_kernels import padded
 from algorithms.nonlinear.tsne.mesh import Grid, Mesh
@@ -18,6 +18,7 @@ from algorithms.threads import map_blocks, split
 
 _BLOCK_EDGES = 1 << 18
 _BLOCK_PAIRS = 1 << 20
+_MOST_PAIR_BLOCKS = 63
 # Past this, a grid costs more than a tree. It also bounds the memory that a stray point can take.
 MESH_NODES_PER_ROW = 3
 MESH_ROWS = 3000
@@ -54,7 +55,9 @@ class SparseStudent:
     def __call__(self, points: Singles, with_cost: bool) -> Forces:
         pull, push = np.zeros_like(points), np.zeros_like(points)
         tasks: list[Callable[[], Any]] = [
-            partial(kernels.attract, points, *self._edges, rows.start, rows.stop, with_cost, pull)
+            partial(
+                force_kernels.attract, points, *self._edges, rows.start, rows.stop, with_cost, pull
+            )
             for rows in self._blocks
         ]
         # Building the field is serial, so it goes first and the attraction fills the other cores.
@@ -69,7 +72,7 @@ class SparseStudent:
 
 def repulsive_field(points: Singles) -> Mesh | Tree:
     if points.shape[1] == 2 and len(points) >= MESH_ROWS:
-        low, high = kernels.bounds(points)
+        low, high = force_kernels.bounds(points)
         grid = Grid.covering(high.astype(np.float64) - low)
         if math.prod(grid.shape) <= MESH_NODES_PER_ROW * len(points):
             return Mesh(points, low, grid)
@@ -86,15 +89,8 @@ class DenseStudent:
         self._entropy = negative_entropy(self._affinities)
 
     def __call__(self, points: Singles, with_cost: bool) -> Forces:
-        pull, push, planes = np.zeros_like(points), np.zeros_like(points), _planes(points)
-
-        def sum_pairs(rows: slice) -> tuple[float, float]:
-            return kernels.student_pairs(
-                planes, self._affinities, rows.start, rows.stop, with_cost, pull, push
-            )
-
-        cost, normaliser = map(sum, zip(*map_blocks(sum_pairs, _pair_blocks(points)), strict=True))
-        return Forces(pull, push, normaliser, self._entropy + cost + math.log(normaliser))
+        forces = _all_pairs(points, self._affinities, np.empty(0, np.float32), with_cost)
+        return forces._replace(cost=self._entropy + forces.cost + math.log(forces.normaliser))
 
 
 class DenseGaussian:
@@ -110,30 +106,45 @@ class DenseGaussian:
         )
 
     def __call__(self, points: Singles, with_cost: bool) -> Forces:
-        pull, push, planes = np.zeros_like(points), np.zeros_like(points), _planes(points)
-        n_rows, blocks, logs = len(points), _pair_blocks(points), np.empty(len(points))
+        n_rows, planes, logs = len(points), _planes(points), np.empty(len(points))
         map_blocks(
-            lambda rows: kernels.gaussian_normalisers(planes, rows.start, rows.stop, logs), blocks
+            lambda rows: pair_kernels.gaussian_normalisers(planes, rows.start, rows.stop, logs),
+            split(n_rows, _BLOCK_PAIRS // n_rows),
         )
         if self._symmetric:  # every row takes an equal share of one normaliser
             logs[:] = logsumexp(logs) - math.log(n_rows)
-        lanes = np.zeros(planes.shape[1], np.float32)
+        lanes = np.zeros(padded(n_rows), np.float32)
         lanes[:n_rows] = logs
+        pull, push, _, cost = _all_pairs(points, self._affinities, lanes, with_cost)
+        return Forces(pull, push, 2 * n_rows, self._entropy + cost + float(logs.mean()))
 
-        def sum_pairs(rows: slice) -> float:
-            return kernels.gaussian_pairs(
-                planes, self._affinities, lanes, rows.start, rows.stop, pull, push
-            )
 
-        cost = self._entropy + sum(map_blocks(sum_pairs, blocks)) + float(logs.mean())
-        return Forces(pull, push, 2 * n_rows, cost)
+def _all_pairs(points: Singles, affinities: Singles, logs: Singles, with_cost: bool) -> Forces:
+    (n_rows, width), planes = points.shape, _planes(points)
+    # Row i has i pairs, so blocks of equal work end at square roots.
+    shares = np.linspace(0, 1, 2 + min(n_rows**2 // (2 * _BLOCK_PAIRS), _MOST_PAIR_BLOCKS))
+    ends = np.rint(n_rows * np.sqrt(shares)).astype(int)
+    sums = np.zeros((len(ends) - 1, 6, planes.shape[1]), np.float32)
+
+    def add_block(block: int) -> tuple[float, float]:
+        return pair_kernels.sum_pairs(
+            planes,
+            affinities,
+            logs,
+            ends[block],
+            ends[block + 1],
+            width > 2,
+            with_cost,
+            sums[block],
+        )
+
+    cost, normaliser = np.sum(map_blocks(add_block, range(len(sums))), axis=0).tolist()
+    forces, axes = np.zeros((2, n_rows, width), np.float32), min(width, 3)
+    forces[:, :, :axes] = sums.sum(axis=0).reshape(2, 3, -1)[:, :axes, :n_rows].transpose(0, 2, 1)
+    return Forces(forces[0], forces[1], normaliser, cost)
 
 
 def _planes(points: Singles) -> Singles:
     planes = np.zeros((4, padded(len(points))), np.float32)
     planes[: points.shape[1], : len(points)] = points.T
     return planes
-
-
-def _pair_blocks(points: Singles) -> list[slice]:
-    return split(len(points), _BLOCK_PAIRS // len(points))

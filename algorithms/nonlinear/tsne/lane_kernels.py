@@ -109,6 +109,7 @@ def _bits(builder: Any, flags: Any) -> Any:
 
 splat = _lanewise(lambda _, number: number)
 minimum = _lanewise(_smaller)
+maximum = _lanewise(lambda code, a, b: code.select(code.fcmp_ordered(">", a, b), a, b))
 total = _lanewise(lambda code, a: _fold(code, a, code.fadd), types.float32)
 least = _lanewise(lambda code, a: _fold(code, a, lambda b, c: _smaller(code, b, c)), types.float32)
 bits_at_most = _lanewise(lambda code, a, b: _bits(code, code.fcmp_ordered("<=", a, b)), types.int64)
@@ -150,6 +151,19 @@ def store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
         builder.store(values[2], _address(context, builder, signature.args, values, _FLOATS), 4)
 
     return types.void(array, index, lanes), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start reading `array[index]` into the cache. Harmless past the end of the array."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address = _address(context, builder, signature.args, values, ir.IntType(8))
+        kind = ir.FunctionType(ir.VoidType(), [address.type, _INT, _INT, _INT])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, _INT(0), _INT(3), _INT(1)])  # to read, to keep, as data
+
+    return types.void(array, index), generate
 
 
 def _patch_rows(context: Any, builder: Any, signature: Any, values: Any) -> list[Any]:
@@ -211,8 +225,8 @@ def gather_pairs(_: Any, points: Any, column: Any, rows: Any, start: Any) -> Any
 
 @kernel(forceinline=True)
 def decay(x: Any) -> Any:
-    """exp(−x) for x above −80, to float32's precision; 0 past 50, so products stay normal."""
-    halvings = minimum(x, 50) * 1.4426950408889634
+    """exp(−x) to float32's precision within ±50. Past 50 it is 0, so products stay normal."""
+    halvings = maximum(minimum(x, 50), -50) * 1.4426950408889634
     whole = _truncate(halvings + 128.5) - 128
     t = (whole - halvings) * 0.6931471805599453
     series = 1 + t * (1 + t * (1 / 2 + t * (1 / 6 + t * (1 / 24 + t * (1 / 120 + t * (1 / 720))))))

@@ -16,7 +16,7 @@ _SPLINES = np.array([[1, -3, 3, -1], [4, 0, -6, 3], [1, 3, 3, -3], [0, 0, 0, 1]]
 def _overlap(lag: int) -> Floats:
     """The sum of products of the weights that are `lag` nodes apart."""
     pairs = [(a, b) for a in range(4) for b in range(4) if abs(a - b) == lag]
-    return np.sum([polymul(_SPLINES[a], _SPLINES[b]) for a, b in pairs], axis=0)
+    return np.array(sum(polymul(_SPLINES[a], _SPLINES[b]) for a, b in pairs))
 
 
 def _by_lane(polynomials: Floats) -> Singles:

@@ -15,12 +15,8 @@ from algorithms.table import Summary, Table
 
 KERNELS = tuple(
     f"algorithms.nonlinear.tsne.{stage}_kernels"
-    for stage in ("neighbour", "affinity", "force", "tree", "mesh")
+    for stage in ("neighbour", "affinity", "force", "pair", "tree", "mesh")
 )
-
-
-class TsneParams(MapParams):
-    pass
 
 
 def estimate_all_pairs(params: MapParams, summary: Summary, seconds_a_pair: float) -> Estimate:
@@ -31,7 +27,7 @@ def estimate_all_pairs(params: MapParams, summary: Summary, seconds_a_pair: floa
     return Estimate(seconds + summary.n_cells * 2e-8, 4 * pairs + 16 * summary.n_cells)
 
 
-def _estimate(params: TsneParams, summary: Summary) -> Estimate:
+def _estimate(params: MapParams, summary: Summary) -> Estimate:
     assert params.perplexity is not None
     assert params.iterations is not None
     if params.algorithm == "exact":
@@ -40,11 +36,11 @@ def _estimate(params: TsneParams, summary: Summary) -> Estimate:
     edges = n_rows * neighbour_count(params.perplexity, n_rows)
     search = summary.n_cells * (2e-8 + min(n_rows, 10_000) * 2e-11) + edges * 8e-8
     iteration = 1e-4 + edges * 7e-10 + n_rows * (3e-7 if params.n_components == 3 else 7e-8)
-    memory = 22 * edges + 12 * summary.n_cells + 200 * n_rows
+    memory = 26 * edges + 12 * summary.n_cells + 200 * n_rows
     return Estimate(search + params.iterations * iteration, memory)
 
 
-def _fit(table: Table, params: TsneParams, context: Context) -> Fit:
+def _fit(table: Table, params: MapParams, context: Context) -> Fit:
     from algorithms.nonlinear.tsne import affinities, forces, neighbours, optimiser
 
     assert params.perplexity is not None
@@ -65,7 +61,7 @@ def _fit(table: Table, params: TsneParams, context: Context) -> Fit:
     return Fit(optimiser.descend(objective, start, order, params, setting, context))
 
 
-def _transform(model: Model[TsneParams], matrix: Matrix, context: Context) -> Floats:
+def _transform(model: Model[MapParams], matrix: Matrix, context: Context) -> Floats:
     from algorithms.nonlinear.tsne.placement import place
 
     assert model.params.perplexity is not None
@@ -80,7 +76,7 @@ METHOD = Method(
     title="t-SNE",
     description="A map in one to three dimensions that keeps each row near its neighbours.",
     kind="reducer",
-    params=TsneParams,
+    params=MapParams,
     example={"perplexity": 3},
     fields=FIELDS,
     resolve=with_defaults,

@@ -16,6 +16,7 @@ ALL_PAIRS_ROWS = 20_000
 """The affinities of all pairs then take 1.6 GB."""
 _MOST_ITERATIONS = 100_000
 _NEIGHBOURS_PER_PERPLEXITY = 3
+_NARROWEST_START = 1e-20
 
 Coordinate = Annotated[float, pydantic.Field(ge=-1e6, le=1e6)]
 Iteration = Annotated[int, pydantic.Field(ge=0, le=_MOST_ITERATIONS)]
@@ -153,7 +154,7 @@ def _check_start(start: list[list[float]], n_rows: int, width: int | None) -> No
             f"init must have {n_rows:,} rows, one for each row used, of {width} number(s) each.",
             "/params/init",
         )
-    if any(len(set(column)) == 1 for column in zip(*start, strict=True)):
+    if any(max(column) - min(column) < _NARROWEST_START for column in zip(*start, strict=True)):
         raise InputError(
             "A column of init has one value throughout, so no force could ever move the rows "
             "along it. Give points that differ, or use 'pca' or 'random'.",

@@ -47,7 +47,8 @@ def place(
 
 
 def _most_central(anchors: Floats, weights: Singles) -> Floats:
-    """The neighbour's place with the least cost of attraction; a mean could fall between clusters."""
+    """The neighbour's place that costs the least attraction; a mean can fall between clusters."""
     squared = sum((axis[:, :, None] - axis[:, None]) ** 2 for axis in anchors.transpose(2, 0, 1))
     best = (np.log1p(squared) * weights[:, None]).sum(axis=2).argmin(axis=1)
-    return anchors[np.arange(len(anchors)), best]
+    places: Floats = anchors[np.arange(len(anchors)), best]
+    return places

@@ -38,4 +38,5 @@ def _principal_scores(rows: Array, count: int, context: Context) -> Floats:
     sample = Matrix(rows[chosen] * shrink[chosen])
     axes = principal_axes(sample.rescaled(sample.moments.mean), count, context).components
     scores: Floats = Matrix(rows).times(axes.T) * shrink
-    return scores - scores.mean(axis=0)
+    scores -= scores.mean(axis=0)
+    return scores

@@ -7,7 +7,7 @@ from algorithms.nonlinear.tsne import tree_kernels as kernels
 from algorithms.nonlinear.tsne.force_kernels import bounds
 from algorithms.threads import map_blocks, split
 
-ANGLES = 0.3, 0.15, 0.3, 0.3
+ANGLES = 0.3, 0.15, 0.3, 0.35
 """By the map's dimensions. A box acts as one point if its radius is under this × its distance."""
 ALL_PAIRS_ROWS = 500
 _BLOCK_GROUPS = 40
@@ -15,7 +15,8 @@ _BLOCK_GROUPS = 40
 
 class Tree:
     def __init__(self, points: Singles) -> None:
-        *self.arrays, self._groups = kernels.build(points)
+        ordered, nodes, links, self._groups = kernels.build(points)
+        self.arrays = ordered, nodes, links
         dimensions = np.count_nonzero(np.ptp(bounds(points), axis=0))
         self.angle = ANGLES[dimensions] if len(points) > ALL_PAIRS_ROWS else 0.0
 
@@ -23,6 +24,6 @@ class Tree:
         """Write Σⱼ w² (yᵢ − yⱼ) for every point, and return Σ w over all pairs."""
 
         def walk(block: slice) -> float:
-            return kernels.repel_groups(*self.arrays, self._groups[block], self.angle, push)  # type: ignore[call-arg]
+            return kernels.repel_groups(*self.arrays, self._groups[block], self.angle, push)
 
         return sum(map_blocks(walk, split(len(self._groups), _BLOCK_GROUPS)))

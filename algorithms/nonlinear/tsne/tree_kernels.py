@@ -105,7 +105,7 @@ def build(given: Singles) -> tuple[Singles, Singles, Array, Array]:
 
 
 @kernel(forceinline=True)
-def _list_source(table: Singles, row: int, mass: float, sources: Singles, length: int) -> int:
+def _list_source(table: Singles, row: Any, mass: float, sources: Singles, length: int) -> int:
     at = np.uint64(length)
     sources[0, at], sources[1, at], sources[2, at] = table[row, 0], table[row, 1], table[row, 2]
     sources[MASS, at] = mass
