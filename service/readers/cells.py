@@ -4,6 +4,7 @@ The block is parsed as one long column, so the cost is the same for any shape of
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -17,6 +18,8 @@ from service.readers.notation import is_missing
 from service.readers.options import WHITESPACE
 
 _SAMPLE_BYTES = 4096
+# Small enough for a step's temporary arrays to stay in the cache.
+_PIECE_BYTES = 1 << 17
 _ONE_COLUMN = {"cell": pl.Float64}
 
 
@@ -52,25 +55,22 @@ class Block:
     """Where the cells of a block are. Raises `RaggedRowError` if a line does not fit `width`."""
 
     def __init__(self, text: bytes, delimiter: str, width: int) -> None:
-        text = unpad(text, delimiter)
-        codes = np.frombuffer(text, np.uint8)
-        self.is_end = (codes == ord(delimiter)) | (codes == NEWLINE)
-        self.ends = np.flatnonzero(self.is_end)
-        last_cells = np.flatnonzero(codes.take(self.ends) == NEWLINE)
-        self.codes = codes.copy()
-        self.codes[self.ends] = NEWLINE
-        if HIDDEN in text:
-            self.codes[codes == ord(HIDDEN)] = ord(delimiter)
-        self.width = width
+        self.delimiter, self.width, self.has_hidden = delimiter, width, HIDDEN in text
+        codes = np.frombuffer(unpad(text, delimiter), np.uint8)
+        self.codes = np.empty_like(codes)
+        """The text with one cell a line."""
+        line_ends, cell_ends = self._cut(codes)
 
-        line_ends = self.ends[last_cells]
-        first_cells = np.concatenate([[0], last_cells[:-1] + 1])
         line_starts = np.concatenate([[0], line_ends[:-1] + 1])
+        last_cells = cell_ends.before(line_ends)
+        first_cells = np.concatenate([[0], last_cells[:-1] + 1])
         n_cells = last_cells - first_cells + 1
         is_blank = line_ends - line_starts == n_cells - 1
+        fits = n_cells == width
         # Cells past the table's width must be empty, as a trailing delimiter leaves them.
-        table_ends = self.ends[np.minimum(first_cells + width - 1, last_cells)]
-        fits = (n_cells >= width) & (line_ends - table_ends == n_cells - width)
+        long = np.flatnonzero(n_cells > width)
+        extra = n_cells[long] - width
+        fits[long] = last_cells[long] - cell_ends.before(line_ends[long] - extra) == extra
         is_comment = codes[line_starts] == ord("#")
         is_comment[is_comment] = ~fits[is_comment] | (
             codes[line_starts[is_comment] + 1] == ord(" ")
@@ -84,19 +84,39 @@ class Block:
         self.comments = np.flatnonzero(is_comment)
         self.empty = np.flatnonzero(is_blank & fits)
 
+    def _cut(self, codes: Array) -> tuple[Integers, "_Marks"]:
+        """Fills `self.codes`, and returns the ends of the lines and of the cells."""
+        line_ends, bits = [], []
+        mark = np.uint8(ord(self.delimiter))
+        for start in range(0, len(codes), _PIECE_BYTES):
+            piece, cut = (each[start : start + _PIECE_BYTES] for each in (codes, self.codes))
+            line_ends.append(np.flatnonzero(piece == NEWLINE) + start)
+            np.bitwise_xor(piece, (piece == mark).view(np.uint8) * (mark ^ NEWLINE), out=cut)
+            bits.append(np.packbits(cut == NEWLINE, bitorder="little"))
+        return np.concatenate(line_ends), _Marks(bits)
+
+    @cached_property
+    def ends(self) -> Integers:
+        """Where each cell ends, which a block of plain numbers never needs to know."""
+        return np.flatnonzero(self.codes == NEWLINE)
+
     def read(self, decimal: str) -> Rows:
         numbers = self._numbers(decimal)
         if len(numbers) != len(self.lines) * self.width:
             numbers = numbers[self.first_cells[:, None] + np.arange(self.width)]
         numbers = numbers.reshape(-1, self.width)
         words = self._words(np.isnan(numbers))
-        return Rows(narrowest(numbers), words, self.lines, self.n_lines, self.comments, self.empty)
+        if narrowest(numbers[:1]).dtype != np.float64:
+            numbers = narrowest(numbers)
+        return Rows(numbers, words, self.lines, self.n_lines, self.comments, self.empty)
 
     def spelling(self, column: int) -> Array:
         return self._text(self.first_cells + column)
 
     def _numbers(self, decimal: str) -> Floats:
         codes = self.codes
+        if self.has_hidden:
+            codes = np.where(codes == ord(HIDDEN), np.uint8(ord(self.delimiter)), codes)
         if decimal == ",":
             # Swaps the two marks, whose codes differ by one bit.
             codes = codes ^ ((codes | 2) == ord(".")).view(np.uint8) * np.uint8(2)
@@ -104,9 +124,9 @@ class Block:
         sample = codes[:_SAMPLE_BYTES].tobytes()
         if 6 * sample.count(b"\n0\n") < sample.count(b"\n"):
             return _parse(codes)
-        is_zero = codes == ord("0")
-        is_zero[1:] &= self.is_end[:-1]
-        is_zero[:-1] &= self.is_end[1:]
+        is_end, is_zero = codes == NEWLINE, codes == ord("0")
+        is_zero[1:] &= is_end[:-1]
+        is_zero[:-1] &= is_end[1:]
         zero_ends = np.roll(is_zero, 1)
         numbers = np.zeros(len(self.ends))
         others = np.flatnonzero(~zero_ends.take(self.ends))
@@ -116,7 +136,7 @@ class Block:
     def _words(self, not_number: Mask) -> dict[int, Array]:
         if not not_number.any():
             return {}
-        rows, columns = np.nonzero(not_number)
+        rows, columns = np.divmod(np.flatnonzero(not_number), self.width)
         text = self._text(self.first_cells[rows] + columns)
         is_word = np.not_equal(text, np.array(None))
         having, position = np.unique(columns[is_word], return_inverse=True)
@@ -127,11 +147,27 @@ class Block:
     def _text(self, cells: Integers) -> Array:
         """Those cells as text, or None where missing; equal cells share one string."""
         starts = np.where(cells > 0, self.ends[cells - 1] + 1, 0)
-        data = self.codes.tobytes()
-        raw = [data[a:b] for a, b in zip(starts.tolist(), self.ends[cells].tolist(), strict=True)]
-        words = {cell: cell.decode().strip() for cell in set(raw)}
+        lengths = self.ends[cells] + 1 - starts
+        places = np.repeat(starts + lengths - lengths.cumsum(), lengths) + np.arange(lengths.sum())
+        raw = self.codes.take(places).tobytes().decode().split("\n")[:-1]
+        words = {cell: cell.replace(HIDDEN.decode(), self.delimiter).strip() for cell in set(raw)}
         present = {cell: word for cell, word in words.items() if not is_missing(word)}
         return text_array(list(map(present.get, raw)))
+
+
+class _Marks:
+    """Marked places in a text, one bit a byte; counting them is far quicker than listing them."""
+
+    def __init__(self, bits: list[Array]) -> None:
+        padding = np.zeros(-sum(map(len, bits)) % 8, np.uint8)
+        self.words = np.concatenate([*bits, padding]).view("<u8")
+        self.totals = np.bitwise_count(self.words).cumsum(dtype=np.intp)
+
+    def before(self, places: Integers) -> Integers:
+        word = places >> 6
+        from_there_on = self.words[word] >> (places & 63).astype(np.uint8)
+        counts: Integers = self.totals[word] - np.bitwise_count(from_there_on)
+        return counts
 
 
 def _parse(codes: Array) -> Floats:
@@ -140,7 +176,7 @@ def _parse(codes: Array) -> Floats:
     column = pl.read_csv(
         b"".join([b"cell\n", codes.data]),
         schema=_ONE_COLUMN,
-        separator=HIDDEN.decode(),
+        separator="\0",
         quote_char=None,
         ignore_errors=True,
     )

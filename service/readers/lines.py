@@ -12,18 +12,19 @@ from algorithms.errors import InputError
 from service.readers.options import WHITESPACE
 from service.readers.reading import quote
 
-BLOCK_BYTES = 1 << 20
+CHUNK_BYTES = 1 << 17
+BLOCK_BYTES = 1 << 21
 # However wide the table, the first block shows enough rows to tell its layout.
 FEWEST_LINES = 12
 LONGEST_QUOTED = 1 << 20
-NEWLINE, TAB, SPACE = b"\n\t "
+NEWLINE, RETURN, TAB, SPACE = b"\n\r\t "
 # Stands for a delimiter inside quotes, until the line has been split.
 HIDDEN = b"\x1f"
 
 
 def decoded_chunks(file: BinaryIO, encoding: str | None) -> Iterator[bytes]:
     file.seek(0)
-    raw = iter(partial(file.read, BLOCK_BYTES), b"")
+    raw = iter(partial(file.read, min(CHUNK_BYTES, BLOCK_BYTES)), b"")
     try:
         for text in webencodings.iter_decode(raw, encoding or "utf-8", "strict")[0]:
             if "\0" in text or HIDDEN.decode() in text:
@@ -41,22 +42,30 @@ def decoded_chunks(file: BinaryIO, encoding: str | None) -> Iterator[bytes]:
 def raw_blocks(file: BinaryIO, encoding: str | None) -> Iterator[bytes]:
     """Whole lines, each ending in a line feed."""
     pending: list[bytes] = []
-    after_return, needed = False, FEWEST_LINES
+    after_return, needed, size = False, FEWEST_LINES, 0
     for chunk in decoded_chunks(file, encoding):
         if after_return:
             chunk = chunk.removeprefix(b"\n")
         after_return = chunk.endswith(b"\r")
         if b"\r" in chunk:
-            chunk = chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+            chunk = _with_line_feeds(chunk)
         if needed > 0:
             needed -= chunk.count(b"\n")
-        end = chunk.rfind(b"\n") + 1
-        if end and needed <= 0:
+        size += len(chunk)
+        if size >= BLOCK_BYTES and needed <= 0 and (end := chunk.rfind(b"\n") + 1):
             yield b"".join([*pending, memoryview(chunk)[:end]])
-            pending, chunk = [], chunk[end:]
+            pending, chunk, size = [], chunk[end:], 0
         pending.append(chunk)
     if last := b"".join(pending).removesuffix(b"\x1a"):  # DOS's end-of-file mark
         yield last.removesuffix(b"\n") + b"\n"
+
+
+def _with_line_feeds(chunk: bytes) -> bytes:
+    # Replacing single bytes is several times quicker than replacing pairs.
+    codes = np.frombuffer(chunk, np.uint8)
+    if ((codes[:-1] == RETURN) & (codes[1:] != NEWLINE)).any():
+        return chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return chunk.replace(b"\r", b"") + b"\n" * chunk.endswith(b"\r")
 
 
 def unquoted_blocks(blocks: Iterable[bytes], delimiter: str) -> Iterator[bytes]:

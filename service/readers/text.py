@@ -1,18 +1,16 @@
 """Delimited text, read a block at a time."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain, islice
+from itertools import chain
 from typing import BinaryIO
 
 import numpy as np
 
 from algorithms.arrays import Array
-from algorithms.errors import InputError
-from algorithms.threads import available_cores, map_blocks, using_threads
 from service.readers.arrays import oriented
+from service.readers.assembly import Assembly, in_parallel
 from service.readers.cells import Block, RaggedRowError, Rows
 from service.readers.delimiter import CANDIDATES, DECLARATION, guess_delimiter
 from service.readers.grid import Grid
@@ -20,11 +18,9 @@ from service.readers.layout import Layout, find_layout
 from service.readers.lines import HIDDEN, raw_blocks, split_line, unpad, unquoted_blocks
 from service.readers.notation import guess_decimal, read_spelled_numbers
 from service.readers.options import WHITESPACE
-from service.readers.reading import Context
+from service.readers.reading import Context, size_of
 
 DECIMAL_SAMPLE_BYTES = 1 << 16
-# Each thread holds a few copies of its block.
-MOST_THREADS = 4
 
 
 @dataclass(frozen=True)
@@ -37,6 +33,7 @@ class Dialect:
 
 def read_text(file: BinaryIO, context: Context) -> Grid:
     options = context.options
+    size = size_of(file)
     raw = raw_blocks(file, options.encoding)
     head = next(raw, b"")
     declared = DECLARATION.match(head)
@@ -54,7 +51,7 @@ def read_text(file: BinaryIO, context: Context) -> Grid:
         "decimal": decimal,
         "header": layout.names is not None,
     }
-    grid = _join(_read_blocks(chain([head], blocks), dialect, context), layout, context)
+    grid = _read_blocks(chain([head], blocks), size / max(len(head), 1), dialect, context)
     grid.spelling = partial(_spelling, file, dialect)
     read_spelled_numbers(grid, decimal, context)
     return oriented(grid, context)
@@ -88,57 +85,22 @@ def _guess_decimal(block: bytes, delimiter: str) -> str:
     return guess_decimal(dict.fromkeys(cells), delimiter)
 
 
-def _read_blocks(blocks: Iterator[bytes], dialect: Dialect, context: Context) -> list[Rows]:
+def _read_blocks(
+    blocks: Iterator[bytes], n_blocks: float, dialect: Dialect, context: Context
+) -> Grid:
+    """`n_blocks` is a guess."""
     width = dialect.layout.width
 
-    def read(text: bytes) -> Rows | RaggedRowError:
-        try:
-            return Block(text, dialect.delimiter, width).read(dialect.decimal)
-        except RaggedRowError as error:
-            return error
+    def read(text: bytes) -> Rows:
+        return Block(text, dialect.delimiter, width).read(dialect.decimal)
 
-    parts: list[Rows] = []
-    n_rows, line = 0, dialect.layout.first_line
-    n_threads = min(available_cores(), MOST_THREADS)
-    blocks = filter(None, blocks)
-    while wave := list(islice(blocks, 2 * n_threads)):
-        with using_threads(n_threads) if len(wave) > 1 else nullcontext():
-            results = map_blocks(read, wave)
-        for part in results:
-            if isinstance(part, RaggedRowError):
-                raise part.explain(line, width, dialect.delimiter)
-            n_rows, line = n_rows + len(part.lines), line + part.n_lines
-            context.limits.check_cells(n_rows * width)
-            parts.append(part)
-    return parts
-
-
-def _join(parts: list[Rows], layout: Layout, context: Context) -> Grid:
-    if not any(len(part.lines) for part in parts):
-        raise InputError(
-            "The file has a header but no rows. Give one row of numbers for each sample."
-        )
-    starts = np.cumsum([layout.first_line, *(part.n_lines for part in parts[:-1])])
-
-    def in_file(lines: Iterable[Array]) -> Array:
-        return np.concatenate([each + start for each, start in zip(lines, starts, strict=True)])
-
-    lines = in_file(part.lines for part in parts)
-    if len(comments := in_file(part.comments for part in parts)):
-        context.warn(f"{len(comments):,} comment(s) were skipped, from line {comments[0]} on.")
-    empty = in_file(part.empty for part in parts)
-    if len(empty := empty[empty < lines[-1]]):
-        context.warn(f"{len(empty):,} empty row(s) were skipped, from line {empty[0]} on.")
-    words = {
-        column: np.concatenate(
-            [
-                part.words[column] if column in part.words else np.full(len(part.lines), None)
-                for part in parts
-            ]
-        )
-        for column in sorted({column for part in parts for column in part.words})
-    }
-    return Grid(np.concatenate([part.numbers for part in parts]), layout.names, words, lines)
+    assembly = Assembly(dialect.layout, n_blocks, context)
+    try:
+        for rows in in_parallel(read, filter(None, blocks)):
+            assembly.add(rows)
+    except RaggedRowError as error:
+        raise error.explain(assembly.line, width, dialect.delimiter) from None
+    return assembly.grid()
 
 
 def _spelling(file: BinaryIO, dialect: Dialect, column: int) -> Array:
