@@ -4,6 +4,7 @@ import numpy as np
 
 from algorithms import linalg
 from algorithms.arrays import Floats, Integers
+from algorithms.linear.components import reciprocal
 
 # Float32 work disturbs a matrix by this share of its largest singular value ...
 _DISTURBANCE = 1e-6
@@ -40,6 +41,14 @@ def nearest_mix(overlap: Floats, values: Floats, chosen: Integers) -> Floats:
     # So far off that only the signs are worth matching.
     own = np.equal.outer(chosen, np.arange(len(values)))
     return np.where(own, np.where(overlap < 0, -1.0, 1.0), 0)
+
+
+def nearest_mix_of_scores(cosines: Floats, values: Floats, chosen: Integers) -> Floats:
+    """The same from the cosines between scores, which weigh each direction by its value."""
+    overlap = cosines * values[chosen, None] * reciprocal(values)
+    empty = np.flatnonzero(values[chosen] == 0)  # their scores are only rounding
+    overlap[empty, chosen[empty]] = 1
+    return nearest_mix(overlap, values, chosen)
 
 
 def nearest_rotated_mix(overlap: Floats, values: Floats, chosen: Integers) -> Floats:

@@ -14,6 +14,7 @@ from algorithms.grading.alignment import (
     leeway,
     nearest_eigenvector_rows,
     nearest_mix,
+    nearest_mix_of_scores,
     unit_rows,
 )
 from algorithms.grading.case import Space
@@ -124,8 +125,8 @@ class Basis:
 
     def near_scores(self, given: Floats) -> Floats:
         """The directions of this choice whose scores lie nearest to the given ones."""
-        overlap = self.overlap_of_scores(unit_rows(self.centred(given).T))
-        return nearest_mix(overlap, self.values, self.chosen) @ self.directions
+        cosines = self.overlap_of_scores(unit_rows(self.centred(given).T))
+        return nearest_mix_of_scores(cosines, self.values, self.chosen) @ self.directions
 
     def overlap_of_scores(self, columns: Floats) -> Floats:
         """The product of each row of `columns` with each left singular vector."""

@@ -9,7 +9,7 @@ from algorithms import linalg
 from algorithms.arrays import Floats, Integers
 from algorithms.errors import InputError
 from algorithms.grading import mistakes
-from algorithms.grading.alignment import ends_in_tie, nearest_mix, unit_rows
+from algorithms.grading.alignment import ends_in_tie, nearest_mix_of_scores, unit_rows
 from algorithms.grading.case import Case, Space
 from algorithms.grading.marks import Given, Mark, Marks, Theory
 from algorithms.grading.spectra import mark_values
@@ -43,8 +43,8 @@ def _mark(case: Case, solve: Solve, chosen: Integers, given: Given) -> Marks:
         values = _mark_eigenvalues(case, stated, lengths[chosen] ** 2)
         marks["eigenvalues"] = next(values).or_else(values)
     if (embedding := given.get("embedding")) is not None:
-        mix = nearest_mix(unit_rows(embedding.T) @ (coordinates / lengths), lengths, chosen)
-        expected = coordinates @ mix.T
+        cosines = unit_rows(embedding.T) @ (coordinates / lengths)
+        expected = coordinates @ nearest_mix_of_scores(cosines, lengths, chosen).T
         unit = mark_values(case, "embedding", embedding, expected / lengths[chosen])
         marks["embedding"] = mark_values(case, "embedding", embedding, expected).or_else(
             [unit.given_that(mistakes.UNIT_EIGENVECTORS)]

@@ -150,8 +150,8 @@ class _Models:
         mark, model = self.judge_loadings("embedding", loadings)
         own = model.rows.times(model.encoder)
         linear = distance(codes, own @ np.linalg.lstsq(own, codes)[0])
-        if not self.case.within("embedding", linear, _INFERRED_SLACK).fits:
-            mark = Mark(False, linear)
+        if mark.mistakes or not self.case.within("embedding", linear, _INFERRED_SLACK).fits:
+            mark = Mark(False, max(linear, mark.error or 0))
         known = self.best.rows.times(self.best.encoder)
         left, _, right = linalg.svd(known.T @ codes)
         if (same := self.case.compare("embedding", codes, known @ left @ right)).fits:

@@ -23,7 +23,7 @@ from algorithms.grading.mistakes import COLLAPSED, LOCAL_OPTIMUM, MEAN_NOT_SUM, 
 _PARAMETERS = ("means", "covariances", "weights")
 # Sound programs stop EM at different points. They differ by less than this in a row's mean
 # log-likelihood, and in a responsibility; and disagree on a label only where it is this likely.
-_SLACK, _SHARE_SLACK, _DOUBTFUL = 2e-3, 0.1, 0.1
+_SLACK, _SHARE_SLACK, _DOUBTFUL = 5e-3, 0.1, 0.1
 _STEPS = 200
 _INVALID = {
     "covariances": "A covariance must be symmetric, with no negative variance in any direction.",

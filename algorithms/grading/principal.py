@@ -90,7 +90,7 @@ def _mark_embedding(case: Case, basis: Basis, given: Floats, directions: Floats)
         return replace(mark, remark=UNCENTRED_SCORES) if mark.fits else centred
 
     def plain() -> Mark:
-        return against(1.0, size / 1000)
+        return against(1.0, 0 if values.any() else size / 1000)
 
     def whitened(divisor: int) -> Mark:
         return against(np.sqrt(divisor) * reciprocal(values), 0) if values.any() else plain()

@@ -21,8 +21,8 @@ from algorithms.grading.mistakes import (
 
 
 def mark_values(case: Case, name: str, given: Floats, expected: Floats, first: float = 0) -> Mark:
-    """One value a component. `first` is the spectrum's largest, in case it is not among them."""
-    floor = first / 1000
+    """One value a component. `first` is the spectrum's largest, to measure mere zeros on."""
+    floor = 0 if expected.any() else first / 1000
     return case.compare(name, given, expected, floor, part_sizes(expected, floor))
 
 

@@ -178,10 +178,13 @@ def _diagnose(
         case.context.report("grading")
         found = theory.mark(given)
         fitting = {name for name, mark in found.items() if _explained(mark)}
+        if 2 * len(fitting) < sum(mark.fits and not _explained(mark) for mark in marks.values()):
+            continue  # a chance fit of a few fields, where a vague mistake covers far more
         # Directions and coordinates cannot pass under different theories.
         clash = [name for name in linked if _passes(marks[name], accept) and name not in fitting]
         for name in fitting.intersection(unsettled):
-            mark = replace(found[name], error=marks[name].error).given_that(*theory.mistakes)
+            mistakes = theory.mistakes + found[name].mistakes
+            mark = replace(found[name], error=marks[name].error, mistakes=mistakes)
             if _passes(mark, accept) and name in linked and clash:
                 marks[name] = conflict(mark.error, clash[0])
             elif _passes(mark, accept) or not _explained(marks[name]):
