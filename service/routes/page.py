@@ -5,12 +5,10 @@ from fastapi.staticfiles import StaticFiles
 
 router = APIRouter(include_in_schema=False)
 
-# Plotly adds an empty <style> and fills it through the CSSOM; this is the hash of "".
-_EMPTY_STYLE = "'sha256-47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU='"
 _POLICY = (
     "default-src 'none'",
     "script-src 'self'",
-    f"style-src 'self' {_EMPTY_STYLE}",
+    "style-src 'self'",
     "img-src 'self' blob:",
     "connect-src 'self'",
     "base-uri 'none'",

@@ -25,7 +25,10 @@ export async function request(path, { json, ...init } = {}) {
   if (reply.ok) return reply;
   if (reply.status !== 401 && !(reply.status === 403 && key)) throw await problemOf(reply);
   if (key !== currentKey() || (await askForKey())) return request(path, { json, ...init });
-  throw new Problem({ status: 401, detail: "This service needs a key. Reload the page to enter one." });
+  throw new Problem({
+    status: 401,
+    detail: "This service needs a key. Reload the page to enter one.",
+  });
 }
 
 async function problemOf(reply) {
@@ -58,11 +61,15 @@ export async function fetchColumns(job, field, signal) {
   const buffer = await reply.arrayBuffer();
   const start = 10 + new DataView(buffer).getUint16(8, true);
   const header = new TextDecoder().decode(buffer.slice(10, start));
-  const [rows, width] = header.match(/\((\d+), (\d+)\)/).slice(1).map(Number);
+  const [rows, width] = header
+    .match(/\((\d+), (\d+)\)/)
+    .slice(1)
+    .map(Number);
   const [down, across] = header.includes("'fortran_order': True") ? [1, rows] : [width, 1];
   const cells = new Float64Array(buffer, start);
   return Array.from({ length: width }, (_, column) =>
-    new Float64Array(rows).map((_, row) => cells[row * down + column * across]));
+    new Float64Array(rows).map((_, row) => cells[row * down + column * across]),
+  );
 }
 
 /** Resolves to the job once it has ended, reconnecting for as long as the service is away. */

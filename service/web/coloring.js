@@ -1,7 +1,7 @@
 // From a column of values to a colour for each point.
 
 import { themeValue } from "./dom.js";
-import { extent } from "./format.js";
+import { extent } from "./scales.js";
 
 const THEME_COLORS = 10;
 const MOST_NUMBERS_AS_CLASSES = 12;
@@ -26,7 +26,10 @@ export function colorBy({ values, isClasses }, length) {
   if (isNumeric && !(areWhole ? isClasses || isFew : isClasses && isFew)) {
     return byQuantity(values, extent(distinct));
   }
-  return byClass(values, distinct.sort((a, b) => (a < b ? -1 : 1)));
+  return byClass(
+    values,
+    distinct.sort((a, b) => (a < b ? -1 : 1)),
+  );
 }
 
 function byClass(values, names) {
@@ -41,7 +44,9 @@ function byClass(values, names) {
 function byQuantity(values, range) {
   const [low, high] = range;
   const step = (value) => Math.round(((value - low) / (high - low || 1)) * (RAMP_STEPS - 1));
-  const ramp = Array.from({ length: RAMP_STEPS }, (_, index) => rampColor(index / (RAMP_STEPS - 1)));
+  const ramp = Array.from({ length: RAMP_STEPS }, (_, index) =>
+    rampColor(index / (RAMP_STEPS - 1)),
+  );
   const codes = Uint32Array.from(values, (value) => (value === null ? RAMP_STEPS : step(value)));
   return { codes, range, ramp, palette: [...ramp, missingColor()] };
 }
@@ -52,7 +57,9 @@ const missingColor = () => themeValue("--class-missing");
 function classColor(code) {
   if (code < THEME_COLORS) return themeValue(`--class-${code}`);
   const level = 120 + 20 * (code % 3);
-  return toHex([0, 1, 2].map((third) => level + 85 * Math.cos(2.4 * code + (2 * Math.PI * third) / 3)));
+  return toHex(
+    [0, 1, 2].map((third) => level + 85 * Math.cos(2.4 * code + (2 * Math.PI * third) / 3)),
+  );
 }
 
 function rampColor(share) {

@@ -23,12 +23,18 @@ function commandFor(job) {
     "-H 'Prefer: wait=60'",
     endpoint && `-H 'Content-Type: application/json'`,
     endpoint && `-d ${quoted(JSON.stringify(body))}`,
-  ].filter(Boolean).join(" \\\n  ");
+  ]
+    .filter(Boolean)
+    .join(" \\\n  ");
 }
 
 export function curlCard(job) {
   const code = h("pre", {}, commandFor(job));
-  const said = h("span.muted", { role: "status" }, currentKey() && "Set LOWDIM_KEY to your key first.");
+  const said = h(
+    "span.muted",
+    { role: "status" },
+    currentKey() && "Set LOWDIM_KEY to your key first.",
+  );
   async function copy() {
     try {
       await navigator.clipboard.writeText(code.textContent);

@@ -41,13 +41,21 @@ export const card = (title, ...children) => h("section.card", {}, h("h2", {}, ti
 
 /** Large figures, each `[name, value, explanation]`. */
 export const figures = (entries) =>
-  h("dl.figures", {}, entries.map(([name, value, title]) =>
-    h("div", { title }, h("dt", {}, name), h("dd", {}, value))));
+  h(
+    "dl.figures",
+    {},
+    entries.map(([name, value, title]) =>
+      h("div", { title }, h("dt", {}, name), h("dd", {}, value)),
+    ),
+  );
 
 /** Holds a place for content on its way, and says why if it never comes. */
 export function eventually(text, promise) {
   const place = h("div.stack", {}, busy(text));
-  promise.then((content) => fill(place, content), (error) => fill(place, errorNotice(error)));
+  promise.then(
+    (content) => fill(place, content),
+    (error) => fill(place, errorNotice(error)),
+  );
   return place;
 }
 

@@ -1,10 +1,11 @@
-// The map with its controls, legend and tooltip. `plane` and `space` draw the points.
+// The map with its controls, legend and tooltip.
 
 import { colorBy } from "./coloring.js";
-import { button, errorNotice, fill, h, options } from "./dom.js";
+import { button, fill, h, options } from "./dom.js";
 import { count, counted, number } from "./format.js";
 import { ZOOM_STEP } from "./gestures.js";
 import { plane } from "./plane.js";
+import { scatter } from "./scatter.js";
 import { space } from "./space.js";
 
 const MOST_LEGEND_ENTRIES = 30;
@@ -21,83 +22,103 @@ export function explorer({ axes, notes, clusters, rows }, signal) {
   const colorings = [...columns, { name: "Nothing" }];
 
   const [legend, tooltip] = [h("div.legend"), h("div.tooltip", { hidden: true, role: "status" })];
-  const [surface, outcome] = [h("div.surface"), h("div.stack")];
+  const points = scatter(length, describe, signal);
+  const surface = h("div.surface", {}, points.elements, tooltip);
   const color = chooser("Colour", colorings, colorings.findIndex(isTelling), recolor);
-  const axisChoosers = ["X", "Y", "Z"].slice(0, axes.length)
-    .map((name, index) => chooser(name, axes.map((_, at) => ({ name: String(at + 1) })), index, draw));
-  const [flat, solid] = [2, 3].map((wanted) => button(`${wanted}-D`, () => {
+  const numbered = axes.map((_, at) => ({ name: String(at + 1) }));
+  const axisChoosers = ["X", "Y", "Z"]
+    .slice(0, axes.length)
+    .map((name, index) => chooser(name, numbered, index, () => project(dimensions)));
+  const [flat, solid] = [2, 3].map((wanted) => button(`${wanted}-D`, () => project(wanted)));
+  let dimensions, shown, coloring, singledOut;
+
+  function project(wanted) {
     dimensions = wanted;
-    draw();
-  }));
-  const views = { 2: plane(describe, signal), 3: space(describe, signal) };
-  let dimensions = 2;
-  let coloring, singledOut;
+    [flat.ariaPressed, solid.ariaPressed] = [dimensions === 2, dimensions === 3];
+    axisChoosers.forEach((each, at) => (each.element.hidden = axes.length < 3 || at >= dimensions));
+    shown = axisChoosers.slice(0, dimensions).map((each) => axes[each.chosen()]);
+    points.project(dimensions === 3 ? space(shown) : plane(shown));
+  }
 
   function recolor() {
-    [coloring, singledOut] = [colorBy(colorings[color.chosen()], length), null];
+    coloring = colorBy(colorings[color.chosen()], length);
     fill(legend, coloring.classes ? classLegend(coloring, singleOut) : rampLegend(coloring));
-    draw();
+    singleOut(null);
   }
 
   function singleOut(code) {
     singledOut = code === singledOut ? null : code;
-    legend.querySelectorAll("button").forEach((entry, at) => (entry.ariaPressed = at === singledOut));
-    draw();
-  }
-
-  async function draw() {
-    const view = views[dimensions];
-    [flat.ariaPressed, solid.ariaPressed] = [dimensions === 2, dimensions === 3];
-    axisChoosers.forEach((each, at) => (each.element.hidden = axes.length < 3 || at >= dimensions));
-    if (!surface.contains(view.element)) fill(surface, view.element, tooltip);
-    tooltip.hidden = true;
-    fill(outcome);
-    const shown = axisChoosers.slice(0, dimensions).map((each) => axes[each.chosen()]);
-    try {
-      await view.draw(shown, coloring, singledOut);
-    } catch (error) {
-      fill(outcome, errorNotice(error));
-    }
+    legend
+      .querySelectorAll("button")
+      .forEach((entry, at) => (entry.ariaPressed = at === singledOut));
+    points.color(coloring, singledOut);
   }
 
   /** Shows the tooltip of a point at (x, y) on the surface, or hides it for null. */
   function describe(point, x, y) {
     tooltip.hidden = point === null;
     if (point === null) return;
-    const place = axisChoosers.slice(0, dimensions).map((each) => number(axes[each.chosen()].values[point]));
+    const place = shown.map(({ values }) => number(values[point]));
     const line = (name, value) => [h("dt", {}, name), h("dd", {}, String(value ?? "missing"))];
-    fill(tooltip,
-      h("strong", {}, String(notes.row_names?.[point] ?? `Row ${count((rows?.[point] ?? point) + 1)}`)),
-      h("dl", {},
+    fill(
+      tooltip,
+      h(
+        "strong",
+        {},
+        String(notes.row_names?.[point] ?? `Row ${count((rows?.[point] ?? point) + 1)}`),
+      ),
+      h(
+        "dl",
+        {},
         columns.slice(0, MOST_TOOLTIP_NOTES).map(({ name, values }) => line(name, values[point])),
-        line("Position", place.join(", "))));
-    const beside = (at, size, room) => Math.max(0, at + 14 + size > room ? at - 14 - size : at + 14);
+        line("Position", place.join(", ")),
+      ),
+    );
+    const beside = (at, size, room) =>
+      Math.max(0, at + 14 + size > room ? at - 14 - size : at + 14);
     tooltip.style.left = `${beside(x, tooltip.offsetWidth, surface.clientWidth)}px`;
     tooltip.style.top = `${beside(y, tooltip.offsetHeight, surface.clientHeight)}px`;
   }
 
+  project(2);
   recolor();
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", recolor, { signal });
-  return h("section.card.map", { "aria-label": "Map" },
-    h("div.toolbar", {},
-      color.element, axisChoosers.map((each) => each.element),
+  return h(
+    "section.card.map",
+    { "aria-label": "Map" },
+    h(
+      "div.toolbar",
+      {},
+      color.element,
+      axisChoosers.map((each) => each.element),
       h("span.muted.total", {}, counted(length, "point")),
       axes.length >= 3 && h("div.segments", {}, flat, solid),
-      h("div.segments", {},
-        button("−", () => views[dimensions].zoom(1 / ZOOM_STEP), { "aria-label": "Zoom out" }),
-        button("+", () => views[dimensions].zoom(ZOOM_STEP), { "aria-label": "Zoom in" }),
-        button("Fit", () => views[dimensions].fit()))),
-    outcome, surface, legend);
+      h(
+        "div.segments",
+        {},
+        button("−", () => points.zoom(1 / ZOOM_STEP), { "aria-label": "Zoom out" }),
+        button("+", () => points.zoom(ZOOM_STEP), { "aria-label": "Zoom in" }),
+        button("Fit", points.fit),
+      ),
+    ),
+    surface,
+    legend,
+  );
 }
 
 /** Whether colouring by this is a good start, as colouring by the rows' names would not be. */
 function isTelling({ values, isClasses }) {
-  return !values || isClasses || new Set(values).size <= Math.min(MOST_LEGEND_ENTRIES, values.length / 2);
+  return (
+    !values || isClasses || new Set(values).size <= Math.min(MOST_LEGEND_ENTRIES, values.length / 2)
+  );
 }
 
 function chooser(label, choices, first, onchange) {
-  const select = h("select", { onchange, "aria-label": label },
-    options(choices.map(({ name }, at) => [at, name])));
+  const select = h(
+    "select",
+    { onchange, "aria-label": label },
+    options(choices.map(({ name }, at) => [at, name])),
+  );
   select.selectedIndex = first;
   return { element: h("label", {}, label, select), chosen: () => select.selectedIndex };
 }
@@ -110,13 +131,22 @@ function painted(element, background) {
 function classLegend({ classes, palette }, singleOut) {
   const more = classes.length - MOST_LEGEND_ENTRIES;
   return [
-    classes.slice(0, MOST_LEGEND_ENTRIES).map(({ name, size }, code) => button(
-      [painted(h("i"), palette[code]), h("span", {}, name), h("small", {}, count(size))],
-      () => singleOut(code),
-      { title: `Single out ${name}`, ariaPressed: false })),
+    classes
+      .slice(0, MOST_LEGEND_ENTRIES)
+      .map(({ name, size }, code) =>
+        button(
+          [painted(h("i"), palette[code]), h("span", {}, name), h("small", {}, `(${count(size)})`)],
+          () => singleOut(code),
+          { title: `Single out ${name}`, ariaPressed: false },
+        ),
+      ),
     more > 0 && h("span.muted", {}, `and ${count(more)} more`),
   ];
 }
 
 const rampLegend = ({ range, ramp }) =>
-  range && [number(range[0]), painted(h("span.ramp"), `linear-gradient(90deg, ${ramp})`), number(range[1])];
+  range && [
+    number(range[0]),
+    painted(h("span.ramp"), `linear-gradient(90deg, ${ramp})`),
+    number(range[1]),
+  ];

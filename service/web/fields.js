@@ -8,16 +8,23 @@ let serial = 0;
 /** A field for each property. `pointer` is where the object sits in a request. */
 export function fieldSet(schema, pointer, blank = "Auto") {
   const fields = Object.entries(schema.properties).map(([name, property]) =>
-    field(name, property, schema.required?.includes(name) ? "Required" : blank));
+    field(name, property, schema.required?.includes(name) ? "Required" : blank),
+  );
   return {
     elements: fields.map((each) => each.element),
     /** The values that differ from the defaults. */
-    read: () => Object.fromEntries(
-      fields.map((each) => [each.name, each.read()]).filter(([, value]) => value !== undefined)),
+    read: () =>
+      Object.fromEntries(
+        fields.map((each) => [each.name, each.read()]).filter(([, value]) => value !== undefined),
+      ),
     write: (values) => fields.forEach((each) => each.write(values?.[each.name])),
     /** Shows each error beside its field, and tells how many found one. */
-    blame: (errors) => fields.filter((each) => each.blame(errors.find((error) =>
-      `${error.pointer}/`.startsWith(`${pointer}/${each.name}/`)))).length,
+    blame: (errors) =>
+      fields.filter((each) =>
+        each.blame(
+          errors.find((error) => `${error.pointer}/`.startsWith(`${pointer}/${each.name}/`)),
+        ),
+      ).length,
   };
 }
 
@@ -28,9 +35,15 @@ function field(name, schema, blank) {
   Object.assign(input, { id, name });
   input.setAttribute("aria-describedby", `${id}-fault ${id}-help`);
   const fault = h("p.fault", { id: `${id}-fault`, role: "alert" });
-  const element = h("div.field", {},
-    h("label", { htmlFor: id }, words(name)), input, control.suggestions,
-    fault, h("p.help", { id: `${id}-help` }, schema.description));
+  const element = h(
+    "div.field",
+    {},
+    h("label", { htmlFor: id }, words(name)),
+    input,
+    control.suggestions,
+    fault,
+    h("p.help", { id: `${id}-help` }, schema.description),
+  );
   const isDefault = (value) => JSON.stringify(value) === JSON.stringify(schema.default);
   const write = (value) => control.write(value === null || isDefault(value) ? undefined : value);
   write(undefined);
@@ -56,7 +69,8 @@ function controlFor(schema, blank, id) {
   const choicesOf = (arm) =>
     arm.enum ?? ("const" in arm ? [arm.const] : arm.type === "boolean" ? [true, false] : null);
   const choices = arms.flatMap((arm) => choicesOf(arm) ?? []);
-  if (typeof schema.default === "boolean" && schema.type === "boolean") return toggle(schema.default);
+  if (typeof schema.default === "boolean" && schema.type === "boolean")
+    return toggle(schema.default);
   if (arms.every(choicesOf)) return menu(choices, schema.default, blank);
   return textBox(new Set(arms.map((arm) => arm.type)), choices, schema.default, blank, id);
 }
@@ -78,7 +92,8 @@ function menu(choices, usual, blank) {
 }
 
 function textBox(types, choices, usual, blank, id) {
-  const suggestions = choices.length > 0 &&
+  const suggestions =
+    choices.length > 0 &&
     h("datalist", { id: `${id}-list` }, options(choices.map((choice) => [choice])));
   const input = h("input", {
     type: "text",

@@ -12,11 +12,26 @@ const SEED = { type: "integer", default: 0, description: "The same seed gives th
 export function methodForm(dataset, methods, prepareSchema, go) {
   const prepare = fieldSet(prepareSchema, "/prepare", "Off");
   const seed = fieldSet({ properties: { seed: SEED } }, "");
-  const chooser = h("select", { id: "method", onchange: () => choose(chooser.value) },
-    Object.entries(KINDS).map(([kind, label]) => h("optgroup", { label },
-      options(methods.filter((each) => each.kind === kind).map((each) => [each.name, each.title])))));
-  const [about, parameters, more, extras, outcome] =
-    ["p.help", "div.rows", "div.rows", "div.rows", "div.stack"].map((selector) => h(selector));
+  const chooser = h(
+    "select",
+    { id: "method", onchange: () => choose(chooser.value) },
+    Object.entries(KINDS).map(([kind, label]) =>
+      h(
+        "optgroup",
+        { label },
+        options(
+          methods.filter((each) => each.kind === kind).map((each) => [each.name, each.title]),
+        ),
+      ),
+    ),
+  );
+  const [about, parameters, more, extras, outcome] = [
+    "p.help",
+    "div.rows",
+    "div.rows",
+    "div.rows",
+    "div.stack",
+  ].map((selector) => h(selector));
   const folds = {
     more: fold("More parameters", more),
     prepare: fold("Prepare the data", h("div.rows", {}, prepare.elements)),
@@ -79,15 +94,38 @@ export function methodForm(dataset, methods, prepareSchema, go) {
 
   choose(methods[0].name);
   folds.prepare.open = dataset.n_missing > 0;
-  const element = h("form.method", { onsubmit },
-    h("div.scrolling", {},
-      h("a.source", { href: `/?dataset=${dataset.id}`, title: "See how it was read" },
+  const element = h(
+    "form.method",
+    { onsubmit },
+    h(
+      "div.scrolling",
+      {},
+      h(
+        "a.source",
+        { href: `/?dataset=${dataset.id}`, title: "See how it was read" },
         h("strong", {}, dataset.name || "Dataset"),
-        h("span.muted", {}, `${counted(dataset.n_rows, "row")} × ${counted(dataset.n_columns, "column")}`)),
+        h(
+          "span.muted",
+          {},
+          `${counted(dataset.n_rows, "row")} × ${counted(dataset.n_columns, "column")}`,
+        ),
+      ),
       h("div.chooser", {}, h("label", { htmlFor: chooser.id }, "Method"), chooser, about),
-      parameters, Object.values(folds)),
-    h("footer.stack", {}, outcome,
-      h("div.run", {}, run, button("Reset", () => write({ method: chooser.value })))));
+      parameters,
+      Object.values(folds),
+    ),
+    h(
+      "footer.stack",
+      {},
+      outcome,
+      h(
+        "div.run",
+        {},
+        run,
+        button("Reset", () => write({ method: chooser.value })),
+      ),
+    ),
+  );
   return { element, dataset, read, write };
 }
 
@@ -97,7 +135,9 @@ function extrasSchema({ extras, result_fields: fields }) {
   const property = (extra) => {
     const added = fields.filter((field) => field.extra === extra);
     const description =
-      added.length === 1 ? added[0].description : `${added.map(({ name }) => words(name)).join(", ")}.`;
+      added.length === 1
+        ? added[0].description
+        : `${added.map(({ name }) => words(name)).join(", ")}.`;
     return [extra, { type: "boolean", default: false, description }];
   };
   return { properties: Object.fromEntries(extras.map(property)) };

@@ -2,7 +2,7 @@
 
 export const ZOOM_STEP = 1.5;
 
-export function listenForPointers(element, { pan, zoom, fit, point }) {
+export function listenForPointers(element, { drag, zoom, fit, point }) {
   const pressed = new Map();
   const at = (event) => [event.offsetX, event.offsetY];
 
@@ -23,18 +23,22 @@ export function listenForPointers(element, { pan, zoom, fit, point }) {
     const other = [...pressed.values()].find((each) => each !== now);
     const span = ([x, y]) => Math.hypot(x - other[0], y - other[1]) || 1;
     if (other) zoom(span(now) / span(before), other);
-    else pan(now[0] - before[0], now[1] - before[1]);
+    else drag(now[0] - before[0], now[1] - before[1]);
   };
 
-  element.addEventListener("wheel", (event) => {
-    event.preventDefault();
-    // Browsers report a pinch on a trackpad as a slight wheel with Control held.
-    zoom(Math.exp(-event.deltaY * (event.ctrlKey ? 0.01 : 0.002)), at(event));
-  }, { passive: false });
+  element.addEventListener(
+    "wheel",
+    (event) => {
+      event.preventDefault();
+      // Browsers report a pinch on a trackpad as a slight wheel with Control held.
+      zoom(Math.exp(-event.deltaY * (event.ctrlKey ? 0.01 : 0.002)), at(event));
+    },
+    { passive: false },
+  );
 }
 
-/** `nudge` gets the direction in which the points should move; `more` holds further keys. */
-export function listenForKeys(element, { nudge, zoom, fit }, more = {}) {
+/** `nudge` gets the direction in which the points should move. */
+export function listenForKeys(element, { nudge, zoom, fit, step }) {
   const keys = {
     ArrowLeft: () => nudge(1, 0),
     ArrowRight: () => nudge(-1, 0),
@@ -44,7 +48,8 @@ export function listenForKeys(element, { nudge, zoom, fit }, more = {}) {
     "=": () => zoom(ZOOM_STEP),
     "-": () => zoom(1 / ZOOM_STEP),
     0: fit,
-    ...more,
+    n: () => step(1),
+    p: () => step(-1),
   };
   element.onkeydown = (event) => {
     if (!keys[event.key] || event.ctrlKey || event.metaKey || event.altKey) return;

@@ -40,8 +40,9 @@ export function jobView(job, dataset, page) {
     };
     update(job);
     fill(body, progress.element);
-    follow(job, page.signal, update, progress.showAway)
-      .then(finish, (error) => fill(body, errorNotice(error)));
+    follow(job, page.signal, update, progress.showAway).then(finish, (error) =>
+      fill(body, errorNotice(error)),
+    );
   }
   const heading = h("header.heading", {}, h("div", {}, h("h1", {}, title), subtitle), status);
   return { title, content: [heading, body] };
@@ -49,7 +50,8 @@ export function jobView(job, dataset, page) {
 
 function ending(job, dataset, page) {
   if (job.status === "failed") return errorNotice({ message: job.error.detail });
-  if (job.status === "canceled") return h("p.empty", {}, "This job was canceled, so it has no result.");
+  if (job.status === "canceled")
+    return h("p.empty", {}, "This job was canceled, so it has no result.");
   return eventually("Fetching the result…", resultView(job, dataset, page));
 }
 
@@ -58,7 +60,8 @@ function progressCard(job) {
   const bar = h("progress", { "aria-label": "Progress" });
   const curve = costCurve();
   const cancel = button("Cancel", () =>
-    post(job.links.cancel).catch((error) => fill(outcome, errorNotice(error))));
+    post(job.links.cancel).catch((error) => fill(outcome, errorNotice(error))),
+  );
   let [costs, costsStage] = [new Map(), null];
 
   function update({ status, progress }) {
@@ -68,19 +71,27 @@ function progressCard(job) {
     detail.textContent = [
       isCounting && `${count(step)} of ${count(total)}`,
       cost !== null && `cost ${number(cost)}`,
-    ].filter(Boolean).join(" · ");
+    ]
+      .filter(Boolean)
+      .join(" · ");
     if (isCounting) bar.value = step / total;
     else bar.removeAttribute("value");
     if (cost === null) return;
     if (progress.stage !== costsStage) [costs, costsStage] = [new Map(), progress.stage];
     // A cost is repeated until the next is measured, which would draw as a staircase.
     if (cost !== [...costs.values()].at(-1)) costs.set(step, cost);
-    curve.draw([...costs].sort(([a], [b]) => a - b), total);
+    curve.draw([...costs].sort(([a], [b]) => a - b));
   }
 
   return {
-    element: h("section.card.progress", {},
-      h("div.heading", {}, h("div", {}, stage, detail), cancel), bar, outcome, curve.element),
+    element: h(
+      "section.card.progress",
+      {},
+      h("div.heading", {}, h("div", {}, stage, detail), cancel),
+      bar,
+      outcome,
+      curve.element,
+    ),
     update,
     showAway: () => (stage.textContent = "Reconnecting to the service…"),
   };

@@ -43,29 +43,36 @@ async function show(build) {
   if (!isFirst) stage.focus({ preventScroll: true });
 }
 
-const route = () => show(async (page) => {
-  const query = new URLSearchParams(location.search);
-  const find = (kind, id) => call(`/v1/${kind}/${encodeURIComponent(id)}`, { signal: page.signal });
-  if (query.get("job")) {
-    const job = await find("jobs", query.get("job"));
-    const dataset = job.dataset && (await find("datasets", job.dataset).catch(nullIfAbsent));
-    // The request as it was typed leaves defaults open, where the job has them filled in.
-    const typed = history.state?.request && parseExactly(history.state.request);
-    return { ...jobView(job, dataset, page), dataset, request: typed ?? job };
-  }
-  if (query.get("dataset")) {
-    const dataset = await find("datasets", query.get("dataset"));
-    return { ...datasetView(dataset, page), dataset, isCorrection: history.state?.isCorrection };
-  }
-  return welcomeView(page);
-});
+const route = () =>
+  show(async (page) => {
+    const query = new URLSearchParams(location.search);
+    const find = (kind, id) =>
+      call(`/v1/${kind}/${encodeURIComponent(id)}`, { signal: page.signal });
+    if (query.get("job")) {
+      const job = await find("jobs", query.get("job"));
+      const dataset = job.dataset && (await find("datasets", job.dataset).catch(nullIfAbsent));
+      // The request as it was typed leaves defaults open, where the job has them filled in.
+      const typed = history.state?.request && parseExactly(history.state.request);
+      return { ...jobView(job, dataset, page), dataset, request: typed ?? job };
+    }
+    if (query.get("dataset")) {
+      const dataset = await find("datasets", query.get("dataset"));
+      return { ...datasetView(dataset, page), dataset, isCorrection: history.state?.isCorrection };
+    }
+    return welcomeView(page);
+  });
 
 function go(url, state = null) {
   history[state?.isCorrection ? "replaceState" : "pushState"](state, "", url);
   return route();
 }
 
-const openFile = (file) => show((page) => uploadView(file, page));
+const openFile = (file, chosen = {}) => show((page) => uploadView({ file, chosen }, page));
+
+document.getElementById("to-method").onclick = () => {
+  panel.scrollIntoView();
+  panel.querySelector("a").focus();
+};
 
 addEventListener("popstate", route);
 addEventListener("click", (event) => {

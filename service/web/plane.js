@@ -1,177 +1,70 @@
-// The flat map. It is a plain canvas because Plotly's fast 2-D scatter needs eval, which the
-// page's Content-Security-Policy forbids. Both axes share one scale, so distances are true.
+// The flat projection, for one or two components. Both axes share a scale, so distances are true.
 
-import { h, themeValue } from "./dom.js";
-import { packed, paintDots } from "./dots.js";
-import { extent, ticks } from "./format.js";
-import { listenForKeys, listenForPointers } from "./gestures.js";
+import { extent, ticks } from "./scales.js";
 
-const PADDING = 44;
-const KEY_PAN = 48;
-const HOVER_REACH = 14;
-const ZOOM_LIMITS = [0.25, 10_000];
-const KEYS = "Arrows pan, + and − zoom, 0 fits, N and P step through the rows";
+const PADDING = 36;
+const GRID_SPACING = 70;
+const GOLDEN_SHARE = 0.618034;
 
-const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
+export function plane([across, up]) {
+  const { length } = across.values;
+  const scattered = across.values.map((_, point) => (point * GOLDEN_SHARE) % 1);
+  // A single component is spread out vertically, or its points would hide each other.
+  const [dataX, dataY] = [across.values, up?.values ?? scattered];
+  const bounds = [extent(dataX), extent(dataY)];
+  const [middleX, middleY] = bounds.map(([low, high]) => (low + high) / 2);
+  // Painting in a mixed order keeps the last class of a sorted file from covering the rest.
+  const order = Uint32Array.from({ length }, (_, point) => point).sort(
+    (a, b) => scattered[a] - scattered[b],
+  );
 
-export function plane(describe, signal) {
-  const canvas = h("canvas", { tabIndex: 0, role: "application", "aria-label": `Map of the rows. ${KEYS}.` });
-  const ring = h("div.ring", { hidden: true });
-  const element = h("div.plane", {}, canvas, ring, h("p.keys", { "aria-hidden": true }, KEYS));
-  const context = canvas.getContext("2d", { alpha: false });
-  let axes, bounds, paint, image, frame;
-  let [width, height] = [0, 0];
-  let view = { x: 0, y: 0, zoom: 1 };
-  let marked = null;
-
-  /** CSS pixels for each unit of the data, along x and y. */
-  function scales() {
-    const [across, up] = [width, height].map((room, axis) =>
-      (room - 2 * PADDING) / (bounds[axis][1] - bounds[axis][0]));
-    const finite = (scale) => view.zoom * (Number.isFinite(scale) ? scale : 1);
-    return axes[1].name ? Array(2).fill(finite(Math.min(across, up))) : [finite(across), finite(up / 3)];
+  /** Pixels for each unit of the data, along x and y. */
+  function scales({ width, height, zoom }) {
+    const [x, y] = [width, height].map(
+      (room, axis) => (room - 2 * PADDING) / (bounds[axis][1] - bounds[axis][0]),
+    );
+    const fitting = up ? [Math.min(x, y), Math.min(x, y)] : [x, y / 3];
+    return fitting.map((scale) => zoom * (Number.isFinite(scale) ? scale : 1));
   }
 
-  function toScreen(x, y) {
-    const [across, up] = scales();
-    return [width / 2 + (x - view.x) * across, height / 2 - (y - view.y) * up];
-  }
-
-  function render() {
-    frame = null;
-    if (!image || !axes) return;
-    const ratio = image.width / width;
-    const [across, up] = scales();
-    const { xs, ys } = paint;
-    const [[left, top], [dataX, dataY]] = [[width / 2, height / 2], axes.map((axis) => axis.values)];
-    const { x, y } = view;
-    let visible = 0;
-    for (let point = 0; point < xs.length; point++) {
-      xs[point] = ratio * (left + (dataX[point] - x) * across);
-      ys[point] = ratio * (top - (dataY[point] - y) * up);
-      if (xs[point] > 0 && xs[point] < image.width && ys[point] > 0 && ys[point] < image.height) visible++;
+  function project(lens, xs, ys) {
+    const [scaleX, scaleY] = scales(lens);
+    const { x, y } = lens;
+    for (let point = 0; point < length; point++) {
+      xs[point] = x + (dataX[point] - middleX) * scaleX;
+      ys[point] = y - (dataY[point] - middleY) * scaleY;
     }
-    const marks = [
-      ticks(x - left / across, x + left / across, width / 130),
-      axes[1].name ? ticks(y - top / up, y + top / up, height / 130) : [],
-    ];
-    paintGrid(marks, ratio);
-    const radius = clamp(0.3 * Math.sqrt((width * height) / visible) ** 0.8 + 0.3, 0.8, 4.5);
-    paintDots(image, { ...paint, radius: radius * ratio, opacity: radius < 2 ? 0.65 : 0.82 });
-    context.putImageData(image.data, 0, 0);
-    writeAxes(marks, ratio);
+    return [{ order, prominence: 1 }];
   }
 
-  function paintGrid([columns, rows], ratio) {
-    const line = packed(themeValue("--grid"));
-    const first = image.pixels.subarray(0, image.width).fill(packed(themeValue("--surface")));
-    for (const [value] of columns) first[Math.round(ratio * toScreen(value, 0)[0])] = line;
-    for (let row = 1; row < image.height; row++) image.pixels.set(first, row * image.width);
-    for (const [value] of rows) {
-      const start = Math.round(ratio * toScreen(0, value)[1]) * image.width;
-      image.pixels.fill(line, start, start + image.width);
-    }
-  }
-
-  function writeAxes([columns, rows], ratio) {
-    context.setTransform(ratio, 0, 0, ratio, 0, 0);
-    const { fontFamily } = getComputedStyle(canvas);
-    Object.assign(context, { fillStyle: themeValue("--muted"), strokeStyle: themeValue("--surface") });
-    Object.assign(context, { font: `11px ${fontFamily}`, lineWidth: 4, lineJoin: "round" });
-    const write = (text, x, y, align) => {
-      context.textAlign = align;
-      context.strokeText(text, x, y);
-      context.fillText(text, x, y);
+  function guides(lens) {
+    const { width, height } = lens;
+    const [scaleX, scaleY] = scales(lens);
+    const [left, top] = [middleX - lens.x / scaleX, middleY + lens.y / scaleY];
+    const columns = ticks(left, left + width / scaleX, width / GRID_SPACING).map(
+      ([value, text]) => ({ text, x: (value - left) * scaleX, y: height - 12 }),
+    );
+    const rows = (up ? ticks(top - height / scaleY, top, height / GRID_SPACING) : []).map(
+      ([value, text]) => ({ text, x: 12, y: (top - value) * scaleY, align: "left" }),
+    );
+    return {
+      lines: [
+        ...columns.map(({ x }) => [x, 0, x, height]),
+        ...rows.map(({ y }) => [0, y, width, y]),
+      ],
+      labels: [
+        ...columns.filter(({ x }) => x > 24 && x < width - 24),
+        ...rows.filter(({ y }) => y > 36 && y < height - 28),
+        { text: `${across.name} →`, x: width - 12, y: height - 30, align: "right", isTitle: true },
+        { text: up ? `↑ ${up.name}` : "", x: 12, y: 18, align: "left", isTitle: true },
+      ],
     };
-    for (const [value, text] of columns) {
-      const [x] = toScreen(value, 0);
-      if (x > 24 && x < width - 24) write(text, x, height - 8, "center");
-    }
-    for (const [value, text] of rows) {
-      const [, y] = toScreen(0, value);
-      if (y > 40 && y < height - 28) write(text, 12, y + 4, "left");
-    }
-    context.font = `600 11px ${fontFamily}`;
-    write(`${axes[0].name} →`, width - 12, height - 26, "right");
-    if (axes[1].name) write(`↑ ${axes[1].name}`, 12, 22, "left");
   }
 
-  function move(change) {
-    view = { ...view, ...change };
-    mark(null);
-    frame ??= requestAnimationFrame(render);
+  function drag(dx, dy, lens) {
+    lens.x += dx;
+    lens.y += dy;
   }
 
-  function pan(dx, dy) {
-    const [across, up] = scales();
-    move({ x: view.x - dx / across, y: view.y + dy / up });
-  }
-
-  function zoom(factor, [x, y] = [width / 2, height / 2]) {
-    pan(width / 2 - x, height / 2 - y);
-    move({ zoom: clamp(view.zoom * factor, ...ZOOM_LIMITS) });
-    pan(x - width / 2, y - height / 2);
-  }
-
-  function fit() {
-    const [x, y] = bounds.map(([low, high]) => (low + high) / 2);
-    move({ x, y, zoom: 1 });
-  }
-
-  const placeOf = (point) => toScreen(axes[0].values[point], axes[1].values[point]);
-
-  function mark(point) {
-    marked = point;
-    ring.hidden = point === null;
-    if (point === null) return describe(null);
-    const [x, y] = placeOf(point);
-    ring.style.translate = `${x}px ${y}px`;
-    describe(point, x, y);
-  }
-
-  function nearest([x, y]) {
-    const ratio = image.width / width;
-    const { xs, ys, codes, singledOut } = paint;
-    let [best, least] = [null, (HOVER_REACH * ratio) ** 2];
-    for (let point = 0; point < xs.length; point++) {
-      const distance = (xs[point] - x * ratio) ** 2 + (ys[point] - y * ratio) ** 2;
-      if (distance < least && (singledOut ?? codes[point]) === codes[point]) [best, least] = [point, distance];
-    }
-    return best;
-  }
-
-  function step(by) {
-    const point = ((marked ?? Math.min(-by, 0)) + by + paint.xs.length) % paint.xs.length;
-    const [x, y] = placeOf(point);
-    if (x < 0 || x > width || y < 0 || y > height) pan(width / 2 - x, height / 2 - y);
-    mark(point);
-  }
-
-  const sizes = new ResizeObserver(([{ contentRect }]) => {
-    if (!contentRect.width) return;
-    ({ width, height } = contentRect);
-    const ratio = Math.min(devicePixelRatio, 2);
-    [canvas.width, canvas.height] = [Math.round(width * ratio), Math.round(height * ratio)];
-    const data = new ImageData(canvas.width, canvas.height);
-    image = { data, pixels: new Int32Array(data.data.buffer), width: data.width, height: data.height };
-    render();
-  });
-  sizes.observe(element);
-  signal.addEventListener("abort", () => sizes.disconnect());
-  listenForPointers(canvas, { pan, zoom, fit, point: (at) => mark(at && nearest(at)) });
-  listenForKeys(canvas, { zoom, fit, nudge: (dx, dy) => pan(dx * KEY_PAN, dy * KEY_PAN) },
-    { n: () => step(1), p: () => step(-1), Escape: () => mark(null) });
-
-  function draw([across, up], { codes, palette }, singledOut) {
-    const hasMoved = across !== axes?.[0] || (up && up !== axes[1]);
-    const [xs, ys] = [0, 1].map(() => new Float64Array(codes.length));
-    paint = { xs, ys, codes, colors: Int32Array.from(palette, packed), singledOut };
-    if (!hasMoved) return move({});
-    // A single component is spread out vertically, or its points would hide each other.
-    axes = [across, up ?? { values: xs.map((_, point) => (point * 0.618034) % 1) }];
-    bounds = axes.map((axis) => extent(axis.values));
-    fit();
-  }
-
-  return { element, draw, zoom, fit };
+  return { project, guides, drag, reset() {} };
 }

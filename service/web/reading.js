@@ -13,11 +13,12 @@ const DELIMITERS = { ",": "comma", ";": "semicolon", "\t": "tab", "|": "pipe", "
 // The service keeps the table and not the file, so a correction sends the file again.
 const sources = new Map();
 
-/** Reads a new file. If it is refused, the options are there to try again with. */
-export function uploadView(file, page) {
-  const refused = (error) => [errorNotice(error), corrections({ file, chosen: {} }, null, page)];
+/** Reads `source.file` with the options `source.chosen`, and offers others if it is refused. */
+export function uploadView(source, page) {
+  const { file } = source;
+  const refused = (error) => [errorNotice(error), corrections(source, null, page)];
   const body = h("div.stack", {}, busy("Reading the file…"));
-  read({ file, chosen: {} }, null, page).catch((error) => fill(body, refused(error)));
+  read(source, null, page).catch((error) => fill(body, refused(error)));
   return { title: file.name, content: [h("header.heading", {}, h("h1", {}, file.name)), body] };
 }
 
@@ -33,9 +34,12 @@ export function datasetView(dataset, page) {
       ["Classes", dataset.classes ? count(dataset.classes.length) : "None"],
       ["Missing values", count(dataset.n_missing)],
     ]),
-    card("First rows", preview(dataset),
+    card(
+      "First rows",
+      preview(dataset),
       dataset.classes && chips(["Classes in ", h("b", {}, dataset.label)], dataset.classes),
-      dataset.annotations.length > 0 && chips("Kept beside the numbers", dataset.annotations)),
+      dataset.annotations.length > 0 && chips("Kept beside the numbers", dataset.annotations),
+    ),
     source
       ? corrections(source, dataset, page)
       : h("p.muted", {}, "To change how this file was read, drop it on the page again."),
@@ -47,7 +51,7 @@ async function read(source, replaced, page) {
   const dataset = await upload(source.file, source.chosen, page.signal);
   sources.set(dataset.id, source);
   // The service refuses this while jobs use the earlier reading, which then rightly stays.
-  if (replaced) request(`/v1/datasets/${replaced.id}`, { method: "DELETE" }).catch(() => {});
+  if (replaced) await request(`/v1/datasets/${replaced.id}`, { method: "DELETE" }).catch(() => {});
   await page.go(`/?dataset=${dataset.id}`, { isCorrection: Boolean(replaced) });
 }
 
@@ -64,26 +68,50 @@ function howRead({ read_as: how, sparse, image_shape: image }) {
     how.transpose && "transposed",
     sparse && "sparse",
     image && `images of ${image.join(" × ")}`,
-  ].filter(Boolean).join(" · ");
+  ]
+    .filter(Boolean)
+    .join(" · ");
 }
 
 function preview({ columns, preview: rows }) {
   const more = columns.length - MOST_COLUMNS_SHOWN;
   const first = (cells) => cells.slice(0, MOST_COLUMNS_SHOWN);
-  const cell = (value) => (value === null ? h("td.muted", {}, "missing") : h("td", {}, Number(value.toPrecision(7))));
-  return h("div.table", { tabIndex: 0, role: "region", "aria-label": "First rows" }, h("table", {},
-    h("thead", {}, h("tr", {},
-      first(columns).map((name) => h("th", { scope: "col", title: name }, name)),
-      more > 0 && h("th", {}, counted(more, "more column")))),
-    h("tbody", {}, rows.map((row) => h("tr", {}, first(row).map(cell))))));
+  const cell = (value) =>
+    value === null ? h("td.muted", {}, "missing") : h("td", {}, Number(value.toPrecision(7)));
+  return h(
+    "div.table",
+    { tabIndex: 0, role: "region", "aria-label": "First rows" },
+    h(
+      "table",
+      {},
+      h(
+        "thead",
+        {},
+        h(
+          "tr",
+          {},
+          first(columns).map((name) => h("th", { scope: "col", title: name }, name)),
+          more > 0 && h("th", {}, counted(more, "more column")),
+        ),
+      ),
+      h(
+        "tbody",
+        {},
+        rows.map((row) => h("tr", {}, first(row).map(cell))),
+      ),
+    ),
+  );
 }
 
 function chips(title, names) {
   const more = names.length - MOST_CHIPS;
-  return h("p.chips", {},
+  return h(
+    "p.chips",
+    {},
     h("span.muted", {}, title),
     names.slice(0, MOST_CHIPS).map((name) => h("span.chip", {}, String(name))),
-    more > 0 && h("span.muted", {}, `and ${count(more)} more`));
+    more > 0 && h("span.muted", {}, `and ${count(more)} more`),
+  );
 }
 
 function corrections(source, dataset, page) {
@@ -97,23 +125,35 @@ function corrections(source, dataset, page) {
     fields.blame([]);
     fill(outcome, busy("Reading the file…"));
     await read({ file: source.file, chosen: fields.read() }, dataset, page).catch((error) =>
-      fill(outcome, !fields.blame(error.errors ?? []) && errorNotice(error)));
+      fill(outcome, !fields.blame(error.errors ?? []) && errorNotice(error)),
+    );
     submit.disabled = false;
   }
-  return card("Correct the reading",
-    h("form.stack", { onsubmit }, h("div.options", {}, fields.elements), outcome, h("div", {}, submit)));
+  return card(
+    "Correct the reading",
+    h(
+      "form.stack",
+      { onsubmit },
+      h("div.options", {}, fields.elements),
+      outcome,
+      h("div", {}, submit),
+    ),
+  );
 }
 
-/** A schema of the options that apply to this format; of all of them for a file that was refused. */
+/** A schema of the options that apply to this format; of all, for a file that was refused. */
 function optionsFor(dataset) {
   const text = (description) => ({ type: "string", description });
   const choice = (values, description) => ({ enum: values, description });
   const how = dataset?.read_as;
-  const names = how?.header ? [dataset.label ?? [], dataset.annotations, dataset.columns].flat() : [];
+  const names = how?.header
+    ? [dataset.label ?? [], dataset.annotations, dataset.columns].flat()
+    : [];
   const always = {
-    label: names.length > 0 && names.length <= MOST_LABEL_CHOICES
-      ? choice([...new Set(["none", ...names])], "The column that holds the classes.")
-      : text("A column's name or index from 0, a variable, or none."),
+    label:
+      names.length > 0 && names.length <= MOST_LABEL_CHOICES
+        ? choice([...new Set(["none", ...names])], "The column that holds the classes.")
+        : text("A column's name or index from 0, a variable, or none."),
     drop: text("Columns to leave out, separated by commas."),
     transpose: choice([true, false], "Whether each column is a sample."),
   };

@@ -12,17 +12,25 @@ const SHARES = "explained_variance_ratio";
 export async function resultView(job, dataset, { methods, signal }) {
   const method = methods.find((each) => each.name === job.method);
   const fields = declaredFields(job, method);
-  const scalars = fields ? await fetchScalars(job, fields, signal) : await call(job.links.result, { signal });
+  const scalars = fields
+    ? await fetchScalars(job, fields, signal)
+    : await call(job.links.result, { signal });
   const entries = Object.entries(scalars)
     .filter(([, value]) => typeof value !== "object")
-    .map(([name, value]) =>
-      [words(name), scalar(value), fields?.find((field) => field.name === name).description]);
+    .map(([name, value]) => [
+      words(name),
+      scalar(value),
+      fields?.find((field) => field.name === name).description,
+    ]);
 
   const rows = fields && (await fetchField(job, "rows", signal));
-  const hasMap = fields?.some(({ name }) => name === "embedding") ||
+  const hasMap =
+    fields?.some(({ name }) => name === "embedding") ||
     (job.operation === "fit" && job.dataset !== null);
-  const arrays = fields?.filter(({ name, axes }) =>
-    axes.length > 0 && (name !== "rows" || rows) && job.params[name]?.length !== 0);
+  const arrays = fields?.filter(
+    ({ name, axes }) =>
+      axes.length > 0 && (name !== "rows" || rows) && job.params[name]?.length !== 0,
+  );
   return [
     hasMap && eventually("Drawing the map…", mapOf(job, method, dataset, rows, signal)),
     entries.length > 0 && figures(entries),
@@ -33,7 +41,8 @@ export async function resultView(job, dataset, { methods, signal }) {
 
 /** The fields that the result may hold; null where it has another form, as a sweep's has. */
 function declaredFields(job, { result_fields: fields, kind }) {
-  if (job.operation === "fit") return fields.filter(({ extra }) => !extra || job.extras.includes(extra));
+  if (job.operation === "fit")
+    return fields.filter(({ extra }) => !extra || job.extras.includes(extra));
   const names = {
     transform: [kind === "reducer" ? "embedding" : "labels", "rows"],
     reconstruct: ["reconstruction"],
@@ -42,20 +51,26 @@ function declaredFields(job, { result_fields: fields, kind }) {
 }
 
 const fetchField = (job, name, signal) =>
-  request(`${job.links.result}/${name}.json`, { signal }).then((reply) => reply.json(), nullIfAbsent);
+  request(`${job.links.result}/${name}.json`, { signal }).then(
+    (reply) => reply.json(),
+    nullIfAbsent,
+  );
 
 // Each on its own, since some are there only for labelled data and the whole result may be huge.
 async function fetchScalars(job, fields, signal) {
   const names = fields.filter(({ axes }) => !axes.length).map(({ name }) => name);
   return Object.fromEntries(
-    await Promise.all(names.map(async (name) => [name, await fetchField(job, name, signal)])));
+    await Promise.all(names.map(async (name) => [name, await fetchField(job, name, signal)])),
+  );
 }
 
 async function mapOf(job, method, dataset, rows, signal) {
   const isClustering = method.kind === "clustering";
   const hasShares = method.result_fields.some(({ name }) => name === SHARES);
   const [axes, notes, clusters] = await Promise.all([
-    isClustering ? principalAxes(job, dataset, signal) : axesOf(job, hasShares, "Component", signal),
+    isClustering
+      ? principalAxes(job, dataset, signal)
+      : axesOf(job, hasShares, "Component", signal),
     request(job.links.annotations, { signal }).then((reply) => reply.json()),
     isClustering ? fetchField(job, "labels", signal) : null,
   ]);
@@ -75,9 +90,17 @@ async function axesOf(job, hasShares, noun, signal) {
 
 /** A clustering has no coordinates, so a short-lived PCA of the same rows lends them. */
 async function principalAxes({ dataset: source, prepare, seed }, dataset, signal) {
-  const width = dataset && Math.min(prepare.pca ?? dataset.n_columns, prepare.sample ?? dataset.n_rows);
+  const width =
+    dataset && Math.min(prepare.pca ?? dataset.n_columns, prepare.sample ?? dataset.n_rows);
   const params = width >= 3 ? { n_components: 3 } : {};
-  const body = { method: "pca", dataset: source, params, prepare, seed, ttl: PROJECTION_TTL_SECONDS };
+  const body = {
+    method: "pca",
+    dataset: source,
+    params,
+    prepare,
+    seed,
+    ttl: PROJECTION_TTL_SECONDS,
+  };
   const started = await post("/v1/jobs", body);
   try {
     const job = await follow(started, signal);

@@ -33,13 +33,14 @@ export const SAMPLES = [
     file: "swiss-roll.csv",
     about: "A flat sheet, rolled up in 3-D",
     header: ["x", "y", "z", "label"],
-    make: ({ uniform, normal }) => times(1500, () => {
-      const along = uniform();
-      const angle = TURN * (0.75 + 1.5 * along);
-      const radius = angle + 0.25 * normal();
-      const turn = `part ${1 + Math.floor(5 * along)}`;
-      return [radius * Math.cos(angle), 15 * uniform(), radius * Math.sin(angle), turn];
-    }),
+    make: ({ uniform, normal }) =>
+      times(1500, () => {
+        const along = uniform();
+        const angle = TURN * (0.75 + 1.5 * along);
+        const radius = angle + 0.25 * normal();
+        const turn = `part ${1 + Math.floor(5 * along)}`;
+        return [radius * Math.cos(angle), 15 * uniform(), radius * Math.sin(angle), turn];
+      }),
     sketch: ([x, , z]) => [(x - 1.5) / 28, (z - 1.5) / 28],
   },
   {
@@ -47,11 +48,16 @@ export const SAMPLES = [
     file: "rings.csv",
     about: "Classes that no straight line splits",
     header: ["x", "y", "label"],
-    make: ({ uniform, normal }) => times(900, (row) => {
-      const angle = TURN * uniform();
-      const radius = 1 + 2 * (row % 3) + 0.18 * normal();
-      return [radius * Math.cos(angle), radius * Math.sin(angle), ["inner", "middle", "outer"][row % 3]];
-    }),
+    make: ({ uniform, normal }) =>
+      times(900, (row) => {
+        const angle = TURN * uniform();
+        const radius = 1 + 2 * (row % 3) + 0.18 * normal();
+        return [
+          radius * Math.cos(angle),
+          radius * Math.sin(angle),
+          ["inner", "middle", "outer"][row % 3],
+        ];
+      }),
     sketch: ([x, y]) => [x / 11.5, y / 11.5],
   },
 ];

@@ -1,86 +1,110 @@
-// The 3-D map, by Plotly, which is loaded only when first needed. Plotly reads HTML in its labels,
-// so it is given numbers and our own axis names, and never a user's text.
+// The projection of three components: a box that turns, seen without perspective and with one
+// scale on all axes. Nearer points are painted later and stronger.
 
-import { h, themeValue } from "./dom.js";
-import { listenForKeys } from "./gestures.js";
+import { clamp, extent, ticks } from "./scales.js";
 
-const HOME = { eye: { x: 1.6, y: -1.7, z: 0.9 }, center: { x: 0, y: 0, z: -0.15 }, up: { x: 0, y: 0, z: 1 } };
-const KEY_TURN = Math.PI / 16;
-let loading = null;
+const HOME = { turn: -0.6, tilt: 0.45 };
+const RADIANS_PER_PIXEL = 0.008;
+const DEPTH_LEVELS = 256;
+const LAYER_PROMINENCE = [0.62, 0.72, 0.82, 0.92, 1];
+const TICK_SPACING = 55;
 
-function loadPlotly() {
-  loading ??= new Promise((resolve, reject) => {
-    function onerror() {
-      loading = null;
-      reject(new Error("The 3-D view could not be loaded. Check that the service is running."));
+export function space(axes) {
+  const [dataX, dataY, dataZ] = axes.map((axis) => axis.values);
+  const bounds = axes.map((axis) => extent(axis.values));
+  const middle = bounds.map(([low, high]) => (low + high) / 2);
+  const diagonal = Math.hypot(...bounds.map(([low, high]) => high - low)) || 1;
+  const [levels, order] = [new Uint8Array(dataX.length), new Uint32Array(dataX.length)];
+  let { turn, tilt } = HOME;
+
+  /** The directions, in the data, of the screen's right and down and of the viewer. */
+  function basis() {
+    const [cos, sin, level, rise] = [
+      Math.cos(turn),
+      Math.sin(turn),
+      Math.cos(tilt),
+      Math.sin(tilt),
+    ];
+    return {
+      right: [cos, -sin, 0],
+      down: [-sin * rise, -cos * rise, -level],
+      near: [-sin * level, -cos * level, rise],
+    };
+  }
+
+  const scaleOf = ({ width, height, zoom }) =>
+    (zoom * Math.min(0.8 * width, 1.04 * height)) / diagonal;
+
+  function project(lens, xs, ys) {
+    const { right, down, near } = basis();
+    const scale = scaleOf(lens);
+    for (let point = 0; point < xs.length; point++) {
+      const x = dataX[point] - middle[0];
+      const y = dataY[point] - middle[1];
+      const z = dataZ[point] - middle[2];
+      xs[point] = lens.x + scale * (x * right[0] + y * right[1]);
+      ys[point] = lens.y + scale * (x * down[0] + y * down[1] + z * down[2]);
+      levels[point] =
+        (DEPTH_LEVELS - 1) * (0.5 + (x * near[0] + y * near[1] + z * near[2]) / diagonal);
     }
-    const onload = () => resolve(window.Plotly);
-    document.head.append(h("script", { src: "/assets/plotly.min.js", onload, onerror }));
-  });
-  return loading;
+    sortByLevel(levels, order);
+    const start = (layer) => Math.floor((layer * order.length) / LAYER_PROMINENCE.length);
+    return LAYER_PROMINENCE.map((prominence, layer) => ({
+      prominence,
+      order: order.subarray(start(layer), start(layer + 1)),
+    }));
+  }
+
+  /** A grid on the box's three far walls, and each axis's values along one of their free edges. */
+  function guides(lens) {
+    const { right, down, near } = basis();
+    const scale = scaleOf(lens);
+    const along = (direction, spot) =>
+      scale * spot.reduce((sum, value, axis) => sum + (value - middle[axis]) * direction[axis], 0);
+    const place = (spot) => [lens.x + along(right, spot), lens.y + along(down, spot)];
+    const far = bounds.map((ends, axis) => ends[near[axis] > 0 ? 0 : 1]);
+    const close = bounds.map((ends, axis) => ends[near[axis] > 0 ? 1 : 0]);
+    const [lines, labels] = [[], []];
+
+    axes.forEach(({ name }, axis) => {
+      const [low, high] = bounds[axis];
+      const room = scale * (high - low) * Math.hypot(right[axis], down[axis]);
+      const marks = room < TICK_SPACING ? [] : ticks(low, high, Math.min(room / TICK_SPACING, 40));
+      const others = [0, 1, 2].filter((other) => other !== axis);
+      const edge = (value, other) => place(far.with(axis, value).with(other, close[other]));
+      for (const value of [low, high, ...marks.map(([at]) => at)]) {
+        for (const other of others)
+          lines.push([...place(far.with(axis, value)), ...edge(value, other)]);
+      }
+
+      const [first, second] = others.map((other) => edge(middle[axis], other)[0]);
+      const side = axis === 2 && second < first ? others[1] : others[0];
+      const [x, y] = edge(middle[axis], side);
+      const [dx, dy] =
+        axis === 2 ? [-1, 0] : [x - lens.x, y - lens.y].map((d) => 0.7 * Math.sign(d));
+      const align = dx < 0 ? "right" : "left";
+      for (const [value, text] of marks) {
+        const at = edge(value, side);
+        labels.push({ text, x: at[0] + 9 * dx, y: at[1] + 14 * dy, align });
+      }
+      const [titleX, titleY] = axis === 2 ? edge(high, side) : [x + 70 * dx, y + 56 * dy];
+      labels.push({ text: name, x: titleX, y: titleY - (axis === 2 ? 22 : 0), isTitle: true });
+    });
+    return { lines, labels };
+  }
+
+  function drag(dx, dy) {
+    turn += dx * RADIANS_PER_PIXEL;
+    tilt = clamp(tilt + dy * RADIANS_PER_PIXEL, -Math.PI / 2, Math.PI / 2);
+  }
+
+  return { project, guides, drag, reset: () => ({ turn, tilt } = HOME) };
 }
 
-export function space(describe, signal) {
-  const element = h("div.space", {
-    tabIndex: 0,
-    role: "application",
-    "aria-label": "Map of the rows in 3-D. Arrows turn it, + and − zoom, 0 fits.",
-  });
-  let [Plotly, camera, pointer] = [null, HOME, [0, 0]];
-
-  async function draw(axes, coloring, singledOut) {
-    const isFirst = !Plotly;
-    Plotly = await loadPlotly();
-    if (signal.aborted) return;
-    const [xaxis, yaxis, zaxis] = axes.map(axisLayout);
-    await Plotly.react(element, traces(axes, coloring, singledOut), {
-      scene: { xaxis, yaxis, zaxis, aspectmode: "data", camera: structuredClone(camera) },
-      margin: { l: 0, r: 0, t: 0, b: 0 },
-      paper_bgcolor: themeValue("--surface"),
-      font: { family: getComputedStyle(element).fontFamily, size: 11, color: themeValue("--muted") },
-      showlegend: false,
-    }, { displayModeBar: false, responsive: true });
-    if (!isFirst) return;
-    element.on("plotly_hover", ({ points }) => describe(points[0].customdata, ...pointer));
-    element.on("plotly_unhover", () => describe(null));
-    element.on("plotly_relayout", (change) => (camera = change["scene.camera"] ?? camera));
-    signal.addEventListener("abort", () => Plotly.purge(element));
-  }
-
-  const look = (from) => Plotly?.relayout(element, { "scene.camera": structuredClone(from) });
-  const fit = () => look(HOME);
-
-  function orbit(turn, rise, nearer = 1) {
-    const { x, y, z } = camera.eye;
-    const distance = Math.hypot(x, y, z) / nearer;
-    const around = Math.atan2(y, x) + turn;
-    const above = Math.max(-1.5, Math.min(1.5, Math.atan2(z, Math.hypot(x, y)) + rise));
-    const level = distance * Math.cos(above);
-    const eye = { x: level * Math.cos(around), y: level * Math.sin(around), z: distance * Math.sin(above) };
-    look({ ...camera, eye });
-  }
-  const zoom = (factor) => orbit(0, 0, factor);
-
-  element.onpointermove = (event) => (pointer = [event.offsetX, event.offsetY]);
-  element.onpointerleave = () => describe(null);
-  listenForKeys(element, { zoom, fit, nudge: (dx, dy) => orbit(dx * KEY_TURN, dy * KEY_TURN) });
-  return { element, draw, zoom, fit };
-}
-
-const axisLayout = ({ name }) =>
-  ({ title: { text: name }, gridcolor: themeValue("--line"), zeroline: false, showspikes: false });
-
-function traces(axes, { codes, palette }, singledOut) {
-  const size = Math.max(1.5, Math.min(5, 24 / codes.length ** 0.27));
-  const all = [...codes.keys()];
-  function trace(points, opacity, hoverinfo) {
-    const [x, y, z] = axes.map(({ values }) => points.map((point) => values[point]));
-    const marker = { size, opacity, color: points.map((point) => palette[codes[point]]) };
-    return { type: "scatter3d", mode: "markers", x, y, z, customdata: points, marker, hoverinfo };
-  }
-  if (singledOut === null) return [trace(all, 1, "none")];
-  return [
-    trace(all.filter((point) => codes[point] !== singledOut), 0.08, "skip"),
-    trace(all.filter((point) => codes[point] === singledOut), 1, "none"),
-  ];
+/** A counting sort, which takes a small part of a frame where a comparison sort takes several. */
+function sortByLevel(levels, order) {
+  const next = new Uint32Array(DEPTH_LEVELS + 1);
+  for (let point = 0; point < levels.length; point++) next[levels[point] + 1]++;
+  for (let level = 1; level < DEPTH_LEVELS; level++) next[level] += next[level - 1];
+  for (let point = 0; point < levels.length; point++) order[next[levels[point]]++] = point;
 }

@@ -46,8 +46,7 @@ def visit(browser):
         assert visitor.crashes == []
         own = (f"{visitor.origin}/", f"blob:{visitor.origin}/")
         assert [url for url in visitor.requested if not url.startswith(own)] == []
-        # Plotly's bundle offers styles for geographic maps, which the policy rightly refuses.
-        assert [each for each in visitor.refused if each != "style-src-elem inline"] == []
+        assert visitor.refused == []
 
 
 @pytest.fixture

@@ -27,7 +27,7 @@ class Visitor:
         self.page.on("pageerror", lambda error: self.crashes.append(error.stack))
         self.page.expose_function("reportRefusal", lambda what: self.refused.append(what))
         self.page.add_init_script(_REPORT_REFUSALS)
-        self.map = self.page.locator(".plane canvas")
+        self.map = self.page.locator(".surface canvas")
         self.tooltip = self.page.locator(".tooltip")
         self.legend = self.page.locator(".legend button span")
         self.status = self.page.locator("header .badge")
