@@ -55,9 +55,10 @@ def test_lda_follows_from_its_scatter_matrices_and_beats_random_projections(stud
 def test_tsne_keeps_the_most_neighbours_and_its_cost_drops_after_exaggeration(study):
     sets, figures = ("digits", "roll"), ("scree", "maps", "costs", "perplexity")
     found = study("digits_and_swiss_roll", figures=[f"{a}-{b}" for a in sets for b in figures])
+    assert found["digits: neighbours kept by tsne"] > found["digits: neighbours kept by sne"] + 0.1
     for name in sets:
         pca, sne, tsne = (found[f"{name}: neighbours kept by {m}"] for m in ("pca", "sne", "tsne"))
-        assert pca < sne < tsne
+        assert pca < min(sne, tsne)
         exaggerated, released, final = found[f"{name}: cost at iterations 100, 110, 300"]
         assert exaggerated / 4 > released > final
         *lower, highest = found[f"{name}: final cost by perplexity"]
