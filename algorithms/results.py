@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from algorithms.arrays import Floats
 from algorithms.catalog import find_method
 from algorithms.fields import RECONSTRUCTION_FIELDS, ROWS, Field
 from algorithms.method import Method, Model
-from algorithms.prepare import Preparation
+from algorithms.prepare import Preparation, match_columns
 from algorithms.quality.scores import score_fields
 from algorithms.spec import FitSpec, Operation, Spec
 from algorithms.table import Summary, Table
@@ -68,6 +69,12 @@ class Fitted:
         params = self.method.params.model_validate(self.result.params)
         return Model(params, self.result.fields | self.result.state, lambda: self.training)
 
+    def arrange(self, table: Table) -> Table:
+        """New rows, with their columns in the training order."""
+        if (positions := match_columns(self.summary, table.summary())) is None:
+            return table
+        return Table.of(table.matrix.values[:, positions], columns=self.summary.columns)
+
 
 @dataclass(frozen=True)
 class Finished:
@@ -80,6 +87,14 @@ class Finished:
     """The job's own input as it was given: rows to fit, sweep or transform, or codes."""
     fitted: Fitted | None
     """The fit that this job is, or builds on; None for a sweep."""
+
+
+def decode(
+    method: Method[Any], model: Model[Any], preparation: Preparation, codes: Floats
+) -> Floats:
+    """Rows in the data's units, from codes."""
+    assert method.reconstruct is not None
+    return preparation.undo(method.reconstruct(model, codes))
 
 
 def result_fields(method: Method[Any], operation: Operation = "fit") -> dict[str, Field]:

@@ -13,9 +13,9 @@ from algorithms.errors import InputError
 from algorithms.grading.verdict import grade
 from algorithms.method import Fit, Method, Model
 from algorithms.plan import Reference, plan_fit, plan_operation
-from algorithms.prepare import Preparation, Prepared, match_columns, prepare, without_missing
+from algorithms.prepare import Preparation, Prepared, prepare, without_missing
 from algorithms.quality.scores import score
-from algorithms.results import Fitted, Result
+from algorithms.results import Fitted, Result, decode
 from algorithms.spec import CheckSpec, FitSpec, ReconstructSpec, Spec, SweepSpec, parse
 from algorithms.table import Table
 from algorithms.threads import map_blocks, split, using_threads
@@ -103,7 +103,7 @@ def _reconstruction_fields(
     def squared_error(rows: slice) -> float:
         context.report("reconstruction")
         difference = original.block(rows)
-        difference -= _decode(method, model, preparation, model["embedding"][rows])
+        difference -= decode(method, model, preparation, model["embedding"][rows])
         return float(np.vdot(difference, difference))
 
     if fit.column_residuals is not None and preparation.axes is None:
@@ -115,19 +115,12 @@ def _reconstruction_fields(
     return errors | fields
 
 
-def _decode(
-    method: Method[Any], model: Model[Any], preparation: Preparation, codes: Floats
-) -> Floats:
-    assert method.reconstruct is not None
-    return preparation.undo(method.reconstruct(model, codes))
-
-
 def _decode_all(
     method: Method[Any], model: Model[Any], preparation: Preparation, codes: Floats, n_columns: int
 ) -> Floats:
     whole = np.empty((len(codes), n_columns))
     map_blocks(
-        lambda rows: np.copyto(whole[rows], _decode(method, model, preparation, codes[rows])),
+        lambda rows: np.copyto(whole[rows], decode(method, model, preparation, codes[rows])),
         split(len(codes), _RECONSTRUCTION_BLOCK_CELLS // n_columns),
     )
     return whole
@@ -136,11 +129,9 @@ def _decode_all(
 def _transform(parent: Fitted, table: Table, context: Context) -> Result:
     method, n_rows = parent.method, table.matrix.shape[0]
     assert method.transform is not None
-    if (positions := match_columns(parent.summary, table.summary())) is not None:
-        if unused := table.matrix.shape[1] - len(positions):
-            context.warn(f"{unused:,} column(s) that the model was not fitted on were ignored.")
-        ordered = table.matrix.values[:, positions]
-        table = Table.of(ordered, columns=parent.summary.columns)
+    given, table = table.matrix.shape[1], parent.arrange(table)
+    if unused := given - table.matrix.shape[1]:
+        context.warn(f"{unused:,} column(s) that the model was not fitted on were ignored.")
     table, rows = without_missing(table, np.arange(n_rows), parent.spec.prepare)
     matrix = method.receive(parent.preparation.apply(table)).matrix
     fields = {method.output: method.transform(parent.model, matrix, context)}

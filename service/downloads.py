@@ -19,7 +19,7 @@ from service.encodings import as_csv, as_json, as_npy, legend_of
 from service.replies import Annotations, Job
 from service.runtime import Runtime
 from service.spool import spool_folder
-from worker.contents import load_fields, load_finished, load_rows
+from worker.contents import load_clusters, load_fields, load_finished, load_rows
 from worker.store.records import JobRecord
 
 FieldFormat: TypeAlias = Literal["json", "npy", "csv"]
@@ -103,11 +103,8 @@ def encode_plot(
     options: plots.PlotOptions,
     clustering: JobRecord | None,
 ) -> bytes:
-    store, clusters = backend.store, None
-    if clustering:
-        wanted = [each for each in ("labels", "rows") if each in clustering.result_fields]
-        fields = load_fields(store, clustering, wanted)
-        clusters = (fields["labels"], fields.get("rows"))
+    store = backend.store
+    clusters = load_clusters(store, clustering, onto=job) if clustering else None
     return plots.draw(name, format, load_finished(store, job), options, clusters)
 
 

@@ -171,9 +171,11 @@ class Server(Program):
         with self.redis() as store:
             return psutil.Process(int(store.hget(f"lowdim:record:{job['id']}", "pid")))
 
+    def redis_url(self):
+        return self.child("supervise").environ()["LOWDIM_REDIS_URL"]
+
     def redis(self):
-        url = self.child("supervise").environ()["LOWDIM_REDIS_URL"]
-        return redis.Redis.from_url(url, protocol=2)
+        return redis.Redis.from_url(self.redis_url(), protocol=2)
 
     def close(self):
         self.client.close()

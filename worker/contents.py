@@ -7,7 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from algorithms.arrays import Integers
 from algorithms.catalog import find_method
+from algorithms.errors import InputError
 from algorithms.matrix import Matrix
 from algorithms.results import Finished, Fitted, Result, embedding_columns
 from algorithms.spec import FitSpec
@@ -96,6 +98,33 @@ def load_finished(store: Store, job: JobRecord) -> Finished:
     parent = load_fitted(store, job.parent) if job.parent else None
     table = cache(partial(load_table, store, job.source or ""))
     return Finished(store.spec(job.id), method, load_result(store, job), table, parent)
+
+
+def load_clusters(store: Store, clustering: JobRecord, onto: JobRecord) -> Integers:
+    """A clustering's label for each row of another job's result; -1 where it has none."""
+    (n_rows, ours), (their_n_rows, theirs) = _trace(store, onto), _trace(store, clustering)
+    labels = np.full(max(n_rows, their_n_rows), -1)
+    labels[theirs] = load_fields(store, clustering, ["labels"])["labels"]
+    # Data that was sent twice has two ids, so it is the number of rows that must agree.
+    if n_rows != their_n_rows or labels[ours].max() < 0:
+        raise InputError(
+            "That job clustered other rows than this one's. Cluster the same dataset, or this "
+            "job's embedding.",
+            "/color",
+        )
+    return labels[ours]
+
+
+def _trace(store: Store, record: DatasetRecord | JobRecord) -> tuple[int, Integers]:
+    """The length of the dataset that a chain of jobs starts from, and its rows that are left."""
+    if isinstance(record, DatasetRecord):
+        n_rows = store.summary(record.id).n_rows
+        return n_rows, np.arange(n_rows)
+    source = record.source or ""
+    n_rows, rows = _trace(store, store.get(kind_of(source), source))
+    if "rows" in record.result_fields:
+        rows = rows[load_fields(store, record, ["rows"])["rows"]]
+    return n_rows, rows
 
 
 def _load_prefixed(store: Store, record: Record, prefix: str) -> dict[str, Any]:

@@ -38,9 +38,9 @@ def draw(
     format: Literal["png", "svg"],
     job: Finished,
     options: PlotOptions,
-    clusters: tuple[Integers, Integers | None] | None = None,
+    clusters: Integers | None = None,
 ) -> bytes:
-    """`clusters` are the `labels` and the `rows` of the clustering job that `color` names."""
+    """`clusters` holds each row's cluster (-1 for none) in the job that `color` names."""
     offered = available(job.method, job.spec.operation, job.result.fields, is_image=True)
     if name not in offered:
         remedy = f"it has {', '.join(offered)}" if offered else "it has nothing to draw"

@@ -26,7 +26,7 @@ Coloring = Labels | Quantity | None
 def choose_coloring(subject: Subject) -> Coloring:
     wanted = subject.options.color
     if subject.clusters is not None:
-        return _as_clusters(_aligned(subject, *subject.clusters))
+        return _as_clusters(subject.clusters)
     is_clustering = subject.job.method.kind == "clustering"
     own = _as_clusters(subject.fields["labels"]) if is_clustering else None
     rows = subject.rows
@@ -88,22 +88,3 @@ def _from_labels(labels: Labels | None) -> Coloring:
 def _as_clusters(codes: Integers) -> Labels:
     # Empty clusters keep their place, so that a cluster has one colour in every plot.
     return Labels(list(range(int(codes.max()) + 1)), codes, "cluster")
-
-
-def _aligned(subject: Subject, labels: Integers, rows: Integers | None) -> Integers:
-    """Another job's clusters for this job's rows; -1 for a row that it left out."""
-    n_given = subject.given.matrix.shape[0]
-    if rows is None and len(labels) == len(subject.indices):
-        return labels  # of the same rows, or of this job's own embedding
-    if rows is None and len(labels) == n_given:
-        return labels[subject.indices]
-    if rows is not None and rows.max() < n_given:
-        of_given = np.full(n_given, -1)
-        of_given[rows] = labels
-        if (shared := of_given[subject.indices]).max() >= 0:
-            return shared
-    raise InputError(
-        f"That job clustered {len(labels):,} rows, which are not the {len(subject.indices):,} of "
-        "this one. Cluster the same dataset, or this job's embedding.",
-        "/color",
-    )

@@ -1,15 +1,13 @@
 """What a plot shows: a finished job's rows and model, loaded only as far as they are needed."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from algorithms.arrays import Floats, Integers
-from algorithms.matrix import Matrix
-from algorithms.prepare import match_columns
-from algorithms.results import Finished, Fitted
+from algorithms.results import Finished, Fitted, decode
 from algorithms.table import Table
 from service.plots.options import PlotOptions
 
@@ -18,7 +16,7 @@ from service.plots.options import PlotOptions
 class Subject:
     job: Finished
     options: PlotOptions
-    clusters: tuple[Integers, Integers | None] | None = None
+    clusters: Integers | None = None
 
     @property
     def fields(self) -> dict[str, Any]:
@@ -47,22 +45,18 @@ class Subject:
 
     def originals(self, chosen: Integers | slice) -> Table:
         """Those of the result's rows, in the columns and units of a reconstruction."""
-        table = self.rows.take(chosen)
-        described = self.fitted.summary.model_copy(
-            update={"columns": table.columns, "n_columns": table.matrix.shape[1]}
-        )
-        if (positions := match_columns(self.fitted.summary, described)) is not None:
-            ordered = Matrix(table.matrix.values[:, positions].copy())
-            table = replace(table, matrix=ordered, columns=self.fitted.summary.columns)
-        return self.fitted.preparation.in_units(table)
+        return self.fitted.preparation.in_units(self.fitted.arrange(self.rows.take(chosen)))
 
     def reconstructions(self, chosen: Integers) -> Floats:
         if "reconstruction" in self.fields:
             stored: Floats = self.fields["reconstruction"][chosen]
             return stored
-        assert self.job.method.reconstruct is not None
-        prepared = self.job.method.reconstruct(self.fitted.model, self.fields["embedding"][chosen])
-        return self.fitted.preparation.undo(prepared)
+        return decode(
+            self.job.method,
+            self.fitted.model,
+            self.fitted.preparation,
+            self.fields["embedding"][chosen],
+        )
 
     def column_name(self, column: int) -> str:
         names = self.fitted.summary.columns

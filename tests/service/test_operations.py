@@ -8,6 +8,10 @@ import pytest
 from scipy import sparse
 
 from tests.servers import WAIT, problem, until
+from worker.contents import load_clusters
+from worker.settings import Settings
+from worker.store.records import JobRecord
+from worker.store.store import Store
 
 RANDOM = np.random.default_rng(0)
 LABELS = np.arange(90) % 3
@@ -88,6 +92,23 @@ def test_an_embedding_is_the_next_jobs_data_with_the_same_labels(client, fitted)
     assert client.get(job["links"]["annotations"]).json()["labels"] == LABELS[:60].tolist()
     colored = client.get(fitted["links"]["plots"]["embedding"], params={"color": job["id"]})
     assert colored.headers["content-type"] == "image/png"
+
+
+def test_clusters_follow_their_rows_through_a_chain_of_samples(server, client):
+    mapped = client.run(method="pca", data=ROWS, prepare={"sample": 60})
+    clustered = client.run(
+        method="kmeans", dataset=mapped["id"], params={"n_clusters": 3}, prepare={"sample": 40}
+    )
+    store = Store(Settings(redis_url=server.redis_url()))
+    clusters = load_clusters(
+        store, *(store.get(JobRecord, job["id"]) for job in (clustered, mapped))
+    )
+    store.connection.close()
+    expected = np.full(60, -1)
+    expected[clustered["result"]["rows"]] = clustered["result"]["labels"]
+    assert clusters.tolist() == expected.tolist()
+    other = client.run(method="kmeans", data=ROWS[:60], params={"n_clusters": 3})
+    problem(client.get(mapped["links"]["plots"]["embedding"], params={"color": other["id"]}), 422)
 
 
 def test_a_check_reads_a_bare_nan_as_a_wrong_answer(client, fitted):

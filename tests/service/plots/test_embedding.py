@@ -95,25 +95,9 @@ def test_many_numeric_labels_get_a_colour_bar():
     assert {"label", "(none)"} <= set(texts("embedding", job))
 
 
-@pytest.mark.parametrize(
-    ("clusters", "expected"),
-    [
-        ((np.arange(60) // 12, None), [0, 0, 1, 1]),
-        ((np.array([1, 0, 0, 1]), None), [1, 0, 0, 1]),
-        ((np.array([0, 1, 2]), np.array([3, 11, 13])), [None, 1, None, 2]),
-    ],
-    ids=["of all rows", "of the embedding", "of other rows"],
-)
-def test_another_jobs_clusters_are_aligned_by_row(clusters, expected):
+def test_another_jobs_clusters_colour_the_rows_that_they_cover():
     job = fitted("pca", blobs(), prepare={"rows": [10, 14]})
-    assert coloring(job, "an id", clusters).values() == expected
-
-
-@pytest.mark.parametrize("rows", [None, np.array([0, 1]), np.array([10, 99])])
-def test_clusters_of_unrelated_rows_are_refused(rows):
-    job = fitted("pca", blobs(), prepare={"rows": [10, 14]})
-    with pytest.raises(InputError, match="Cluster the same dataset"):
-        coloring(job, "an id", (np.array([0, 1]), rows))
+    assert coloring(job, "an id", np.array([2, -1, 0, 2])).values() == [2, None, 0, 2]
 
 
 def test_a_flat_clustering_is_drawn_on_its_own_columns():
