@@ -1,6 +1,7 @@
 """Arrays of any rank, and files that hold several under names."""
 
 import math
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -16,6 +17,8 @@ from service.readers.reading import Context, listing, quote
 from service.readers.roles import label_option, transposed
 
 _LABEL_VARIABLES = (*LABEL_NAMES, "y", "gnd", "targets", "classes")
+_NAME_VARIABLES = ("feature_names", "columns")
+_MATRIX_WORD = re.compile(r"(?<![a-z])(x|data|images|features|fea)(?![a-z])|^x|x$")
 
 
 @dataclass(frozen=True)
@@ -44,9 +47,7 @@ def grid_of(array: Any, context: Context) -> Grid:
     """One row for each sample, with images flattened and `transpose` applied."""
     if not isinstance(array, np.ndarray):
         _check_real(array)
-        if hasattr(array, "check_format"):
-            # SciPy's C loops trust the indices.
-            array.check_format(full_check=True)
+        _check_indices(array)
         return oriented(Grid(array.astype(np.float64, copy=False).tocsr()), context)
     if array.dtype.names and array.ndim == 1:
         columns = [column_of(array[name]) for name in array.dtype.names]
@@ -60,12 +61,37 @@ def grid_of(array: Any, context: Context) -> Grid:
         return oriented(Grid(array.reshape(len(array), -1)), context)
     if context.options.transpose:
         array = np.moveaxis(array, -1, 0)
-    elif context.options.transpose is None and array.shape[0] == array.shape[1] != array.shape[-1]:
+    elif context.options.transpose is None and _may_count_last(array.shape):
         context.warn(
             f"The array of shape {array.shape} was read as {len(array):,} samples. If its last "
             "axis counts the samples, set transpose=true."
         )
     return Grid(array.reshape(len(array), -1), image_shape=array.shape[1:])
+
+
+def _may_count_last(shape: tuple[int, ...]) -> bool:
+    """MATLAB stacks images along the last axis."""
+    return shape[0] == shape[1] != shape[-1] or shape[-1] > max(shape[:-1])
+
+
+def compressed(layout: str, parts: tuple[Array, ...], shape: tuple[int, ...]) -> Any:
+    """A CSR, CSC or BSR matrix from its values, indices and pointers."""
+    from scipy import sparse
+
+    values, indices, pointers = parts
+    # SciPy would round the one, and drop the values that the other leaves out.
+    if {indices.dtype.kind, pointers.dtype.kind} - {"i", "u"} or pointers[-1] != len(values):
+        raise ValueError("its sparse matrix has damaged indices")
+    build = {"csr": sparse.csr_array, "csc": sparse.csc_array, "bsr": sparse.bsr_array}[layout]
+    return build(parts, shape=shape)
+
+
+def _check_indices(matrix: Any) -> None:
+    """SciPy's C loops trust them, and its own check passes any pointers that end in 0."""
+    if hasattr(matrix, "indptr"):
+        if (matrix.indptr[1:] < matrix.indptr[:-1]).any():
+            raise ValueError("its sparse matrix has damaged indices")
+        matrix.check_format(full_check=True)
 
 
 def _check_real(array: Any) -> None:
@@ -109,7 +135,10 @@ def read_variables(variables: list[Variable], context: Context) -> Grid:
                 "/label",
             )
     elif context.options.label is None and not context.has_labels:
-        _guess_labels(grid, others, context)
+        _guess_labels(grid, _label_candidates(matrix, others), context)
+    names = [each for each in others if name_key(each.name) in _NAME_VARIABLES and each.rank == 1]
+    if len(names) == 1 and not grid.names and math.prod(names[0].shape) == grid.n_columns:
+        grid.names = [str(name) for name in column_of(names[0].load()).tolist()]
     return grid
 
 
@@ -136,8 +165,19 @@ def _choose_matrix(variables: list[Variable], context: Context) -> Variable:
     return candidates[0]
 
 
-def _guess_labels(grid: Grid, others: list[Variable], context: Context) -> None:
-    named = [each for each in others if each.rank == 1 and name_key(each.name) in _LABEL_VARIABLES]
+def _label_candidates(matrix: Variable, others: list[Variable]) -> list[Variable]:
+    """Those named to match, as y_train is to x_train; failing that, those named as labels."""
+    vectors = {name_key(each.name): each for each in others if each.rank == 1}
+    folder, slash, name = name_key(matrix.name).rpartition("/")
+    matching = dict.fromkeys(_MATRIX_WORD.sub(word, name, 1) for word in _LABEL_VARIABLES)
+    for names in (matching, _LABEL_VARIABLES):
+        paths = [folder + slash + each for each in names]
+        if found := [vectors[path] for path in paths if path in vectors]:
+            return found
+    return []
+
+
+def _guess_labels(grid: Grid, named: list[Variable], context: Context) -> None:
     if len(named) != 1:
         return
     variable = named[0]

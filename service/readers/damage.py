@@ -12,6 +12,10 @@ from service.readers.reading import Context, quote
 _TOTAL = re.compile(
     r"(grand |sub ?)?(totals?|sums?|summe|gesamt|totale|totaal|mean|average|avg)\W*", re.IGNORECASE
 )
+# A fraction with a unit, a bound or quotes. Whole numbers, as in "2nd" or "10mg", name classes.
+_MEASUREMENT = re.compile(r"\W{0,3}\d[\d,]{0,20}[.,]\d+(\W| ?[^\s\d.,]{1,8}[23]?)?")
+# Rows of means and deviations may follow the totals.
+_SUMMARY_ROWS = 4
 
 
 def check_text_columns(grid: Grid, columns: list[int], context: Context) -> None:
@@ -26,18 +30,17 @@ def check_text_columns(grid: Grid, columns: list[int], context: Context) -> None
         raise _stray_word(grid, row, column)
     for column in columns:
         words = [word for word in dict.fromkeys(grid.words[column][:1000].tolist()) if word]
-        if 2 * sum(map(is_quantity, words[:20])) > len(words[:20]):
+        if 2 * sum(map(_is_dressed_number, words[:20])) > len(words[:20]):
             raise _stray_word(grid, int(grid.has_word(column).argmax()), column)
         if not np.isnan(grid.numbers[:, column]).all():
             context.warn(
                 f"The {grid.name_column(column)} has some numbers among its text, and was kept "
                 "out of the matrix."
             )
-        elif words and {word.lower() for word in words} <= {"true", "false"}:
-            context.warn(
-                f"The {grid.name_column(column)} holds true and false, and was kept out of the "
-                "matrix. Write 1 and 0 to make it a feature."
-            )
+
+
+def _is_dressed_number(word: str) -> bool:
+    return is_quantity(word) or bool(_MEASUREMENT.fullmatch(word))
 
 
 def _is_mostly_numbers(grid: Grid, column: int) -> bool:
@@ -59,7 +62,7 @@ def _stray_word(grid: Grid, row: int, column: int) -> InputError:
             if grid.lines is not None
             else "Store it as a number rather than as text"
         )
-    elif is_quantity(word):
+    elif _is_dressed_number(word):
         remedy = "Write the column as plain numbers"
     option = grid.option_for(column)
     return InputError(
@@ -82,21 +85,25 @@ def check_totals(grid: Grid) -> None:
         return
     last = grid.n_rows - 1
     for column, words in grid.words.items():
-        word = words[last]
-        if word and _TOTAL.fullmatch(word) and words.tolist().count(word) == 1:
-            raise InputError(
-                f"{grid.name_cell(last, column)} says {quote(word)}, so that row looks like "
-                "totals rather than a sample. Delete it, or rename it if it is a sample."
-            )
+        for row in (*range(max(1, grid.n_rows - _SUMMARY_ROWS), grid.n_rows), 0):
+            word = words[row]
+            if word and _TOTAL.fullmatch(word) and words.tolist().count(word) == 1:
+                raise InputError(
+                    f"{grid.name_cell(row, column)} says {quote(word)}, so that row looks like "
+                    "totals rather than a sample. Delete it, or rename it if it is a sample."
+                )
     if grid.n_rows < 5:
         return
     numbers = grid.numbers[:, :: grid.n_columns // 16 + 1]
+    above = numbers[:last]
     with np.errstate(all="ignore"):
-        above = np.nan_to_num(numbers[:last].astype(np.float64), posinf=0, neginf=0)
-        telling = (np.count_nonzero(above, axis=0) > 2) & np.isfinite(numbers[last])
-        sums = above.sum(axis=0)[telling]
+        sums = above.sum(axis=0, dtype=np.float64, where=np.isfinite(above))
         # The tolerance allows for totals that were rounded for display.
-        agree = np.abs(numbers[last, telling] - sums) < 1e-3 * np.abs(sums)
+        agree = np.abs(numbers[last] - sums) < 1e-3 * np.abs(sums)
+    if agree.sum() < 2:
+        return
+    is_term = np.isfinite(above) & (above != 0)
+    agree = agree[(is_term.sum(axis=0) > 2) & np.isfinite(numbers[last])]
     if agree.sum() >= max(2, 0.75 * len(agree)):
         raise InputError(
             f"{grid.name_row(last)} holds the sums of the rows above it, so it looks like totals "

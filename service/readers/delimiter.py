@@ -24,6 +24,8 @@ def guess_delimiter(block: bytes, candidates: tuple[str, ...], default: str) -> 
     present = [mark for mark in candidates if mark.encode() in text]
     if "\t" in present and WHITESPACE in candidates and WHITESPACE not in present:
         present.append(WHITESPACE)
+    if present == [WHITESPACE] and len(head) > 2 and _is_one_column(head):
+        return default
     if len(present) == 1:
         return present[0]
     rows = {mark: _cut_rows(sample, mark) for mark in present}
@@ -37,6 +39,12 @@ def guess_delimiter(block: bytes, candidates: tuple[str, ...], default: str) -> 
     if scores.get(WHITESPACE, 0) > scores[best] and (spaced or not scores[best]):
         return WHITESPACE
     return best
+
+
+def _is_one_column(lines: list[bytes]) -> bool:
+    """Whether the only spaces are those in a heading, such as "body mass"."""
+    heading = lines[0][:_SAMPLE_BYTES].decode(errors="ignore").split()
+    return all(len(line.split()) == 1 for line in lines[1:]) and not all(map(is_number, heading))
 
 
 def _cut_rows(lines: list[bytes], delimiter: str) -> list[list[str]]:

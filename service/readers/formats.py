@@ -34,6 +34,7 @@ _SIGNATURES = {
     "idx": rb"\0\0[\x08\x09\x0b-\x0e][\x01-\x08]",
     "mtx": rb"%%MatrixMarket",
     "xls": rb"\xd0\xcf\x11\xe0",
+    "feather": rb"ARROW1\0\0",
     "pickle": rb"\x80[\x02-\x05]",
     # A header such as `[mm],[kg]` is not JSON. The NULs are those of UTF-16.
     "json": rb"""(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?[\s\0]*+
@@ -64,6 +65,7 @@ _UNPACKERS: dict[str, Callable[[BinaryIO], Any]] = {
 }
 _REFUSED = {
     "xls": "The file is an old or password-protected workbook. Save it as plain .xlsx or CSV.",
+    "feather": "The file is in Arrow's Feather format. Save it as Parquet or CSV.",
     "pickle": "The file is a pickle, which is never opened. Save it with numpy.save or as CSV.",
 }
 

@@ -23,6 +23,8 @@ class Grid:
     """Each row's line in the file."""
     spelling: Callable[[int], Array] | None = None
     """A column's cells as the file wrote them, where making numbers of them loses that."""
+    n_index_columns: int = 0
+    """How many of the first columns the file declares to be an index."""
     annotations: dict[str, Array] = field(default_factory=dict)
     row_names: str | None = None
     labels: tuple[str, Array] | None = None

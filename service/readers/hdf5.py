@@ -8,12 +8,18 @@ from typing import Any, BinaryIO
 
 import h5py
 import numpy as np
-from scipy import sparse
 
 from algorithms.arrays import Array
 from algorithms.errors import InputError, TooLargeError
-from service.readers.arrays import Variable, column_of, grid_of, oriented, read_variables
-from service.readers.grid import Grid, find_name, is_whole
+from service.readers.arrays import (
+    Variable,
+    column_of,
+    compressed,
+    grid_of,
+    oriented,
+    read_variables,
+)
+from service.readers.grid import Grid, find_name, from_columns, is_whole
 from service.readers.labels import LABEL_NAMES
 from service.readers.options import ReadOptions
 from service.readers.reading import Context, listing, quote
@@ -76,6 +82,9 @@ class _Store:
             if path.startswith(inside_sparse):
                 continue
             node = group[path]
+            if "pandas_type" in node.attrs:
+                # Its columns are spread over several arrays, and its text is pickled.
+                raise InputError("The file was written by pandas' to_hdf. Use to_parquet instead.")
             if shape := self.sparse_shape(node):
                 inside_sparse += (f"{path}/",)
                 yield Variable(path, shape, True, partial(self.matrix, node))
@@ -100,9 +109,9 @@ class _Store:
             return self._matlab_array(node) if self.is_matlab else self.array(node)
         self.limits.check_sparse(shape, 0)
         layout = _attribute(node, "encoding-type") or _attribute(node, "h5sparse_format")
-        build = sparse.csr_array if layout.startswith("csr") else sparse.csc_array
         parts = ("data", "ir", "jc") if self.is_matlab else ("data", "indices", "indptr")
-        return build(tuple(self.array(node[part]) for part in parts), shape=shape)
+        arrays = tuple(self.array(node[part]) for part in parts)
+        return compressed("csr" if layout.startswith("csr") else "csc", arrays, shape)
 
     def _matlab_array(self, node: Any) -> Array:
         # MATLAB stores columns first, and text as UTF-16 code units.
@@ -136,6 +145,8 @@ class _Store:
             return columns.pop(next(iter(columns))), columns
         index = _attribute(node, "_index") or "_index"
         names = [name for name in node if name not in (index, "__categories")]
+        order = [str(name) for name in node.attrs.get("column-order", ())]
+        names = order if sorted(order) == sorted(names) else names
         return self._column(node, index), {name: self._column(node, name) for name in names}
 
     def _column(self, frame: Any, name: str) -> Array:
@@ -178,7 +189,11 @@ def _read_anndata(store: _Store, context: Context) -> Grid:
             "/variable",
         )
     path = context.read_as["variable"] = paths[found]
-    grid = grid_of(store.matrix(root[path]), replace(context, options=ReadOptions()))
+    if _attribute(root[path], "encoding-type") == "dataframe":
+        _, features = store.frame(root[path])
+        grid = from_columns(list(features), list(features.values()))
+    else:
+        grid = grid_of(store.matrix(root[path]), replace(context, options=ReadOptions()))
     cells, columns = store.frame(root["obs"])
     grid.annotations, grid.row_names = columns | {ROW_NAMES: cells}, ROW_NAMES
     if not path.startswith("obsm/"):

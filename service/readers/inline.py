@@ -1,5 +1,7 @@
-"""A matrix in JSON: a list of rows, or a list of records."""
+"""A matrix in JSON: rows, records or columns."""
 
+import re
+from collections.abc import Sequence
 from itertools import chain
 from typing import Any, BinaryIO
 
@@ -12,15 +14,18 @@ from service.readers.arrays import oriented
 from service.readers.grid import Grid, text_array
 from service.readers.json_text import load_json
 from service.readers.lines import decoded_chunks
+from service.readers.notation import is_missing
 from service.readers.reading import Context, listing, quote
+from service.readers.roles import ROW_NAMES
 
 _NUMERIC = {int, float, type(None)}
-_MEMBERS = ("data", "labels", "columns", "index")
+_MEMBERS = ("data", "labels", "columns", "index", "schema")
+_JSON_LINES = re.compile(rb"\s*[\[{][^\n]*[\]}]\s*\n[\[{]")
 
 
 def read_json(file: BinaryIO, context: Context) -> Grid:
     raw = b"".join(decoded_chunks(file, context.options.encoding))
-    if raw.lstrip().startswith(b"{") and b"}\n{" in raw.replace(b"\r", b""):  # JSON Lines
+    if _JSON_LINES.match(raw):
         raw = b"[" + b",".join(line for line in raw.splitlines() if line.strip()) + b"]"
     document = load_json(raw, context.limits)
     if context.for_labels:
@@ -29,14 +34,58 @@ def read_json(file: BinaryIO, context: Context) -> Grid:
             return Grid(np.full((len(values), 1), np.nan), words={0: values})
         return Grid(values.astype(np.float64)[:, None])
     if not isinstance(document, dict):
-        return grid_of_json(document, None, None, context)
-    if "data" not in document or document.keys() - _MEMBERS:
+        document = {"data": document}
+    elif "data" not in document or document.keys() - _MEMBERS:
+        document = _from_named_series(document, context)
+    return _from_document(document, context)
+
+
+def _from_document(document: dict[str, Any], context: Context) -> Grid:
+    """Unlike the rows of a request, those of a file may have a header and columns of text."""
+    data, columns, index = (document.get(name) for name in ("data", "columns", "index"))
+    if not (isinstance(data, list) and data and isinstance(data[0], list)):
+        return grid_of_json(data, document.get("labels"), columns, context)
+    if columns is None and len(data) > 1 and set(map(type, data[0])) == {str}:
+        columns, *data = data
+    _check_rows(data, context)
+    names = None if columns is None else _names(columns, len(data[0]))
+    if _is_numeric(data):
+        grid = Grid(np.array(data, np.float64), names)
+    else:
+        grid = _from_columns(list(zip(*data, strict=True)), len(data), names)
+    if isinstance(index, list) and len(index) == len(data) and index != list(range(len(data))):
+        grid.annotations, grid.row_names = {ROW_NAMES: text_array(list(map(str, index)))}, ROW_NAMES
+    return _finish(grid, document.get("labels"), context)
+
+
+def _from_named_series(document: dict[str, Any], context: Context) -> dict[str, Any]:
+    """From {"x": [1, 2]}, or pandas' {"x": {"0": 1, "1": 2}} and {"0": {"x": 1}, "1": …}."""
+    outer, series = list(document), list(document.values())
+    kinds = set(map(type, series))
+    if kinds == {list} and len(set(map(len, series))) == 1:
+        return {"data": list(map(list, zip(*series, strict=True))), "columns": outer}
+    if kinds != {dict}:
         raise InputError(
-            f"The JSON object has the members {listing(list(map(quote, document)))}. Give a list "
-            'of rows, a list of records, or an object of "data" with optional "labels" and '
-            '"columns".'
+            f"The JSON object has the members {listing(list(map(quote, outer))) or 'none'}. Give "
+            'rows, records, columns of one length, or an object of "data" with optional "labels" '
+            'and "columns".'
         )
-    return grid_of_json(document["data"], document.get("labels"), document.get("columns"), context)
+    inner = list(dict.fromkeys(chain.from_iterable(series)))
+    context.limits.check_cells(len(outer) * len(inner))
+    outer_count, inner_count = (all(map(str.isdecimal, keys)) for keys in (outer, inner))
+    if context.options.transpose is None:
+        if outer_count == inner_count:
+            raise InputError(
+                f"The JSON's members ({listing(list(map(quote, outer)), 3)}) could be columns or "
+                "samples. Set transpose=false for columns, or transpose=true for samples.",
+                "/transpose",
+            )
+        if outer_count:
+            context.warn("The JSON's numbered members were taken as the samples.")
+            rows = [list(map(each.get, inner)) for each in series]
+            return {"data": rows, "columns": inner, "index": outer}
+    rows = [[each.get(key) for each in series] for key in inner]
+    return {"data": rows, "columns": outer, "index": inner}
 
 
 def grid_of_json(data: Any, labels: Any, columns: Any, context: Context) -> Grid:
@@ -44,24 +93,22 @@ def grid_of_json(data: Any, labels: Any, columns: Any, context: Context) -> Grid
         raise InputError(
             f"The data is {_show(data)}. Give a list of rows, such as [[1, 2], [3, 4]].", "/data"
         )
-    names = None if columns is None else _names(columns)
     if isinstance(data[0], dict):
-        grid = _from_records(data, names, context)
+        grid = _from_records(data, None if columns is None else _names(columns), context)
     else:
-        grid = Grid(_from_rows(data, context), names)
-        if names is not None and len(names) != grid.n_columns:
-            raise InputError(
-                f"There are {len(names):,} names for {grid.n_columns:,} columns; give one a "
-                "column.",
-                "/columns",
-            )
+        _check_rows(data, context)
+        grid = Grid(_numbers(data), None if columns is None else _names(columns, len(data[0])))
+    return _finish(grid, labels, context)
+
+
+def _finish(grid: Grid, labels: Any, context: Context) -> Grid:
     grid = oriented(grid, context)
     if labels is not None:
         grid.labels = "label", _labels(labels)
     return grid
 
 
-def _from_rows(rows: list[Any], context: Context) -> Array:
+def _check_rows(rows: list[Any], context: Context) -> None:
     _check_all(rows, list, "a list of numbers. Give a list of rows, such as [[1], [2]]")
     width = len(rows[0])
     if len(set(map(len, rows))) > 1:
@@ -72,7 +119,15 @@ def _from_rows(rows: list[Any], context: Context) -> Array:
             f"/data/{row}",
         )
     context.limits.check_cells(len(rows) * width)
-    if not set(map(type, chain.from_iterable(rows))) <= _NUMERIC:
+
+
+def _is_numeric(rows: list[Any]) -> bool:
+    return set(map(type, chain.from_iterable(rows))) <= _NUMERIC
+
+
+def _numbers(rows: list[Any]) -> Array:
+    if not _is_numeric(rows):
+        width = len(rows[0])
         cells = enumerate(chain.from_iterable(rows))
         row, column = divmod(next(at for at, cell in cells if type(cell) not in _NUMERIC), width)
         raise InputError(
@@ -90,9 +145,13 @@ def _from_records(records: list[Any], names: list[str] | None, context: Context)
         raise InputError(f"No record has {listing(absent)}. Name the records' keys.", "/columns")
     names = list(keys) if names is None else names
     context.limits.check_cells(len(records) * len(names))
-    grid = Grid(np.empty((len(records), len(names))), names)
-    for column, name in enumerate(names):
-        cells = [record.get(name) for record in records]
+    columns = [[record.get(name) for record in records] for name in names]
+    return _from_columns(columns, len(records), names)
+
+
+def _from_columns(columns: Sequence[Sequence[Any]], n_rows: int, names: list[str] | None) -> Grid:
+    grid = Grid(np.empty((n_rows, len(columns))), names)
+    for column, cells in enumerate(columns):
         kinds = set(map(type, cells))
         if kinds & {list, dict}:
             row = next(row for row, cell in enumerate(cells) if isinstance(cell, list | dict))
@@ -104,7 +163,8 @@ def _from_records(records: list[Any], names: list[str] | None, context: Context)
         if not kinds <= _NUMERIC:
             words = [None if type(cell) in _NUMERIC else _word(cell) for cell in cells]
             cells = [cell if type(cell) in _NUMERIC else None for cell in cells]
-            grid.words[column] = text_array(words)
+            if not all(word is None or is_missing(word) for word in set(words)):
+                grid.words[column] = text_array(words)
         grid.numbers[:, column] = np.array(cells, np.float64)
     return grid
 
@@ -115,9 +175,14 @@ def _check_all(rows: list[Any], kind: type, expected: str) -> None:
         raise InputError(f"Row {row + 1} is {_show(rows[row])}, not {expected}.", f"/data/{row}")
 
 
-def _names(columns: Any) -> list[str]:
+def _names(columns: Any, width: int | None = None) -> list[str]:
     if not isinstance(columns, list) or not set(map(type, columns)) <= {str, int}:
         raise InputError("The columns must be a list of names, one a column.", "/columns")
+    if width not in (None, len(columns)):
+        raise InputError(
+            f"There are {len(columns):,} names for {width:,} columns; give one a column.",
+            "/columns",
+        )
     return list(map(str, columns))
 
 

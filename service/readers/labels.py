@@ -15,7 +15,37 @@ from service.readers.reading import Context, quote
 LABEL_NAMES = ("label", "labels", "class", "target")
 
 
-def make_labels(values: Array, name: str) -> Labels:
+def make_labels(values: Array, name: str, context: Context) -> Labels:
+    labels = _one_spelling_each(values, name)
+    if (unlabelled := np.flatnonzero(labels.codes < 0)).size:
+        context.warn(
+            f"{len(unlabelled):,} row(s) have no label, from row {unlabelled[0] + 1} on: an empty "
+            "cell or NA is not a class."
+        )
+    _warn_of_slips(labels, context)
+    return labels
+
+
+def _warn_of_slips(labels: Labels, context: Context) -> None:
+    """A class of one row may be another with a stray mark, or the end of a file cut short."""
+    counts = np.bincount(labels.codes + 1, minlength=len(labels.classes) + 1)[1:].tolist()
+    sizes = dict(zip(labels.classes, counts, strict=True))
+    usual = [name for name, size in sizes.items() if size > 2 and isinstance(name, str)]
+    for code, name in enumerate(labels.classes):
+        if sizes[name] > 1 or not isinstance(name, str):
+            continue
+        meant = name.rstrip(".,;")
+        if code == labels.codes[-1]:
+            meant = next((other for other in usual if other.startswith(name)), meant)
+        if sizes.get(meant, 0) > 2:
+            context.warn(
+                f"Only row {int((labels.codes == code).argmax()) + 1} has the label {quote(name)}, "
+                f"which was read as a class of its own. Correct it if it means {quote(meant)}."
+            )
+            return
+
+
+def _one_spelling_each(values: Array, name: str) -> Labels:
     listed = values.tolist()
     distinct = dict.fromkeys(listed)
     for value in distinct:
@@ -38,7 +68,7 @@ def make_labels(values: Array, name: str) -> Labels:
                 "case. Spell them alike if they are one class, or rename one if they are two.",
                 "/labels",
             )
-    return Labels.of([tidy[value] for value in listed], name)
+    return Labels.of(list(map(tidy.__getitem__, listed)), name)
 
 
 def _tidy(value: Any) -> str | None:

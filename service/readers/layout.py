@@ -10,14 +10,14 @@ from itertools import pairwise
 from algorithms.errors import InputError
 from service.readers.cells import RaggedRowError
 from service.readers.lines import split_line, unpad
-from service.readers.notation import is_missing, is_quantity, parse
+from service.readers.notation import is_missing, is_quantity
+from service.readers.numeric_names import INTEGER, Verdict, judge
 from service.readers.options import WHITESPACE
 from service.readers.reading import Context, quote
 
 HEAD_ROWS = 30
 HEAD_CELLS = 200_000
 _COMMA_NUMBER = re.compile(r"[-+]?\d+,\d+")
-_INTEGER = re.compile(r"-?\d{1,15}", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,8 @@ class Layout:
 class Line:
     number: int
     cells: list[str]
+    is_quoted: bool = False
+    """Whether the file marks its cells as text, although it leaves numbers bare."""
 
     @cached_property
     def extent(self) -> int:
@@ -48,7 +50,7 @@ class Line:
 
     @property
     def is_all_words(self) -> bool:
-        return not self.has_number and not all(map(is_missing, self.cells))
+        return self.is_quoted or (not self.has_number and not all(map(is_missing, self.cells)))
 
     def fits(self, width: int) -> bool:
         return self.extent <= width <= len(self.cells)
@@ -57,23 +59,24 @@ class Line:
         return self.cells[column] if column < len(self.cells) else ""
 
 
-def find_layout(block: bytes, delimiter: str, context: Context) -> Layout:
+def find_layout(block: bytes, delimiter: str, is_top_quoted: bool, context: Context) -> Layout:
     """`block` is the first of the file, and has had its quotes removed."""
     comment, rows = _head(block, delimiter, context)
     if not rows:
         raise InputError("The file is empty. Give one row of numbers for each sample.")
+    rows[0].is_quoted = is_top_quoted
     width = _width(rows)
     if context.for_labels:
         return Layout(width, None, rows[0].number)
     start = next((at for at in range(len(rows)) if not _is_title(rows[at:], width)), 0)
     titles, first, below = rows[:start], rows[start], rows[start + 1 :]
     header = context.options.header
-    if titles and not first.is_all_words and header is not False:
-        if context.options.delimiter is None:
-            _check_not_one_column(titles[-1], rows[start:], delimiter)
-        if _lacks_corner(titles[-1], rows[start:], width):
-            _warn_of_titles(titles[:-1], context)
-            return Layout(width, ["", *titles[-1].cells[: width - 1]], first.number)
+    if context.options.delimiter is None and delimiter == "," and width == 2:
+        _check_not_one_column(titles if header is not False else [], rows[start:])
+    may_lack_corner = titles and not first.is_all_words and header is not False
+    if may_lack_corner and _lacks_corner(titles[-1], rows[start:], width):
+        _warn_of_titles(titles[:-1], context)
+        return Layout(width, ["", *titles[-1].cells[: width - 1]], first.number)
     if header is None:
         header = _is_header(first, below, width, context)
     if not header:
@@ -86,12 +89,19 @@ def find_layout(block: bytes, delimiter: str, context: Context) -> Layout:
         if not first.fits(width):
             raise RaggedRowError(first.number, len(first.cells)).explain(0, width, delimiter)
         return Layout(width, first.cells[:width], first.number + 1)
-    # numpy.savetxt writes its header as a comment.
-    may_name = comment and comment.number == first.number - 1 and context.options.header is None
-    if comment and may_name and comment.extent == width > 1 and comment.is_all_words:
-        context.warn(f"The comment on line {comment.number} was taken as the column names.")
-        return Layout(width, comment.cells[:width], first.number)
+    if comment and comment.number == first.number - 1 and context.options.header is None:
+        return Layout(width, _names_in_comment(comment, width, context), first.number)
     return Layout(width, None, first.number)
+
+
+def _names_in_comment(comment: Line, width: int, context: Context) -> list[str] | None:
+    """numpy.savetxt writes its header as a comment, with whatever separators it was given."""
+    if comment.extent == 1 and "," in comment.cells[0]:
+        comment = Line(comment.number, comment.cells[0].split(","))
+    if not (comment.extent == width > 1 and comment.is_all_words):
+        return None
+    context.warn(f"The comment on line {comment.number} was taken as the column names.")
+    return comment.cells[:width]
 
 
 def _head(block: bytes, delimiter: str, context: Context) -> tuple[Line | None, list[Line]]:
@@ -170,12 +180,16 @@ def _warn_of_titles(titles: list[Line], context: Context) -> None:
         context.warn(f"{len(titles)} line(s) above the table were skipped, from {quote(text)} on.")
 
 
-def _check_not_one_column(header: Line, rows: list[Line], delimiter: str) -> None:
-    texts = [delimiter.join(row.cells) for row in rows]
-    if len(header.cells) == 1 and all(map(_COMMA_NUMBER.fullmatch, texts)):
+def _check_not_one_column(titles: list[Line], rows: list[Line]) -> None:
+    """One column with decimal commas looks like two of integers."""
+    texts = [",".join(row.cells) for row in rows]
+    if not all(map(_COMMA_NUMBER.fullmatch, texts)):
+        return
+    has_one_heading = titles and len(titles[-1].cells) == 1
+    if has_one_heading or any(re.search(r",0\d", text) for text in texts):
         raise InputError(
-            f"Line {rows[0].number} has {quote(texts[0])} under one heading, which could be one "
-            "number or two. Set delimiter=semicolon for one, or delimiter=comma for two.",
+            f"Line {rows[0].number} has {quote(texts[0])}, which could be one number or two. Set "
+            "delimiter=semicolon for one, or delimiter=comma for two.",
             "/delimiter",
         )
 
@@ -187,10 +201,14 @@ def _lacks_corner(header: Line, rows: list[Line], width: int) -> bool:
         return False
     if not any(map(is_quantity, names)):
         return header.is_all_words or not _is_word(header.cells[0])
-    return header.is_all_words and all(map(_INTEGER.fullmatch, names))
+    return header.is_all_words and all(map(INTEGER.fullmatch, names))
 
 
 def _is_header(first: Line, below: list[Line], width: int, context: Context) -> bool:
+    if first.is_quoted:
+        if first.has_number:
+            _warn_of_numeric_header(first, context)
+        return True
     is_names = first.is_all_words and len(set(first.cells) - {""}) > 1
     is_names = is_names and not any(map(is_missing, first.cells[1:width]))
     if is_names and (not below or any(row.has_number for row in below)):
@@ -204,14 +222,17 @@ def _is_header(first: Line, below: list[Line], width: int, context: Context) -> 
     # One word in every column, such as "?", may stand for missing values.
     if not numbers and (len(words) <= 1 or len({first.cell(at) for at in words}) > 1):
         return bool(words)
-    verdict = _are_numeric_names(first, columns, numbers, bool(words))
-    if verdict:
-        context.warn(
-            f"Line {first.number} was taken as the header, although it has numbers. If it is a "
-            "sample, set header=false."
+    verdict = Verdict.SAMPLE
+    if numbers:
+        has_heading = bool(words) or any(
+            _is_heading(first.cell(at), cells) for at, cells in columns.items() if at not in numbers
         )
+        stacks = [[first.cells[at], *columns[at]] for at in numbers]
+        verdict = judge(first.cells, stacks, has_heading)
+    if verdict is Verdict.HEADER:
+        _warn_of_numeric_header(first, context)
         return True
-    if words or verdict is None:
+    if words or verdict is Verdict.EITHER:
         found = (
             f"has {quote(first.cell(words[0]))} in column {words[0] + 1}, above numbers"
             if words
@@ -222,7 +243,7 @@ def _is_header(first: Line, below: list[Line], width: int, context: Context) -> 
             "header=true or header=false.",
             "/header",
         )
-    if _stands_out(first, columns, numbers):
+    if verdict is Verdict.ODD_SAMPLE:
         context.warn(
             f"Line {first.number} was read as a sample, but is unlike the rows below. If it names "
             "the columns, set header=true."
@@ -230,56 +251,20 @@ def _is_header(first: Line, below: list[Line], width: int, context: Context) -> 
     return False
 
 
+def _warn_of_numeric_header(line: Line, context: Context) -> None:
+    context.warn(
+        f"Line {line.number} was taken as the header, although it has numbers. If it is a sample, "
+        "set header=false."
+    )
+
+
 def _is_numeric(cells: list[str]) -> bool:
     present = [cell for cell in cells if not is_missing(cell)]
     return bool(present) and 2 * sum(map(is_quantity, present)) >= len(present)
 
 
-def _are_numeric_names(
-    first: Line, columns: dict[int, list[str]], numbers: list[int], has_words: bool
-) -> bool | None:
-    """Whether a first row's numbers name the columns; None if they may as well be data."""
-    if not numbers or not all(_INTEGER.fullmatch(first.cells[at]) for at in numbers):
-        return False
-    values = [int(cell) for cell in first.cells if _INTEGER.fullmatch(cell)]
-    below = [cell for at in numbers for cell in columns[at] if is_quantity(cell)]
-    over_fractions = not all(map(_INTEGER.fullmatch, below))
-    rises = all(a < b for a, b in pairwise(values))
-    # Text, or a blank corner, that is unlike the rest of its column.
-    has_heading = has_words or any(
-        _is_heading(first.cell(at), cells) for at, cells in columns.items() if at not in numbers
-    )
-    if len(values) > 1 and values == list(range(len(values))):
-        # The header that pandas writes for an array.
-        return over_fractions or has_heading or len(values) >= 16 or None
-    if rises and all(1800 <= value <= 2200 for value in values):
-        are_years_below = all(_INTEGER.fullmatch(cell) and len(cell) == 4 for cell in below)
-        if has_heading or (len(values) > 1 and over_fractions):
-            return None if are_years_below else True
-        return None if len(values) > 1 and not are_years_below else False
-    if len(values) > 1 and values == list(range(1, len(values) + 1)) and has_heading:
-        return over_fractions or None
-    return False
-
-
 def _is_heading(cell: str, below: list[str]) -> bool:
+    """Whether this is text, or a blank corner, that is unlike the rest of its column."""
     if not cell:
         return len(below) > 1 and all(below) and len(set(below)) == len(below)
     return _is_word(cell) and cell not in below and len(set(below)) <= len(below) / 2
-
-
-def _stands_out(first: Line, columns: dict[int, list[str]], numbers: list[int]) -> bool:
-    """Whether the row rises steadily and mostly outside its columns' range, as wavelengths do."""
-    values = [_value(first.cells[at]) for at in numbers]
-    if len(values) < 3 or not all(a < b for a, b in pairwise(values)):
-        return False
-    n_outside = 0
-    for at, value in zip(numbers, values, strict=True):
-        below = list(map(_value, columns[at]))
-        low, high = min(below), max(below)
-        n_outside += len(below) > 4 and not low - (high - low) <= value <= high + (high - low)
-    return 2 * n_outside > len(values)
-
-
-def _value(cell: str) -> float:
-    return parse(cell, ".") or parse(cell, ",") or 0.0

@@ -20,6 +20,8 @@ LONGEST_QUOTED = 1 << 20
 NEWLINE, RETURN, TAB, SPACE = b"\n\r\t "
 # Stands for a delimiter inside quotes, until the line has been split.
 HIDDEN = b"\x1f"
+# A cell such as "1,234" is quoted for its comma, which says nothing of its type.
+_QUOTED_LINE = re.compile(rb'(?:"[^"\n,]*+"[,;\t ])++"[^"\n,]*+"\n([^\n]*)')
 
 
 def decoded_chunks(file: BinaryIO, encoding: str | None) -> Iterator[bytes]:
@@ -66,6 +68,12 @@ def _with_line_feeds(chunk: bytes) -> bytes:
     if ((codes[:-1] == RETURN) & (codes[1:] != NEWLINE)).any():
         return chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     return chunk.replace(b"\r", b"") + b"\n" * chunk.endswith(b"\r")
+
+
+def is_top_quoted(block: bytes) -> bool:
+    """Whether every cell of the first line is quoted, while the second has a bare number."""
+    top = _QUOTED_LINE.match(block)
+    return bool(top and re.search(rb"\d", re.sub(rb'"[^"]*"', b"", top[1])))
 
 
 def unquoted_blocks(blocks: Iterable[bytes], delimiter: str) -> Iterator[bytes]:

@@ -7,13 +7,17 @@ import numpy as np
 
 from algorithms.errors import InputError
 from service.readers.grid import Grid
-from service.readers.reading import Context, quote
+from service.readers.reading import Context, listing, quote
 
 MISSING = frozenset(
-    {"", "na", "n/a", "nan", "null", "<na>", "#na", "#n/a", "#div/0!", "#value!", "#ref!"}
+    {"", "na", "n/a", "nan", "-nan", "null", "<na>", "#na", "#n/a", "#div/0!", "#value!", "#ref!"}
     | {"#name?", "#num!", "#null!", "#spill!", "#calc!", "#nv", "#wert!", "#valeur!"}
 )
-_SIGN = "[-+−]?"
+_SIGN = "[-+]?"
+# Typeset minus signs, full-width digits, and the invisible marks that copying leaves behind.
+_PLAIN = str.maketrans(
+    "−–－０１２３４５６７８９．", "---0123456789.", "\u200b\u200e\u200f\u202a\u202c\ufeff"
+)
 _GROUPED = r"[1-9]\d{{0,2}}(?:[{0} '’\xa0\u202f\u2009]\d{{3}})+"
 # For each decimal mark, every spelling of a number; the other mark may group thousands.
 _SPELLINGS = {
@@ -27,6 +31,7 @@ _SPELLINGS = {
 _EITHER_WAY = re.compile(rf"{_SIGN}[1-9]\d{{0,2}}[.,]\d{{3}}")
 _INFINITY = re.compile(rf"{_SIGN}(?:inf|infinity|∞)", re.IGNORECASE)
 _LONGEST_NUMBER = 400
+_TRUTHS = {"true": 1.0, "false": 0.0}
 
 
 def is_missing(cell: str) -> bool:
@@ -35,19 +40,27 @@ def is_missing(cell: str) -> bool:
 
 def parse(cell: str, decimal: str) -> float | None:
     """The number that a cell spells with that decimal mark, if it spells one."""
-    if len(cell) > _LONGEST_NUMBER or not _SPELLINGS[decimal].fullmatch(cell):
+    if not _spelling(cell, decimal):
         return None
-    plain = cell.replace("−", "-").lower().replace("d", "e")
+    plain = cell.translate(_PLAIN).lower().replace("d", "e")
     return float(re.sub(rf"[^-+\de{decimal}]", "", plain).replace(",", "."))
 
 
 def is_number(cell: str) -> bool:
     """Whether the cell is a number with either decimal mark."""
-    return len(cell) <= _LONGEST_NUMBER and bool(
-        _SPELLINGS["."].fullmatch(cell)
-        or _SPELLINGS[","].fullmatch(cell)
-        or _INFINITY.fullmatch(cell)
+    return bool(
+        _spelling(cell, ".") or _spelling(cell, ",") or _INFINITY.fullmatch(cell.replace("−", "-"))
     )
+
+
+def _spelling(cell: str, decimal: str) -> re.Match[str] | None:
+    if len(cell) > _LONGEST_NUMBER:
+        return None
+    return _SPELLINGS[decimal].fullmatch(cell if cell.isascii() else cell.translate(_PLAIN))
+
+
+def _reads_either_way(cell: str) -> bool:
+    return bool(_EITHER_WAY.fullmatch(cell.translate(_PLAIN)))
 
 
 def is_quantity(cell: str) -> bool:
@@ -60,13 +73,13 @@ def guess_decimal(cells: Iterable[str], delimiter: str) -> str:
     votes = {".": 0, ",": 0}
     doubtful = None
     for cell in cells:
-        if len(cell) > _LONGEST_NUMBER or ("." not in cell and "," not in cell):
+        if "." not in cell and "," not in cell:
             continue
-        if _EITHER_WAY.fullmatch(cell):
+        if _reads_either_way(cell):
             doubtful = doubtful or cell
             continue
-        for mark, spelling in _SPELLINGS.items():
-            votes[mark] += mark in cell and bool(spelling.fullmatch(cell))
+        for mark in votes:
+            votes[mark] += mark in cell and bool(_spelling(cell, mark))
     # Semicolons come from the places where a point groups thousands.
     if delimiter == ";" and doubtful and "." in doubtful and not any(votes.values()):
         raise _two_readings("The file", doubtful)
@@ -85,7 +98,7 @@ def read_spelled_numbers(grid: Grid, decimal: str, context: Context) -> None:
             continue
         grouped = [word for word in spelled if _is_grouped(word, decimal)]
         if grouped:
-            if context.options.decimal is None and all(map(_EITHER_WAY.fullmatch, grouped)):
+            if context.options.decimal is None and all(map(_reads_either_way, grouped)):
                 row = words.tolist().index(grouped[0])
                 raise _two_readings(grid.name_cell(row, column), grouped[0])
             context.warn(
@@ -101,8 +114,23 @@ def read_spelled_numbers(grid: Grid, decimal: str, context: Context) -> None:
             del grid.words[column]
 
 
+def read_truth_values(grid: Grid, columns: Iterable[int], context: Context) -> None:
+    """Turns those of the columns that hold only true and false into 1 and 0."""
+    turned = []
+    for column in sorted(columns):
+        words = grid.words[column].tolist()
+        if all(word is None or word.lower() in _TRUTHS for word in dict.fromkeys(words)):
+            if not np.isnan(grid.numbers[:, column]).all():
+                continue
+            grid.numbers[:, column] = [_TRUTHS.get((word or "").lower(), np.nan) for word in words]
+            del grid.words[column]
+            turned.append(grid.name_column(column))
+    if turned:
+        context.warn(f"True and false were read as 1 and 0 in {listing(turned, 5)}.")
+
+
 def _is_grouped(cell: str, decimal: str) -> bool:
-    match = _SPELLINGS[decimal].fullmatch(cell)
+    match = _spelling(cell, decimal)
     return bool(match and match["grouped"])
 
 

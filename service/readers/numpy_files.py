@@ -11,7 +11,7 @@ from numpy.lib import format as npy
 
 from algorithms.arrays import Array
 from algorithms.errors import InputError
-from service.readers.arrays import Variable, grid_of, read_variables
+from service.readers.arrays import Variable, compressed, grid_of, read_variables
 from service.readers.grid import Grid
 from service.readers.options import Limits
 from service.readers.reading import Context, size_of
@@ -96,8 +96,9 @@ def _sparse(parts: dict[str, Array], limits: Limits) -> Any:
     layout = parts["format"].astype(str).item()
     if layout == "coo":
         at = tuple(parts["coords"]) if "coords" in parts else (parts["row"], parts["col"])
+        if any(index.dtype.kind not in "iu" for index in at):
+            raise ValueError("its sparse matrix has damaged indices")
         return sparse.coo_array((data, at), shape=shape)
     if layout == "dia":
         return sparse.dia_array((data, parts["offsets"]), shape=shape)
-    build = {"csr": sparse.csr_array, "csc": sparse.csc_array, "bsr": sparse.bsr_array}[layout]
-    return build((data, parts["indices"], parts["indptr"]), shape=shape)
+    return compressed(layout, (data, parts["indices"], parts["indptr"]), shape)

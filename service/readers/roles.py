@@ -12,14 +12,13 @@ from algorithms.table import Table, name_key
 from service.readers.damage import check_text_columns, check_totals
 from service.readers.grid import Grid, counts_rows, find_name, is_whole, spell, text_array
 from service.readers.labels import LABEL_NAMES, make_labels
+from service.readers.notation import read_truth_values
 from service.readers.reading import Context, listing, quote
+from service.readers.suspicions import ID_NAME, warn_of_suspects
 
 ROW_NAMES = "row_names"
-_INDEX_NAME = re.compile(r"|unnamed: 0|\.\.\.1|rownames|row\.names|__index_level_0__")
-_ID_NAME = re.compile(
-    r"(?i:(.*[\W_])?(id|index|idx)|row(id)?|no\.?|nr\.?|#|obs|sample|case)|.*[a-z](Id|ID)"
-)
-_CLASS_NAMES = (*LABEL_NAMES, "cluster", "group", "category", "species", "digit")
+_INDEX_LEVELS = 4
+_INDEX_NAME = re.compile(r"|unnamed: 0(\.\d)?|\.\.\.1|rownames|row\.names|__index_level_0__")
 
 
 def label_option(context: Context) -> str | None:
@@ -38,12 +37,16 @@ def build_table(grid: Grid, context: Context) -> Table:
     aside = _dropped(grid, context.options.drop)
     chosen = label_option(context)
     label = grid.find(chosen, "label") if chosen and grid.labels is None else None
+    named_label = {column for column in grid.words if keys and keys[column] in LABEL_NAMES}
+    read_truth_values(grid, grid.words.keys() - aside - named_label - {label}, context)
     index = _index_column(grid, keys, {*aside, label}, context)
     if context.options.label is None:
         label = _guess_label(grid, keys, {*aside, index}, context)
     aside |= {column for column in (label, index) if column is not None}
-    check_text_columns(grid, sorted(grid.words.keys() - aside), context)
-    aside |= grid.words.keys()
+    text = sorted(grid.words.keys() - aside)
+    check_text_columns(grid, text, context)
+    _warn_of_text(grid, text, label is not None or grid.labels is not None, context)
+    aside |= {*text, *_further_indices(grid, keys, aside, context)}
     if len(aside) == grid.n_columns:
         remedy = "delimiter, decimal and header" if grid.lines is not None else "label and drop"
         raise InputError(
@@ -58,12 +61,12 @@ def build_table(grid: Grid, context: Context) -> Table:
         labels = names[label], grid.values_of(label)
         aside.remove(label)
     annotations |= {names[column]: grid.values_of(column) for column in sorted(aside)}
-    _warn_of_suspects(grid, keys, features, labels is not None, context)
+    warn_of_suspects(grid, keys, features, labels is not None, context)
     whole = len(features) == grid.n_columns
     return Table.of(
         grid.numbers if whole else _take_columns(grid, features),
         columns=[names[column] for column in features.tolist()] if grid.names else None,
-        labels=labels and make_labels(labels[1], labels[0]),
+        labels=labels and make_labels(labels[1], labels[0], context),
         annotations=annotations,
         row_names=grid.row_names if index is None else names[index],
         image_shape=grid.image_shape if whole else None,
@@ -94,10 +97,12 @@ def transposed(grid: Grid) -> Grid:
 
 
 def _has_row_names(grid: Grid) -> bool:
+    if grid.n_index_columns:
+        return True
     if 0 in grid.words:
         return 2 * int(grid.has_word(0).sum()) > grid.n_rows
     name = grid.names[0] if grid.names else "x"
-    return bool(_INDEX_NAME.fullmatch(name_key(name)) or _ID_NAME.fullmatch(name))
+    return bool(_INDEX_NAME.fullmatch(name_key(name)) or ID_NAME.fullmatch(name))
 
 
 def _take_columns(grid: Grid, columns: Array) -> object:
@@ -122,9 +127,9 @@ def _index_column(
     named_id = [
         column
         for column, name in enumerate(grid.names or [])
-        if len(name) < 80 and _ID_NAME.fullmatch(name)
+        if len(name) < 80 and ID_NAME.fullmatch(name)
     ]
-    unnamed = [0] if keys and _INDEX_NAME.fullmatch(keys[0]) else []
+    unnamed = [0] if grid.n_index_columns or (keys and _INDEX_NAME.fullmatch(keys[0])) else []
     for column in unnamed + named_id:
         if column in taken:
             continue
@@ -132,10 +137,9 @@ def _index_column(
             if column in unnamed or _all_differ(grid.values_of(column)):
                 return column
             continue
-        numbers = grid.numbers_of(column)
-        if is_whole(numbers) if column in unnamed else counts_rows(numbers):
+        if any(keys) if column in unnamed else counts_rows(grid.numbers_of(column)):
             context.warn(
-                f"The {grid.name_column(column)} numbers the rows, so it was kept as row names "
+                f"The {grid.name_column(column)} indexes the rows, so it was kept as row names "
                 "rather than as a feature."
             )
             return column
@@ -143,13 +147,39 @@ def _index_column(
     is_free = 0 not in taken and not (keys and keys[0] in LABEL_NAMES)
     if only_text and is_free and _all_differ(grid.words[0]):
         check_text_columns(grid, [0], context)
+        context.warn(f"The {grid.name_column(0)} was taken as the row names.")
         return 0
     return None
 
 
+def _further_indices(grid: Grid, keys: list[str], aside: set[int], context: Context) -> list[int]:
+    """The other levels of an index, and the indices of a table that was saved more than once."""
+    found = []
+    for column, key in enumerate(keys[: max(grid.n_index_columns, _INDEX_LEVELS)]):
+        if column in aside or column in grid.words:
+            continue
+        is_declared = column < grid.n_index_columns
+        if not (is_declared or (any(keys[column:]) and _INDEX_NAME.fullmatch(key))):
+            break
+        if is_declared or is_whole(grid.numbers_of(column)):
+            context.warn(f"The {grid.name_column(column)} is an index, and is not a feature.")
+            found.append(column)
+    return found
+
+
+def _warn_of_text(grid: Grid, text: list[int], labelled: bool, context: Context) -> None:
+    if text:
+        remedy = " To take class labels from one, set the label option."
+        context.warn(
+            f"Text was kept out of the matrix: {listing(list(map(grid.name_column, text)), 5)}."
+            + remedy * (not labelled and context.options.label is None)
+        )
+
+
 def _all_differ(values: Array) -> bool:
-    present = [value for value in values.tolist() if value is not None]
-    return len(set(present)) == len(present)
+    listed = values.tolist()
+    n_missing: int = listed.count(None)
+    return len(set(listed) - {None}) == len(listed) - n_missing
 
 
 def _guess_label(
@@ -172,6 +202,8 @@ def _guess_label(
     if not named:
         text = sorted(grid.words.keys() - taken)
         named = [column for column in text if not _all_differ(grid.words[column])]
+        if len(named) > 1:  # a column that never changes divides nothing into classes
+            named = [column for column in named if len(set(grid.words[column]) - {None}) > 1]
         if len(named) != 1:
             return None
         check_text_columns(grid, text, context)
@@ -200,48 +232,3 @@ def _unique_names(
     if renamed:
         context.warn(f"Repeated column names were made unique: {listing(renamed, 5)}.")
     return names
-
-
-def _warn_of_suspects(
-    grid: Grid, keys: list[str], features: Array, labelled: bool, context: Context
-) -> None:
-    n_rows, n_columns = grid.n_rows, len(features)
-    unsure = context.options.transpose is None and not grid.image_shape and not labelled
-    if unsure and 1 < n_rows <= 10 and n_columns >= max(100, 20 * n_rows):
-        context.warn(
-            f"The matrix has {n_rows} rows (samples) and {n_columns:,} columns, so it may be "
-            "transposed. If each column is a sample, set transpose=true."
-        )
-    if n_rows < 10 or n_columns < 2 or grid.image_shape or not isinstance(grid.numbers, np.ndarray):
-        return
-    first, last = int(features[0]), int(features[-1])
-    numbers = grid.numbers_of(first)
-    named_id = grid.names and _ID_NAME.fullmatch(grid.names[first][:80]) and is_whole(numbers)
-    if named_id or (numbers[0] in (0, 1) and counts_rows(numbers)):
-        context.warn(
-            f"The {grid.name_column(first)} looks like an identifier, but was read as a feature. "
-            f"If it is one, set drop={grid.option_for(first)}."
-        )
-    named = [column for column in features.tolist() if keys and keys[column] in _CLASS_NAMES]
-    suspects = [column for column in named if keys[column] in LABEL_NAMES]
-    if not labelled and context.options.label is None:
-        suspects += [column for column in named if _is_like_classes(grid, column)]
-        ends = [column for column in (last, first) if _is_like_classes(grid, column)]
-        others = features[:: n_columns // 8 + 1].tolist()
-        if ends and 2 * sum(_is_like_classes(grid, column) for column in others) <= len(others):
-            suspects += ends
-    if suspects and name_key(context.options.label or "") != "none":
-        option = grid.option_for(suspects[0])
-        context.warn(
-            f"The {grid.name_column(suspects[0])} looks like class labels, but was read as a "
-            f"feature. If it is not one, set label={option} or drop={option}."
-        )
-
-
-def _is_like_classes(grid: Grid, column: int) -> bool:
-    numbers = grid.numbers_of(column)
-    if not is_whole(numbers):
-        return False
-    classes = np.unique(numbers[~np.isnan(numbers)])
-    few = 2 <= len(classes) <= min(30, grid.n_rows // 5)
-    return bool(few and classes[0] >= -1 and classes[-1] <= 2 * len(classes) + 1)

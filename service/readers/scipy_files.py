@@ -4,10 +4,12 @@ import io
 import math
 import struct
 import zlib
+from collections.abc import Iterator
 from functools import partial
 from typing import Any, BinaryIO
 
 import scipy.io
+import scipy.sparse
 
 from service.readers.arrays import Variable, grid_of, read_variables
 from service.readers.grid import Grid
@@ -52,17 +54,25 @@ def _check_entries(text: bytes) -> None:
 
 def read_mat(file: BinaryIO, context: Context) -> Grid:
     _check_unpacked_size(file, context.limits)
-    variables = [
-        Variable(
-            name,
-            shape,
-            kind not in _NOT_NUMERIC,
-            partial(_load, file, name, shape, kind, context.limits),
-        )
-        for name, shape, kind in scipy.io.whosmat(file)
-        if not name.startswith("__")
-    ]
+    variables: list[Variable] = []
+    for name, shape, kind in scipy.io.whosmat(file):
+        load = partial(_load, file, name, shape, kind, context.limits)
+        if kind == "struct" and shape == (1, 1):
+            variables += _fields(name, load(), context.limits)
+        elif not name.startswith("__"):
+            variables.append(Variable(name, shape, kind not in _NOT_NUMERIC, load))
     return read_variables(variables, context)
+
+
+def _fields(name: str, record: Any, limits: Limits) -> Iterator[Variable]:
+    """The arrays in a struct, named as version 7.3 names them."""
+    for field in record.dtype.names or ():
+        path, value = f"{name}/{field}", record[field].item()
+        if value.dtype.names and value.shape == (1, 1):
+            yield from _fields(path, value, limits)
+        else:
+            is_numeric = value.dtype.kind in "buifc"
+            yield Variable(path, value.shape, is_numeric, partial(_checked, value, limits))
 
 
 def _load(file: BinaryIO, name: str, shape: tuple[int, ...], kind: str, limits: Limits) -> Any:
@@ -70,7 +80,12 @@ def _load(file: BinaryIO, name: str, shape: tuple[int, ...], kind: str, limits: 
         limits.check_sparse(shape, 0)
     else:
         limits.check_cells(math.prod(shape))
-    array = scipy.io.loadmat(file, variable_names=[name], spmatrix=False)[name]
+    return _checked(scipy.io.loadmat(file, variable_names=[name], spmatrix=False)[name], limits)
+
+
+def _checked(array: Any, limits: Limits) -> Any:
+    if scipy.sparse.issparse(array):
+        limits.check_sparse(array.shape, 0)
     limits.check_cells(array.size)
     return array
 

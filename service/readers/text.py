@@ -15,7 +15,14 @@ from service.readers.cells import Block, RaggedRowError, Rows
 from service.readers.delimiter import CANDIDATES, DECLARATION, guess_delimiter
 from service.readers.grid import Grid
 from service.readers.layout import Layout, find_layout
-from service.readers.lines import HIDDEN, raw_blocks, split_line, unpad, unquoted_blocks
+from service.readers.lines import (
+    HIDDEN,
+    is_top_quoted,
+    raw_blocks,
+    split_line,
+    unpad,
+    unquoted_blocks,
+)
 from service.readers.notation import guess_decimal, read_spelled_numbers
 from service.readers.options import WHITESPACE
 from service.readers.reading import Context, size_of
@@ -41,8 +48,8 @@ def read_text(file: BinaryIO, context: Context) -> Grid:
     blocks = unquoted_blocks(
         chain([DECLARATION.sub(b"\n", head, 1) if declared else head], raw), delimiter
     )
-    head = next(blocks, b"")
-    layout = find_layout(head, delimiter, context)
+    head, is_quoted = next(blocks, b""), is_top_quoted(head)
+    layout = find_layout(head, delimiter, is_quoted, context)
     head = _skip_lines(head, layout.first_line - 1)
     decimal = options.decimal or _guess_decimal(head, delimiter)
     dialect = Dialect(options.encoding, delimiter, decimal, layout)

@@ -1,5 +1,6 @@
 import gzip
 import io
+import json
 import pickle
 import zipfile
 
@@ -83,6 +84,8 @@ FILES = {
     "mtx dense, gzipped": gzip.compress(written(scipy.io.mmwrite, MATRIX)),
     "mat 4": written(scipy.io.savemat, {"M": MATRIX}, format="4"),
     "mat 5": written(scipy.io.savemat, {"M": MATRIX, "note": "trees"}),
+    "mat 5 struct": written(scipy.io.savemat, {"trees": {"M": MATRIX, "year": 2024}}),
+    "mat 5 sparse": written(scipy.io.savemat, {"M": sparse.csc_array(MATRIX)}),
     "mat 7 sparse": written(scipy.io.savemat, {"M": sparse.csc_array(MATRIX)}, do_compression=True),
     "mat 7.3": matlab_73(lambda root: root.update(M=MATRIX.T)),
     "mat 7.3 sparse": matlab_73(matlab_sparse),
@@ -90,11 +93,14 @@ FILES = {
     "h5ad": hdf5(anndata),
     "parquet": written(pl.DataFrame(MATRIX, NAMES).write_parquet),
     "parquet of vectors": written(pl.DataFrame({"v": MATRIX.tolist()}).write_parquet),
+    "parquet of records": written(pl.DataFrame({"r": FRAME.to_dict("records")}).write_parquet),
     "xlsx": written(workbook, Empty=[], Trees=[["Trees"], [], NAMES, *MATRIX.tolist()]),
     "json rows": FRAME.to_json(orient="values").encode("utf-8-sig"),
     "json records": FRAME.to_json(orient="records", indent=2).encode("utf-16"),
     "json lines": FRAME.to_json(orient="records", lines=True).encode(),
     "json object": FRAME.to_json(orient="split").encode(),
+    "json columns": json.dumps(FRAME.to_dict("list")).encode(),
+    "json lines of rows": "\n".join(map(json.dumps, [NAMES, *MATRIX.tolist()])).encode(),
     "text in a zip": written(archive, trees=CSV),
     "text": CSV,
 }
@@ -119,7 +125,9 @@ def test_every_format_keeps_to_the_limit_on_cells(name):
     assert "limit of 11" in refusal(FILES[name], TooLargeError, limits=Limits(max_cells=11))
 
 
-@pytest.mark.parametrize("name", ["npz", "mtx dense, gzipped", "mat 7 sparse", "h5ad", "xlsx"])
+@pytest.mark.parametrize(
+    "name", ["npz", "mtx dense, gzipped", "mat 7 sparse", "h5ad", "xlsx", "parquet"]
+)
 def test_compressed_files_keep_to_the_limit_on_bytes(name):
     limits = Limits(max_decompressed_bytes=50)
     assert "unpacks" in refusal(FILES[name], TooLargeError, limits=limits)
@@ -164,6 +172,54 @@ def test_variables_are_chosen_only_where_the_choice_is_plain(save):
     )
 
 
+def test_labels_and_names_are_found_by_the_names_of_their_variables():
+    keras = written(np.savez, x_train=IMAGES, y_train=[1, 2, 3, 4], x_test=IMAGES, y_test=[5] * 4)
+    assert read(keras, variable="x_train").table.labels.values() == [1, 2, 3, 4]
+    assert read(keras, variable="x_test").table.labels.values() == [5] * 4
+    table = read(written(np.savez, data=MATRIX, target=SPECIES, feature_names=NAMES)).table
+    assert (table.columns, table.labels.values()) == (NAMES, SPECIES)
+    struct = {"trees": {"X": MATRIX, "y": np.array(SPECIES, object)}}
+    assert read(written(scipy.io.savemat, struct)).table.labels.values() == SPECIES
+
+
+@pytest.mark.parametrize("orient", ["split", "records", "index", "columns", "values", "table"])
+def test_every_json_layout_of_pandas_gives_the_table(orient):
+    reading = read(FRAME.assign(kind=SPECIES).to_json(orient=orient))
+    assert (values(reading), reading.table.labels.values()) == (MATRIX.tolist(), SPECIES)
+
+
+def test_json_that_could_be_either_way_up_is_refused():
+    text = FRAME.set_axis(list("abcd")).to_json(orient="index")
+    assert "transpose=true" in refusal(text)
+    reading = read(text, transpose=True)
+    assert (values(reading), reading.table.columns) == (MATRIX.tolist(), NAMES)
+
+
+def test_the_index_that_pandas_declares_in_parquet_is_not_a_feature():
+    frame = pl.DataFrame(MATRIX, NAMES).with_columns(plot=pl.Series([7, 3, 9, 1]), age=0.5)
+    about = {"pandas": json.dumps({"index_columns": ["plot", "age"]})}
+    content = written(frame.write_parquet, metadata=about)
+    table = read(content).table
+    assert (table.columns, table.annotations[table.row_names].tolist()) == (NAMES, [7, 3, 9, 1])
+    assert read(content, label="plot").table.labels.values() == [7, 3, 9, 1]
+
+
+def test_parquet_is_held_to_the_limits_before_its_pages_are_read():
+    content = written(pl.DataFrame({"v": [[0.5] * 1000]}).write_parquet)
+    footer = int.from_bytes(content[-8:-4], "little") + 8
+    without_pages = content[:5].ljust(len(content) - footer, b"\xff") + content[-footer:]
+    assert "damaged" in refusal(without_pages)
+    assert "999 cells" in refusal(without_pages, TooLargeError, limits=Limits(max_cells=999))
+
+
+def test_a_pandas_store_is_not_read_in_part():
+    def store(root):
+        root.update({"df/block0_values": MATRIX, "df/block1_values": [[1], [2], [3], [4]]})
+        root["df"].attrs["pandas_type"] = "frame"
+
+    assert "to_parquet" in refusal(hdf5(store))
+
+
 def test_anndata_keeps_its_cells_and_genes():
     table = read(FILES["h5ad"]).table
     assert (table.columns, table.labels.values()) == (NAMES, SPECIES)
@@ -194,9 +250,27 @@ def test_nothing_is_unpickled():
     assert "never" in refusal(pickle.dumps(MATRIX))
 
 
-def test_damaged_sparse_matrices_are_refused():
-    parts = {"format": "csc", "shape": [2, 2], "data": [1.0], "indptr": [0, 1, 1]}
-    assert "damaged" in refusal(written(np.savez, indices=[10**6], **parts))
+@pytest.mark.parametrize("layout", ["csr", "csc"])
+@pytest.mark.parametrize(
+    ("indices", "indptr"),
+    [
+        ([10**6], [0, 1, 1]),
+        ([-1], [0, 1, 1]),
+        ([2**32], [0, 1, 1]),
+        ([0.5], [0, 1, 1]),
+        ([0], [0, 10**6, 1]),
+        ([0], [0, 0, 0]),
+        ([0], [0, 1]),
+        ([0], [1, 1, 1]),
+        (np.zeros(0, int), [0, 10**6, 0]),
+    ],
+)
+def test_damaged_sparse_matrices_are_refused(layout, indices, indptr):
+    parts = {"format": layout, "shape": [2, 2], "data": np.ones(len(indices))}
+    assert "damaged" in refusal(written(np.savez, indices=indices, indptr=indptr, **parts))
+
+
+def test_matrix_market_is_not_read_up_to_a_stray_character():
     assert "line 3" in refusal(b"%%MatrixMarket matrix coordinate real general\n2 2 1\n1 1 1,5\n")
 
 

@@ -2,6 +2,8 @@
 
 import os
 import random
+import subprocess
+import sys
 
 import pytest
 
@@ -35,7 +37,6 @@ TEXTS = [
     b"x,label\n1,a\n2,a\n",
     b"a\nb\na\nb\n",
 ]
-# The C parsers of the other formats can crash, which only a process of their own survives.
 ARRAYS = [idx(IMAGES), *(content for name, content in FILES.items() if name.startswith("np"))]
 
 
@@ -66,3 +67,21 @@ def test_mangled_files_give_a_table_or_a_refusal(samples):
             assert table.columns is None or len(set(table.columns)) == n_columns
             assert all(len(column) == n_rows for column in table.annotations.values())
     assert outcomes == {"read", "refused"}
+
+
+def test_mangled_binary_files_give_a_sound_table_or_a_refusal(pytestconfig):
+    outcomes, n_files = [], ROUNDS // 5
+    while len(outcomes) < n_files:
+        seeds = str(len(outcomes)), str(n_files - 1)
+        run = subprocess.run(
+            [sys.executable, "-m", "tests.service.readers.fuzz_binary", *seeds],
+            capture_output=True,
+            text=True,
+            cwd=pytestconfig.rootpath,
+        )
+        outcomes += run.stdout.split()[1::2]
+        assert run.returncode <= 0, f"seed {len(outcomes)}: {run.stderr}"
+        # A signal is a crash in a library, which the API's helper processes are there to survive.
+        outcomes += ["crashed"] * (run.returncode < 0)
+    assert {"read", "refused"} <= set(outcomes)
+    assert outcomes.count("crashed") <= n_files / 50

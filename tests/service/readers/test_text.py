@@ -6,13 +6,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from service.readers import lines
+from service.readers import cells, lines
 from tests.service.readers.support import MATRIX, NAMES, SPECIES, read, refusal, values, written
 
 BODY = "5.1,3.5,-1.25\n4.9,3.0,0.002\n6.3,2.75,1400.5\n5.8,2.7,5.1\n"
 CLEAN = "length,width,mass\n" + BODY
 GERMAN = CLEAN.replace(",", ";").replace(".", ",")
 FRAME = pd.DataFrame(MATRIX, columns=NAMES)
+SPECIES_INDEX = pd.Index(SPECIES)
 
 
 def each_cell(text, form, old=",", new=","):
@@ -61,6 +62,12 @@ WITH_HEADER = {
     "exponents": CLEAN.replace("0.002", "2E-03").replace("1400.5", "+1.4005e3"),
     "fortran exponents": CLEAN.replace("0.002", "2.0D-03"),
     "typographic minus": CLEAN.replace("-", "−"),
+    "dash for a minus": CLEAN.replace("-", "–"),
+    "full-width digits": CLEAN.replace("2.75", "２．７５"),
+    "invisible marks": CLEAN.replace("2.75", "\u202a2.75\u200b"),
+    "pandas index of fractions": FRAME.set_axis([0, 0.5, 1, 1.5]).to_csv(),
+    "pandas index of two levels": FRAME.set_index([SPECIES_INDEX, FRAME.index]).to_csv(),
+    "savetxt with commas in its header": written(np.savetxt, MATRIX, header=",".join(NAMES)),
     "thousands": CLEAN.replace("1400.5", '"1,400.5"'),
     "thousands with decimal commas": GERMAN.replace("1400", "1.400"),
     "thousands with spaces": GERMAN.replace("1400", "1 400"),
@@ -117,13 +124,17 @@ def test_a_clean_file_has_no_warnings(text):
     ("text", "said"),
     [
         (WITH_HEADER["title"], "'Trees'"),
-        (WITH_HEADER["id column"], "'Id' numbers the rows"),
+        (WITH_HEADER["id column"], "'Id' indexes the rows"),
         (WITH_HEADER["thousands"], "'1,400.5' was read as 1400.5"),
         (WITH_HEADER["rows of separators"], "1 empty row(s) were skipped, from line 4"),
         (WITHOUT_HEADER["pandas' numbered header"], "header=false"),
         ("id,x\n7,1.5\n3,2.5\n" + "9,1.5\n" * 9, "drop=id"),
-        ("400,410,420\n" + "0.5,0.25,0.125\n0.25,0.5,0.75\n" * 3, "header=true"),
-        ("x,y,ok\n1,2,TRUE\n3,4,FALSE\n", "Write 1 and 0"),
+        ("0,0.5,1\n" + "0.5,0.25,0.125\n0.25,0.75,0.5\n" * 3, "header=true"),
+        ("x,y,ok\n1,2,TRUE\n3,4,FALSE\n", "read as 1 and 0 in column 'ok'"),
+        ("x,day,y\n1,2024-01-01,2\n3,2024-01-02,5\n", "out of the matrix: column 'day'"),
+        ("x,class\n1,EU\n2,NA\n3,EU\n", "1 row(s) have no label, from row 2"),
+        ("x,class\n1,oak\n5,oak\n3,oak\n4,oa", "row 4 has the label 'oa'"),
+        ("x,class\n1,oak\n5,oak.\n3,oak\n4,oak", "if it means 'oak'"),
         ("x,x,x_2\n1,2,3\n", "'x_2', 'x_2_2'"),
         (written(np.savetxt, np.random.default_rng(0).random((3, 200))), "transpose=true"),
         ("".join(f"{i / 7},{i / 3},{i % 3}\n" for i in range(30)), "label=2"),
@@ -159,6 +170,13 @@ def test_guesses_and_suspicions_are_warned_of(text, said):
         (CLEAN.replace("2.75", "-Inf"), ["Row 3, column 'width'", "infinite"]),
         (CLEAN.replace("2.75", "1e999"), ["Row 3, column 'width'", "infinite"]),
         ("x,class\n1,Oak\n2,oak\n", ["'Oak' (row 1)", "'oak' (row 2)", "case"]),
+        ("x,y\n1,2.5 kg\n2,7.5 kg\n", ["Row 1 (line 2), column 'y'", "plain numbers"]),
+        ("x,y\n1,<0.1\n2,<0.1\n", ["Row 1 (line 2), column 'y'", "plain numbers"]),
+        ("1,5\n2,05\n", ["one number or two"]),
+        ("tree,x\nTotal,3\na,1\nb,2\n", ["Row 1 (line 2)", "totals"]),
+        ("tree,x\na,1\nb,2\nMean,1.5\nSD,0.7\n", ["Row 3 (line 4)", "totals"]),
+        ("1,2,3\n" + BODY * 2, ["header=true"]),
+        (pd.Series(MATRIX[:, 0].repeat(2)).to_csv(index=False), ["header=true"]),
         ("0,1,2\n2,1,0\n1,1,1\n", ["header=true"]),
         (CLEAN.replace("4.9", '"4.9'), ["never closed", "4.9"]),
         ("größe,x\n1,2\n".encode("cp1252"), ["encoding option"]),
@@ -191,6 +209,14 @@ def test_damage_and_doubt_are_refused_by_place_and_remedy(text, parts):
         ("x,y\n1,?\n2,3\n", {"drop": "y"}, [[1], [2]]),
         ("country,2019,2020\nChad,1.5,2\nPeru,3,4\n", {}, [[1.5, 2], [3, 4]]),
         ("x,y,Id\n1.5,2,1\n3,4,2\n", {}, [[1.5, 2], [3, 4]]),
+        ("body mass\n1.5\n2\n", {}, [[1.5], [2]]),
+        ("x,ok\n1.5,True\n2,False\n", {}, [[1.5, 1], [2, 0]]),
+        ("x,target\n1.5,True\n2,False\n", {}, [[1.5], [2]]),
+        ("x,dose\n1.5,10mg\n2,10mg\n", {}, [[1.5], [2]]),
+        (pd.Series([1.5, 2.5]).to_csv(), {}, [[1.5], [2.5]]),
+        ('"4","2"\n1,5\n', {}, [[1, 5]]),
+        ('"400" "410"\n"1" 1.5 2\n"2" 3 4\n', {}, [[1.5, 2], [3, 4]]),
+        ("1,2,3\n4,5,6\n7,8,10\n", {}, [[1, 2, 3], [4, 5, 6], [7, 8, 10]]),
         ("Mg,Na,Al\n1,2,3\n", {}, [[1, 2, 3]]),
         ("Sample 1\t2\nSample 2\t3\n", {}, [[2], [3]]),
         ('a;b,1,2\n5" pipe,3,4\n6" pipe,5,7\n', {}, [[1, 2], [3, 4], [5, 7]]),
@@ -200,7 +226,34 @@ def test_options_and_odd_tables_give_the_meant_matrix(text, options, expected):
     assert values(read(text, **options)) == expected
 
 
-@pytest.mark.parametrize("cell", ["", "NA", "NaN", "n/a", "#N/A", "#DIV/0!", '""', " "])
+@pytest.mark.parametrize("corner", [None, "", "sample"])
+@pytest.mark.parametrize("names", ["400,410,420", "400.5,410.5,420.5", "4000,3998,3996"])
+def test_a_scale_of_numbers_far_from_the_data_is_a_header(names, corner):
+    frame = pd.DataFrame(np.random.default_rng(0).random((8, 3)), list("abcdefgh"))
+    frame.columns = names.split(",")
+    reading = read(frame.to_csv(index=corner is not None, index_label=corner))
+    assert (values(reading), reading.table.columns) == (frame.values.tolist(), names.split(","))
+
+
+def test_a_first_sample_is_not_taken_for_a_header():
+    for seed in range(200):
+        random = np.random.default_rng(seed)
+        matrix = random.normal(5, 1, (12, 3)).round(seed % 3)
+        assert values(read(written(np.savetxt, matrix, "%g", ","))) == matrix.tolist()
+
+
+def test_a_column_that_never_changes_does_not_hide_the_labels():
+    assert read(FRAME.assign(kind=SPECIES, site="A").to_csv()).table.labels.values() == SPECIES
+
+
+@pytest.mark.parametrize("last", [2.0, 0.5, 0.1])
+def test_later_blocks_may_need_more_room_and_a_wider_type(last, monkeypatch):
+    monkeypatch.setattr(lines, "BLOCK_BYTES", 200)
+    text = "x,y\n" + f"{1:.60f},7\n" * 20 + "3,4\n" * 2000 + f"5,{last}\n"
+    assert values(read(text)) == [[1, 7]] * 20 + [[3, 4]] * 2000 + [[5, last]]
+
+
+@pytest.mark.parametrize("cell", ["", "NA", "-nan", "NaN", "n/a", "#N/A", "#DIV/0!", '""', " "])
 @pytest.mark.parametrize("text", [CLEAN, BODY])
 def test_missing_values_are_counted_and_placed(text, cell):
     summary = read(text.replace("5.1,", f"{cell},")).table.summary()
@@ -248,6 +301,7 @@ def test_a_random_matrix_comes_back_bit_for_bit_in_any_dialect(seed, monkeypatch
         return choices[random.integers(len(choices))]
 
     monkeypatch.setattr(lines, "BLOCK_BYTES", pick(61, 500, 1 << 20))
+    monkeypatch.setattr(cells, "_PIECE_BYTES", (64, 1 << 17)[seed % 2])
     shape = random.integers(3, 60), random.integers(2, 40)
     matrix = random.normal(size=shape) * 10.0 ** random.integers(-30, 30, shape)
     matrix[2:][random.random(shape)[2:] < pick(0, 0.8)] = 0
