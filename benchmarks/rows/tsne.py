@@ -26,7 +26,7 @@ def _h2pack(rows: Floats, width: int = 2, iterations: int = 750, perplexity: int
     from tsne_h2pack import TSNE
 
     search = "faiss" if len(rows) > 10_000 else "exact"
-    options = {"init": "pca", "knn_method": search, "n_jobs": available_cores(), "random_state": 0}
+    options = {"knn_method": search, "n_jobs": available_cores(), "random_state": 0}
     return TSNE(width, perplexity, max_iter=iterations, **options).fit_transform(rows)
 
 

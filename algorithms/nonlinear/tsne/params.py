@@ -37,7 +37,7 @@ class MapParams(Strict):
     iterations: int | None = pydantic.Field(None, ge=1, le=_MOST_ITERATIONS)
     """In total, the exaggerated ones included."""
     early_exaggeration: float | None = pydantic.Field(None, ge=1, le=1000)
-    """The factor on attraction at first: 12 (fast) or 4 (classic); 1 turns it off."""
+    """The factor on attraction at first: from 12 (fast) or 4 (classic); 1 turns it off."""
     exaggeration_iterations: Iteration | None = None
     """How many of the iterations are exaggerated."""
     learning_rate: Rate | Literal["auto"] | None = None
@@ -108,7 +108,10 @@ def _classic(n_rows: int) -> dict[str, Any]:
 def _fast(params: MapParams, n_rows: int) -> dict[str, Any]:
     # Small data can afford a longer, gentler run.
     spare = min(1, max(0, (50_000 - n_rows) / 30_000))
-    early, late = 100 + 10 * round(5 * spare), FEWEST_LATE_ITERATIONS + 10 * round(8 * spare)
+    # A cluster of very many rows needs more exaggeration to gather, or it ends up in pieces.
+    bulk = min(max(1, n_rows / 80_000), 16)
+    early = 10 * round(10 * bulk ** (1 / 3) + 5 * spare)
+    late = FEWEST_LATE_ITERATIONS + 10 * round(8 * spare)
     if params.iterations is not None:
         early = min(250, params.iterations // 3)
     elif params.exaggeration_iterations is not None:
@@ -116,7 +119,7 @@ def _fast(params: MapParams, n_rows: int) -> dict[str, Any]:
     return {
         "algorithm": "auto",
         "iterations": min(early + late, _MOST_ITERATIONS),
-        "early_exaggeration": 12.0,
+        "early_exaggeration": float(round(12 * bulk**0.5)),
         "exaggeration_iterations": early,
         "learning_rate": "auto",
         "init": "pca",
