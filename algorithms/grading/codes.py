@@ -2,8 +2,6 @@
 
 from functools import partial
 
-import numpy as np
-
 from algorithms.grading import reconstruction
 from algorithms.grading.case import Case, spread_of
 from algorithms.grading.maps import mark_neighbours
@@ -44,11 +42,11 @@ def _mark(case: Case, given: Given) -> Marks:
 
 
 def _judge(case: Case, name: str, total: float) -> Mark:
-    known, variance = (
-        case["reconstruction_error_sum"],
-        case.n_rows * spread_of(case.in_units.matrix) ** 2,
-    )
-    error = float(np.maximum(total - known, 0) / np.maximum(known, _NEGLIGIBLE * variance or 1))
+    known = case["reconstruction_error_sum"]
+    variance = case.n_rows * spread_of(case.in_units.matrix) ** 2
+    # Beside the reference's error, or what it explains if that is less, lest the mean row pass.
+    size = max(min(known, variance - known), _NEGLIGIBLE * variance) or 1
+    error = max(total - known, 0) / size
     if total < 0 or total * _TOO_GOOD < known - 1e-3 * variance:
         return Mark(False, error, "This error is lower than a code of that width can give.")
     unfinished = Mark(total < 0.9 * variance).given_that(NOT_CONVERGED)

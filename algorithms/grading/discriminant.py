@@ -16,7 +16,7 @@ from algorithms.grading.spectra import mark_values
 from algorithms.linear.components import reciprocal
 from algorithms.linear.within import Classes, Whitener, fit_whitener
 
-_ZERO = 1e-7
+_ZERO, _ROUNDING = 1e-7, 1e-12
 _INDEPENDENT = 1e-2
 # Up to this shrinkage, S_W was singular only in directions along which no row varies.
 _TOKEN_SHRINKAGE = 1e-6
@@ -164,9 +164,13 @@ def _mark_embedding(
         return Mark(False, remark=_REPEATED)
     directions, free = mixes @ basis, values[chosen] == 0
     if free.any():
-        used = np.linalg.lstsq(rows.dense(), centred[:, free])[0].T
-        directions[free] = linalg.without(used, linalg.svd(problem.root)[2][: len(basis)])
-        if np.any(~centred.any(axis=0) & case["embedding"].any(axis=0)):
+        used, _, rank, _ = np.linalg.lstsq(rows.dense(), centred[:, free])
+        if rank <= len(basis) and not free.all():
+            # The rows vary in no other direction, so those coordinates are only rounding.
+            given, centred = given * ~free, centred * ~free
+        elif centred[:, free].any(axis=0).all():
+            directions[free] = linalg.without(used.T, linalg.svd(problem.root)[2][: len(basis)])
+        else:
             return Mark(False, remark=_REPEATED)
     return _mark_projection(
         case, scatters, given if placed else centred - scatters.centre @ directions.T, directions
@@ -179,6 +183,8 @@ def _mark_projection(case: Case, scatters: _Scatters, given: Floats, directions:
     offset = (scatters.space.matrix.moments.mean + scatters.centre) @ directions.T
     gains = reciprocal(np.abs(given).max(axis=0))
     gains[gains == 0] = 1
+    reach = np.abs(directions) @ scatters.space.matrix.moments.scale(case.n_rows)
+    gains[np.abs(expected).max(axis=0) < _ROUNDING * reach] = 0  # no row varies that way
     own = np.maximum(np.abs(expected).max(axis=0) * gains, 1e-12)
     centred, moved = (
         case.compare("embedding", given * gains, (expected + each) * gains, 1, own)

@@ -101,11 +101,13 @@ class Gaussians:
 def _covariances(rows: Floats, kind: str, shares: Floats, means: Floats, counts: Floats) -> Floats:
     def spread(index: int) -> Floats:
         gaps, weights = rows - means[index], shares[:, index] / counts[index]
-        return (gaps.T * weights) @ gaps if kind in ("full", "tied") else weights @ np.square(gaps)
+        if kind in ("full", "tied"):
+            return np.asarray((gaps.T * weights) @ gaps)
+        return np.asarray(weights @ np.square(gaps))
 
     each = np.array([spread(index) for index in range(len(means))])
     if kind == "tied":
         each[:] = np.tensordot(counts / counts.sum(), each, 1)
     elif kind == "spherical":
         each[:] = each.mean(axis=1, keepdims=True)
-    return np.asarray(each)
+    return each

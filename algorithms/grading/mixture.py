@@ -15,6 +15,7 @@ from algorithms.grading.clusters import (
     match_clusters,
     same_partition,
 )
+from algorithms.grading.distance import distance
 from algorithms.grading.gaussians import VARIANCE_FLOOR, Gaussians
 from algorithms.grading.likelihood import mark_likelihood
 from algorithms.grading.marks import Given, Mark, Marks, Theory, agreeing
@@ -181,10 +182,11 @@ class _Mixtures:
             marks["bic"] = mark_likelihood(case, "bic", (penalty - given["bic"]) / 2, total, slack)
         if "objective" in given:
             gaps = (self.rows - model.means[model.shares.argmax(axis=1)]) * self.units
-            error = [
-                abs(given["objective"] * n / np.vdot(gaps, gaps) - 1) for n in (1, case.n_rows)
-            ]
-            plain, mean = (case.within("objective", each, 0 if exact else 1e-2) for each in error)
+            cost, floor = float(np.vdot(gaps, gaps)), 1e-12 * case.n_rows * case.spread**2
+            plain, mean = (
+                case.within("objective", distance(stated, cost, floor), 0 if exact else 1e-2)
+                for stated in (given["objective"], given["objective"] * case.n_rows)
+            )
             marks["objective"] = plain.or_else([mean.given_that(MEAN_NOT_SUM)])
         if found is None:
             return marks

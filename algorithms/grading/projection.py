@@ -16,7 +16,8 @@ _PAIRS = 200
 # The bar is this many times the worst distortion among so many draws, fewer where they are large.
 _MARGIN, _DRAWS, _FEWEST_DRAWS, _DRAWN_ENTRIES = 1.5, 100, 10, 2_000_000
 # Standard deviations of a fair draw's mean squared entry.
-_UNLIKELY = 6
+_UNLIKELY = 5
+_SHRUNK = 1e-3
 _LINEAR_COLUMNS = 2000
 _DISTORTS = (
     "This changes distances more than a fair draw does. Check the scale of the entries, and that "
@@ -41,8 +42,8 @@ def _mark(case: Case, given: Given) -> Marks:
     bar = _MARGIN * max(map(distortion, draws)) + 1e-6 * lengths.mean()
 
     def judge(name: str, mapped: Floats) -> Mark:
-        if not mapped.any() and all(each.any() for each in draws):
-            return Mark(False, remark="This puts every row at the same place.")
+        if np.abs(mapped).max() < _SHRUNK * min(np.abs(each).max() for each in draws):
+            return Mark(False, remark="This puts every row at nearly the same place.")
         mark = case.mark(name, max(distortion(mapped) - bar, 0) / (bar or 1))
         return mark if mark.fits else replace(mark, remark=_DISTORTS)
 
@@ -75,8 +76,9 @@ def _mark_entries(case: Case, components: Floats) -> Mark:
     if n_columns >= 4 * count + 16 and (values := linalg.svd(components)[1])[-1] < 1e-3 * values[0]:
         return Mark(False, remark="Some direction repeats the others.")
     wanted = 1 / (n_columns if case.params.distribution == "orthonormal" else count)
-    error = abs(np.mean(components**2) / wanted - 1)
-    mark = case.within("components", error, _UNLIKELY * np.sqrt(2 / components.size))
+    # The cube root of a mean of squared normals is nearly normal itself.
+    error = abs(np.cbrt(np.mean(components**2) / wanted) - 1)
+    mark = case.within("components", error, _UNLIKELY * np.sqrt(2 / (9 * components.size)))
     return (
         mark if mark.fits else replace(mark, remark="The entries are not scaled as the task asks.")
     )

@@ -1,13 +1,21 @@
-"""The Gradescope example, against a real server."""
+"""The Gradescope example, against a real server.
+
+`python -m tests.examples.test_autograder` times the grading of 500 submissions.
+"""
 
 import json
 import subprocess
 import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
-from tests.servers import Client, clean_env
+from tests.algorithms.grading import students
+from tests.algorithms.grading.data import load
+from tests.servers import WAIT, Client, Server, clean_env
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "autograder"
 RIGHT = (EXAMPLE / "submission" / "solution.py").read_text()
@@ -69,3 +77,38 @@ def test_a_crash_and_an_endless_loop_are_failed_tests(server, grade):
     assert score == 0
     assert "ZeroDivisionError" in outputs["embedding"]
     assert "took over 3 s" in outputs["hard_for_pca"]
+
+
+def grade_class(client, size, clients):
+    """The scores of a class in which every fourth student forgets to centre."""
+    rows = load("iris")[0]
+    path = f"/v1/jobs/{client.run(method='pca', data=rows)['id']}/check?include=result"
+    points = {"embedding": 3, "components": 2, "eigenvalues": 2}
+    answers = [
+        {name: value.tolist() for name, value in students.pca(rows, centre=centre).items()}
+        for centre in (False, True, True, True)
+    ]
+
+    def submit(student):
+        body = {"answer": answers[student % 4], "points": points}
+        return client.post(path, json=body, headers=WAIT).json()["result"]["score"]
+
+    with ThreadPoolExecutor(clients) as pool:
+        return list(pool.map(submit, range(size)))
+
+
+def test_a_class_is_graded_side_by_side(client):
+    assert grade_class(client, 20, clients=4) == [0, 1, 1, 1] * 5
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        own = Server(Path(folder))
+        try:
+            grade_class(own.client, 8, clients=4)
+            for clients in (1, 8):
+                start = time.perf_counter()
+                grade_class(own.client, 500, clients)
+                print(f"500 submissions, {clients} at a time: {time.perf_counter() - start:.1f} s")
+        finally:
+            own.close()

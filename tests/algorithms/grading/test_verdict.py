@@ -184,7 +184,7 @@ def test_accepted_mistakes_pass_but_only_if_all_are_accepted():
     answer = s.only(answer, "eigenvalues")
 
     def outcome(*accept):
-        return outcomes(PCA.check(answer, accept=accept))["eigenvalues"]
+        return outcomes(PCA.check(answer, accept=list(accept)))["eigenvalues"]
 
     assert outcome() == (False, "standardized")
     assert outcome("standardized") == (False, "ascending_order")
@@ -277,6 +277,32 @@ def test_sparse_rows_are_graded_as_dense_ones(method, params):
 
     assert task.check(s.only(answer, output))["passed"]
     assert not task.check({output: answer[output][::-1]})["passed"]
+
+
+DEGENERATE = {
+    "tiny": IRIS[::5] * 1e-80,
+    "huge": IRIS[::5] * 1e80,
+    "far": IRIS[::5] + 1e9,
+    "constant column": np.column_stack([IRIS[::5], np.full(30, 0.1)]),
+    "rank one": np.outer(IRIS[::5, 0], [1, 2, 3]),
+    "three distinct rows": np.repeat(IRIS[::50], 10, axis=0),
+}
+
+
+@pytest.mark.parametrize("data", DEGENERATE)
+@pytest.mark.parametrize("method", ["pca", "dro", "drlv", "lda", "kernel_pca", "kmeans", "gmm"])
+def test_a_result_on_degenerate_data_passes_as_its_own_answer(method, data):
+    fit = algorithms.fit(
+        method, DEGENERATE[data], SPECIES[::5], **algorithms.METHODS[method].example
+    )
+
+    assert [check for check in fit.check(dict(fit))["checks"] if not check["passed"]] == []
+
+
+def test_a_projection_shrunk_to_nothing_fails():
+    verdict = reference("random_projection", "iris").check(s.projection(IRIS, 2, 0, scale=1e-9))
+
+    assert outcomes(verdict) == {"embedding": (False, None), "components": (False, None)}
 
 
 def test_the_graders_mixture_has_the_methods_floor():
