@@ -1,10 +1,15 @@
 """The first half of a k-means iteration: each row finds its nearest centre."""
 
+from typing import Any
+
 import numpy as np
-from numba import uint64
+from llvmlite import ir
+from numba import int64, uint64, void
+from numba.core import cgutils
+from numba.extending import intrinsic
 
 from algorithms.arrays import Array, Floats, Integers, Singles
-from algorithms.clustering.distance_kernels import CENTRES, FAST, Rows, distance, signatures
+from algorithms.clustering.distance_kernels import CENTRES, FAST, INNER, Rows, distance, signatures
 from algorithms.jit import kernel
 
 # Squared distances this close are a tie, which goes to the first centre however they round.
@@ -14,16 +19,36 @@ TIE = 1e-11
 _EDGE, _TINY, _ROUNDING = 1e15, 1e-30, 2.0**-24
 _NO_CENTRE = 0x7F000000  # the bits of a float32 beyond any squared distance
 _TILE, _TILE_CELLS = 128, 1 << 17
+_ROWS_AHEAD, _BYTES_AHEAD, _CACHE_LINE = 8, 1024, 64
 
 
-@kernel(forceinline=True, **FAST)
+@intrinsic  # type: ignore[untyped-decorator]
+def _prefetch(_: Any, address: Any) -> Any:
+    """Start to fetch the cache line at this address, to read it."""
+
+    def generate(_: Any, builder: Any, __: Any, arguments: Any) -> None:
+        word = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        pointer = builder.inttoptr(arguments[0], cgutils.voidptr_t)
+        builder.call(function, [pointer, word(0), word(3), word(1)])
+
+    return void(uint64), generate
+
+
+@kernel(forceinline=True, **INNER)
 def _single(value: float, unit: float) -> np.float32:
     return np.float32(min(max(value * unit, -_EDGE), _EDGE))
 
 
-@kernel(**FAST)
+@kernel(**INNER)
 def _gather(values: Array, chosen: Integers, unit: float, tile: Singles, lengths: Singles) -> None:
+    row_bytes = values.strides[0]
     for t in range(len(chosen)):
+        # The chosen rows are scattered, so the processor cannot foresee them.
+        ahead = chosen[min(t + _ROWS_AHEAD, len(chosen) - 1)] * row_bytes
+        for offset in range(0, min(row_bytes, _BYTES_AHEAD) + _CACHE_LINE - 1, _CACHE_LINE):
+            _prefetch(values.ctypes.data + uint64(ahead + offset))
         i, length = chosen[t], np.float32(0)
         for column in range(values.shape[1]):
             # Bytes have a unit of 1, and skip the slow way round through float64.
@@ -34,7 +59,7 @@ def _gather(values: Array, chosen: Integers, unit: float, tile: Singles, lengths
         lengths[t] = length
 
 
-@kernel(**FAST)
+@kernel(**INNER)
 def _sparse_products(
     rows: Rows, chosen: Integers, unit: float, by_column: Singles, out: Singles, lengths: Singles
 ) -> None:
@@ -58,7 +83,7 @@ def _sparse_products(
         lengths[t] = length
 
 
-@kernel(**FAST)
+@kernel(**INNER)
 def _rank(
     products: Singles, lengths: Singles, norms: Singles, error: float, mask: int, keys: Integers
 ) -> None:
@@ -79,12 +104,12 @@ def _rank(
             keys[3, t] = min(keys[3, t], key)
 
 
-@kernel(forceinline=True, **FAST)
+@kernel(forceinline=True, **INNER)
 def _bound(key: int, mask: int) -> float:
     return float(np.int32(key & ~mask).view(np.float32))
 
 
-@kernel(**FAST)
+@kernel(**INNER)
 def _shrink_margins(
     start: int,
     stop: int,
@@ -108,7 +133,7 @@ def _shrink_margins(
     return count
 
 
-@kernel(**FAST)
+@kernel(**INNER)
 def _nearest(
     rows: Rows, i: int, centres: Floats, norms: Floats, bounds: Singles, t: int, reach: float
 ) -> int:
@@ -174,7 +199,7 @@ def assign(
         keys.fill(_NO_CENTRE)
         _rank(bounds, lengths, single_norms, error, mask, keys)
         for t in range(len(chosen)):
-            i, best = chosen[t], keys[0, t] & mask
+            i, best = int64(chosen[t]), keys[0, t] & mask
             extent = lengths[t] + single_norms[best]
             reach = bounds[best, t] + 2 * (error * extent + _TINY)
             if extent > _EDGE**2 / 2:
@@ -185,7 +210,7 @@ def assign(
             if margins[i, 0] <= 0:
                 best = _nearest(rows, i, centres, norms, bounds, t, reach)
             if labels[i] not in (best, -1):
-                before = distance(rows, i, centres, norms, labels[i])
+                before = distance(rows, i, centres, norms, int64(labels[i]))
                 gain += max(before - distance(rows, i, centres, norms, best), 0.0)
                 moved += 1
             labels[i] = best

@@ -6,7 +6,7 @@ non-zeros in `values[0]`. `norms` are the centres' squared lengths, which only s
 
 from typing import TypeAlias
 
-from numba import uint64
+from numba import int64, uint64
 
 from algorithms.arrays import Array, Floats, Integers
 from algorithms.jit import kernel
@@ -26,11 +26,13 @@ def signatures(returned: str, arguments: str) -> list[str]:
 
 
 # Nothing here allocates, and counting references would cost more than a short row's distance.
-FAST = {"fastmath": True, "_nrt": False}
+FAST = {"fastmath": True, "_nrt": False, "no_cfunc_wrapper": True}
+# For what only other kernels call: leaving out the way in from Python shortens the compilation.
+INNER = FAST | {"no_cpython_wrapper": True}
 CENTRES = "f8[:, ::1], f8[::1]"
 
 
-@kernel(**FAST)
+@kernel(**INNER)
 def _sparse_distance(rows: Rows, i: int, centres: Floats, norms: Floats, j: int) -> float:
     values, starts, columns = rows
     total: float = norms[j]
@@ -49,7 +51,7 @@ def _sparse_distance(rows: Rows, i: int, centres: Floats, norms: Floats, j: int)
     return total
 
 
-@kernel(forceinline=True, **FAST)
+@kernel(forceinline=True, **INNER)
 def distance(rows: Rows, i: int, centres: Floats, norms: Floats, j: int) -> float:
     """‖xᵢ − cⱼ‖²."""
     if len(rows[1]):
@@ -67,7 +69,7 @@ def own_distances(
 ) -> None:
     """out[i] = ‖xᵢ − its centre‖²."""
     for i in range(start, stop):
-        out[i] = distance(rows, i, centres, norms, labels[i])
+        out[i] = distance(rows, i, centres, norms, int64(labels[i]))
 
 
 @kernel(signatures("void", f"i8, i8, {CENTRES}, f8[::1], f8[:, ::1]"), **FAST)

@@ -18,15 +18,18 @@ from algorithms.context import Context
 from algorithms.criteria import BIC
 from algorithms.errors import InputError
 from algorithms.fields import LABELS, Axis, Field, iteration_fields
-from algorithms.matrix import Matrix
+from algorithms.matrix import BLOCK_CELLS, Matrix
 from algorithms.method import Estimate, Fit, Method, Model, Strict
 from algorithms.table import Summary, Table
-from algorithms.threads import map_blocks
+from algorithms.threads import map_blocks, split
 
 if TYPE_CHECKING:
     from algorithms.clustering.mixture import Mixture
 
 _START_ITERATIONS = 100
+# A column's unit is at most this many times the range of its central 98%. But under this share of
+# its variance, the floor would be lost in the rounding of a covariance that spans the far rows.
+_MOST_RANGES, _LEAST_VARIANCE_SHARE = 10, 1e-10
 _COVARIANCE_AXES: dict[str, tuple[Axis, ...]] = {
     "full": ("cluster", "column", "column"),
     "tied": ("column", "column"),
@@ -56,9 +59,11 @@ def resolve(params: GmmParams, summary: Summary) -> GmmParams:
 def estimate(params: GmmParams, summary: Summary) -> Estimate:
     n_rows, width, count = summary.n_rows, summary.n_columns, params.n_clusters
     matrices = {"full": count, "tied": 1}.get(params.covariance, 0)
-    iteration = 3e-5 + n_rows * count * (2e-8 + 4e-10 * width)
-    iteration += matrices * width**2 * (6e-11 * n_rows + 2e-10 * width)
-    iterations = min(params.max_iterations, 60) if params.tol else params.max_iterations
+    iteration = 3e-5 + n_rows * count * (2e-8 + 3e-10 * width)
+    iteration += matrices * width**2 * (4e-11 * n_rows + 2e-10 * width)
+    # With few rows a column, responsibilities are all but 0 or 1, and EM settles at once.
+    usual = min(100, 3 + 3 * n_rows // width) if params.tol else params.max_iterations
+    iterations = min(params.max_iterations, usual)
     starts = kmeans.estimate(kmeans.KMeansParams(n_clusters=count), summary)
     seconds = params.restarts * (starts.seconds + iterations * iteration)
     model_bytes = 8 * width * (matrices * width + count)
@@ -71,9 +76,10 @@ def fit(table: Table, params: GmmParams, context: Context) -> Fit:
     from algorithms.clustering.mixture import Mixture, weigh
 
     matrix, count = table.matrix, params.n_clusters
-    starts = _distinct_starts(matrix, params, context)
+    variances = _variances(matrix)
+    starts = _distinct_starts(matrix, _units(variances), params, context)
     # In these units the floor is one number. A sphere needs the same unit in every column.
-    units = _units(matrix, common=params.covariance == "spherical")
+    units = _units(variances, common=params.covariance == "spherical")
     points = Points.of(matrix.rescaled(None, units))
     rows = points.rows[0]
     unit_cost = len(rows) * float(np.log(units).sum())
@@ -153,13 +159,30 @@ def transform(model: Model[GmmParams], matrix: Matrix, context: Context) -> Inte
     return labels
 
 
-def _units(matrix: Matrix, common: bool = False) -> Floats:
+def _variances(matrix: Matrix) -> Floats:
+    """The columns', capped where a few far rows would lift the floor above the others' spread."""
+    n_rows, n_columns = matrix.shape
+    tail = min(1 + n_rows // 100, n_rows // 4)
+
+    def central_range(columns: slice) -> Floats:
+        ordered = matrix.take_columns(columns).block(slice(None)).T.copy()
+        ordered.sort()
+        return ordered[:, -1 - tail] - ordered[:, tail]
+
+    ranges = np.concatenate(map_blocks(central_range, split(n_columns, BLOCK_CELLS // n_rows)))
+    variances = matrix.moments.squares / n_rows
+    capped = np.clip((_MOST_RANGES * ranges) ** 2, _LEAST_VARIANCE_SHARE * variances, variances)
+    return np.where(ranges > 0, capped, variances)
+
+
+def _units(variances: Floats, common: bool = False) -> Floats:
     """Standard deviations. Constant columns, or all if `common`, get their root mean square."""
-    variances = matrix.moments.squares / matrix.shape[0]
-    return np.sqrt(np.where(matrix.moments.constant | common, variances.mean() or 1, variances))
+    return np.sqrt(np.where((variances == 0) | common, variances.mean() or 1, variances))
 
 
-def _distinct_starts(matrix: Matrix, params: GmmParams, context: Context) -> list[Integers]:
+def _distinct_starts(
+    matrix: Matrix, units: Floats, params: GmmParams, context: Context
+) -> list[Integers]:
     """k-means partitions, alternately of the columns as given and standardised, without repeats."""
     from algorithms.clustering.lloyd import lloyd, starting_centres
 
@@ -181,9 +204,7 @@ def _distinct_starts(matrix: Matrix, params: GmmParams, context: Context) -> lis
         return numbering(labels, count).astype(np.min_scalar_type(count))[labels]
 
     # One form of the rows at a time, since each is a copy.
-    for first, form in enumerate(
-        [matrix, matrix.rescaled(None, _units(matrix))][: params.restarts]
-    ):
+    for first, form in enumerate([matrix, matrix.rescaled(None, units)][: params.restarts]):
         points = Points.of(form)
         for restart in range(first, params.restarts, 2):
             starts[restart] = partition(points, restart)

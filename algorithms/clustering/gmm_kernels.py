@@ -1,25 +1,60 @@
 """The inner loops of EM for a Gaussian mixture.
 
-A covariance Σ is held with a whitener W, for which WᵀW = Σ⁻¹. Both have the shape (k, D, D) if
-full, (1, D, D) if tied, and (k, 1, D) if diagonal or spherical.
+A covariance Σ is held with a lower triangular whitener W, for which WᵀW = Σ⁻¹. Both have the shape
+(k, D, D) if full, (1, D, D) if tied, and (k, 1, D) if diagonal or spherical.
 """
 
 import numpy as np
 
 from algorithms.arrays import Floats, Integers
+from algorithms.clustering.distance_kernels import INNER
 from algorithms.jit import kernel
 
 # A row this unlikely to belong to a component is left out of its sums; most pairs are.
 LOG_NEGLIGIBLE = -30.0
 _TILE = 128
+_LEAST_PANEL, _MOST_PANELS = 12, 8
 
 _ROWS = "Array(float64, 2, 'C', readonly=True)"
 
 
-@kernel(fastmath=True)
+@kernel(**INNER)
+def _whiten_means(whiteners: Floats, means: Floats, out: Floats) -> None:
+    for j in range(len(means)):
+        whitener = whiteners[j % len(whiteners)]
+        for a in range(len(whitener)):
+            total = 0.0
+            for b in range(a + 1):
+                total += whitener[a, b] * means[j, b]
+            out[j, a] = total
+
+
+@kernel(**INNER)
+def _pack(whiteners: Floats, height: int, panels: Floats) -> None:
+    """Cut each triangle into panels of `height` rows, from the last, without the zeros to their
+    right: that nearly halves the products. A panel starts where its first row did."""
+    width = whiteners.shape[2]
+    for j in range(len(whiteners)):
+        for stop in range(width, 0, -height):
+            first = max(stop - height, 0)
+            for a in range(first, stop):
+                row = panels[j, first * width + (a - first) * stop :]
+                for b in range(stop):
+                    row[b] = whiteners[j, a, b]
+
+
+@kernel(**INNER)
 def _add_squares(tile: Floats, centre: Floats, weights: Floats, out: Floats) -> None:
     """out[t] += Σ ((tile[c, t] − centre[c]) · weights[c])²."""
-    for column in range(len(tile)):
+    in_fours = len(tile) - len(tile) % 4
+    for c in range(0, in_fours, 4):  # or storing the sums would cost more than making them
+        a, b, d, e = tile[c], tile[c + 1], tile[c + 2], tile[c + 3]
+        ma, mb, md, me = centre[c], centre[c + 1], centre[c + 2], centre[c + 3]
+        wa, wb, wd, we = weights[c], weights[c + 1], weights[c + 2], weights[c + 3]
+        for t in range(tile.shape[1]):
+            pair = ((a[t] - ma) * wa) ** 2 + ((b[t] - mb) * wb) ** 2
+            out[t] += pair + ((d[t] - md) * wd) ** 2 + ((e[t] - me) * we) ** 2
+    for column in range(in_fours, len(tile)):
         middle, weight = centre[column], weights[column]
         for t in range(tile.shape[1]):
             out[t] += ((tile[column, t] - middle) * weight) ** 2
@@ -35,26 +70,30 @@ def expect(rows: Floats, means: Floats, whiteners: Floats, peaks: Floats, out: F
     (count, width), total = means.shape, 0.0
     diagonal = whiteners.shape[1] == 1 and len(whiteners) == count
     size = -(-len(rows) // -(-len(rows) // _TILE))
-    tile, white = np.zeros((width, size)), np.empty((width, size))
-    distances, ones = np.empty((count, size)), np.ones(width)
+    height = max(_LEAST_PANEL, -(-width // _MOST_PANELS))
+    tile, white = np.zeros((width, size)), np.empty((height, size))
+    distances, ones = np.empty((count, size)), np.ones(height)
     # The matrices multiply the rows as they are: those are near the origin, so few digits cancel.
-    centres = np.empty((count, width))
+    centres, panels = np.zeros((count, width)), np.empty((len(whiteners), whiteners[0].size))
     if not diagonal:
-        for j in range(count):
-            np.dot(whiteners[j % len(whiteners)], means[j], centres[j])
+        _whiten_means(whiteners, means, centres)
+        _pack(whiteners, height, panels)
     for start in range(0, len(rows), size):
         filled = min(size, len(rows) - start)
         for column in range(width):
             for t in range(filled):
                 tile[column, t] = rows[np.uint64(start + t), column]
         distances.fill(0.0)
-        for j in range(count):
-            if diagonal:
-                _add_squares(tile, means[j], whiteners[j, 0], distances[j])
-                continue
-            if j < len(whiteners):
-                np.dot(whiteners[j], tile, white)
-            _add_squares(white, centres[j], ones, distances[j])
+        for j in range(count if diagonal else 0):
+            _add_squares(tile, means[j], whiteners[j, 0], distances[j])
+        for stop in range(0 if diagonal else width, 0, -height):
+            first = max(stop - height, 0)
+            part, cells = white[: stop - first], slice(first * width, stop * width)
+            for j in range(count):
+                if j < len(whiteners):
+                    panel = panels[j, cells][: len(part) * stop].reshape(len(part), stop)
+                    np.dot(panel, tile[:stop], part)
+                _add_squares(part, centres[j, first:stop], ones, distances[j])
         for t in range(filled):
             i, highest, mass = start + t, peaks[0] - 0.5 * distances[0, t], 0.0
             for j in range(count):

@@ -24,6 +24,9 @@ from algorithms.threads import split
 
 _Coordinate = Annotated[float, pydantic.Field(ge=-LARGEST_VALUE, le=LARGEST_VALUE)]
 _TRANSFORM_CELLS = 1 << 24
+_WIDE = 512
+# Multiplying all rows by this many costs about what a restart spends on each of its centres.
+_ROWS_PER_PASS = 16
 
 
 class KMeansParams(Strict):
@@ -55,9 +58,10 @@ def estimate(params: KMeansParams, summary: Summary) -> Estimate:
     n_rows, count = summary.n_rows, params.n_clusters
     centre_cells = count * summary.n_columns
     one_pass = count * (summary.n_cells * (1e-10 if summary.n_stored is None else 4e-10))
-    one_pass += 4e-9 * (count * n_rows + centre_cells)
-    # Margins make most iterations nearly free; seeding costs about five passes.
-    passes = 5 + min(params.max_iterations, 5)
+    one_pass += 2e-9 * (count * n_rows + 2 * centre_cells) + 2e-8 * n_rows + 4e-10 * summary.n_cells
+    # Seeding costs about five passes. Larger clusters take longer to settle, though margins make
+    # most iterations nearly free.
+    passes = 5 + min(params.max_iterations, (n_rows / count) ** 0.5 / 4, 30)
     seconds = (params.restarts or 1) * (passes * one_pass + 3e-5 * count + 3e-4)
     return Estimate(seconds, 12 * summary.n_cells + 160 * n_rows + 64 * centre_cells)
 
@@ -68,7 +72,7 @@ def fit(table: Table, params: KMeansParams, context: Context) -> Fit:
     points, count, restarts = Points.of(table.matrix), params.n_clusters, params.restarts or 1
     drawn = isinstance(params.init, str)
 
-    def run(restart: int) -> Partition:
+    def run(points: Points, restart: int) -> Partition:
         stage, total = restart_stage(restart, restarts), params.max_iterations
         if drawn:
             random, spread = context.random("kmeans", restart), params.init == "k-means++"
@@ -81,10 +85,21 @@ def fit(table: Table, params: KMeansParams, context: Context) -> Fit:
             points, start, total, lambda step, cost: context.report(stage, step, total, cost), drawn
         )
 
-    def beats(one: Partition, other: Partition) -> bool:
-        return bool(one.costs[-1] < other.costs[-1] * (1 - 1e-11))
+    def best_on(points: Points) -> tuple[int, Partition]:
+        return best_restart(
+            lambda restart: (restart, run(points, restart)),
+            restarts,
+            lambda one, other: bool(one[1].costs[-1] < other[1].costs[-1] * (1 - 1e-11)),
+            points.rows[0].size + count * len(points),
+        )
 
-    best = best_restart(run, restarts, beats, points.rows[0].size + count * len(points))
+    best = None
+    if _rehearsal_pays(table.matrix, count, restarts):
+        stand_ins, resolution = points.in_own_span(context)
+        restart, rehearsed = best_on(stand_ins)
+        if rehearsed.costs[-1] > resolution:
+            best = run(points, restart)
+    best = best or best_on(points)[1]
     numbers = numbering(best.labels, count) if drawn else np.arange(count)
     if len(best.centres) < count:
         context.warn(
@@ -105,6 +120,13 @@ def fit(table: Table, params: KMeansParams, context: Context) -> Fit:
     }
     # As the fit saw them, so that new rows round and break ties as the training rows did.
     return Fit(fields, {"origin": points.origin, "moved_centers": best.centres, "numbers": numbers})
+
+
+def _rehearsal_pays(matrix: Matrix, count: int, restarts: int) -> bool:
+    """Whether to compare the restarts on n coordinates of wide rows, and repeat only the best."""
+    n_rows, n_columns = matrix.shape
+    wide = not matrix.is_sparse and n_columns >= max(4 * n_rows, _WIDE)
+    return wide and n_rows <= _ROWS_PER_PASS * count * (restarts - 2)
 
 
 def transform(model: Model[KMeansParams], matrix: Matrix, context: Context) -> Integers:

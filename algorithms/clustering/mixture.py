@@ -8,7 +8,7 @@ import numpy as np
 
 from algorithms.arrays import Floats, Integers
 from algorithms.clustering import gmm_kernels as kernels
-from algorithms.linalg import eigenpairs
+from algorithms.linalg import eigenpairs, triangular_factor
 from algorithms.threads import map_blocks, split, sum_blocks
 
 # Variances are raised to the floor, rather than the floor added to them: that is the exact M step
@@ -127,7 +127,9 @@ class Mixture:
             self.floored[j] = np.count_nonzero(variances < FLOOR)
             deviations = np.sqrt(np.maximum(variances, FLOOR))
             root = axes * deviations[:, None]
-            self.covariances[j], self.whiteners[j] = root.T @ root, axes / deviations[:, None]
+            self.covariances[j] = root.T @ root
+            # Reversing the columns, and then both axes, makes QR's triangle a lower one.
+            self.whiteners[j] = triangular_factor(axes[:, ::-1] / deviations[:, None])[::-1, ::-1]
             log_scales[j] = -np.log(deviations).sum()
 
         if n_doubtful:

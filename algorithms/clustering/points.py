@@ -5,11 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from algorithms.arrays import Array, Floats, Integers
+from algorithms.context import Context
+from algorithms.linalg import eigenpairs
+from algorithms.linear.scatter import row_products
 from algorithms.matrix import Matrix
 from algorithms.origin import central_origin, moved_sparse
 from algorithms.threads import split
 
 _BLOCK_CELLS = 1 << 20
+_SQUARED_RESOLUTION = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +51,13 @@ class Points:
         if not self.matrix.is_sparse:
             return self.rows[0][chosen].astype(np.float64, copy=False)
         return Matrix(self.matrix.values, self.origin, self.matrix.scale).block(chosen)
+
+    def in_own_span(self, context: Context) -> tuple["Points", float]:
+        """Points as far from each other as these dense ones, with only as many columns as rows;
+        and the least sum of squared distances that they give to full accuracy."""
+        values, vectors = eigenpairs(row_products(Matrix(self.rows[0]), context))
+        coordinates = np.ascontiguousarray(vectors.T * np.sqrt(values.clip(0)))
+        return Points.of(Matrix(coordinates)), _SQUARED_RESOLUTION * float(values[0])
 
     @property
     def offset(self) -> Floats:

@@ -154,3 +154,21 @@ def test_refuses_more_components_than_distinct_rows():
 def test_refuses_to_label_a_row_whose_density_overflows():
     with pytest.raises(InputError, match="Row 2 is too far"):
         fit("gmm", IRIS * 1e-90, n_clusters=2).transform([[0] * 4, [1e90] * 4])
+
+
+@every_kind
+@pytest.mark.parametrize("far", [1e4, 1e6, 1e8])
+def test_a_far_row_does_not_lift_the_floor_over_the_clusters(kind, far):
+    classes = np.arange(600) % 3
+    rows = np.vstack([normal(0, 600, 5) + 9 * np.eye(5)[classes], np.full(5, far)])
+    result = fit("gmm", rows, n_clusters=4, covariance=kind)
+    assert result["labels"].tolist() == [*classes, 3]
+    np.testing.assert_allclose(matrices(result)[0], np.eye(5), atol=0.3)
+
+
+@pytest.mark.parametrize("kind", ["full", "tied"])
+@pytest.mark.parametrize("width", [12, 13, 30, 110])
+def test_many_columns_give_the_density_of_the_stated_mixture(kind, width):
+    rows = normal(0, 700, width) @ (np.eye(width) + normal(1, width, width) / width)
+    options = {"restarts": 1, "max_iterations": 3, "extras": ["responsibilities"]}
+    assert_consistent(fit("gmm", rows, n_clusters=2, covariance=kind, **options), rows)

@@ -9,7 +9,7 @@ from sklearn.cluster import KMeans
 from sklearn.datasets import load_iris, make_blobs
 
 from algorithms import InputError, Stopped, fit
-from algorithms.clustering import lloyd
+from algorithms.clustering import kmeans, lloyd
 from algorithms.clustering.points import Points
 from algorithms.matrix import Matrix
 
@@ -198,3 +198,24 @@ def test_can_be_stopped_between_iterations(method):
 
     with pytest.raises(Stopped):
         fit(method, normal(0, 5000, 3), n_clusters=5, callback=stop)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda rows: rows,
+        lambda rows: rows + 1e9,
+        lambda rows: (rows * 30).clip(0, 255).astype(np.uint8),
+        lambda rows: rows[np.arange(60) % 3],
+        lambda rows: rows[np.arange(60) % 9],
+        lambda rows: rows + 1e9 * (np.arange(60) % 2)[:, None],
+    ],
+    ids=["plain", "offset", "bytes", "too few rows", "repeated rows", "far groups"],
+)
+def test_wide_rows_end_as_if_every_restart_saw_all_columns(change, monkeypatch):
+    rows = change(normal(0, 60, 600))
+    rehearsed = fit("kmeans", rows, n_clusters=5)
+    monkeypatch.setattr(kmeans, "_rehearsal_pays", lambda *_: False)
+    plain = fit("kmeans", rows, n_clusters=5)
+    for name in ("labels", "centers", "costs"):
+        np.testing.assert_array_equal(rehearsed[name], plain[name])
