@@ -13,9 +13,14 @@ from algorithms.context import Context
 
 EPSILON = float(np.finfo(np.float64).eps)
 
+_SMALLEST = float(np.finfo(np.float64).tiny)
 _TIE = 1e-9
 _LANCZOS_TOLERANCE = 1e-11
 _LANCZOS_STEPS = 2000
+# What keeps this share of its size when projected is still far more than the projection's rounding.
+_UNCANCELLED = 1e-6
+# Unit rows whose products have no eigenvalue below this lose only two digits to squaring.
+_APART = 0.02
 
 
 def signs(directions: Floats) -> Floats:
@@ -59,8 +64,8 @@ def triangular_factor(matrix: Floats) -> Floats:
 
 def orthonormal(rows: Floats) -> Floats:
     """Gram–Schmidt up to sign; a row that depends on earlier ones gets some new direction."""
-    basis: Floats = np.linalg.qr(rows.T)[0].T
-    return basis
+    quick = _orthonormal_if_apart(rows)
+    return np.linalg.qr(rows.T)[0].T if quick is None else quick
 
 
 def without(rows: Floats, basis: Floats) -> Floats:
@@ -94,8 +99,8 @@ def leading_eigenpairs(
     basis, projected = np.empty((capacity, size)), np.zeros((capacity, capacity))
     block = orthonormal(random.standard_normal((width, size)))
     used, next_check = 0, count + width
-    for step in range(_LANCZOS_STEPS + count):
-        context.report("eigenvectors", step, _LANCZOS_STEPS + count)
+    for step in range(steps := _LANCZOS_STEPS + count):
+        context.report("eigenvectors", step, steps)
         last, used = slice(used, used + width), used + width
         basis[last] = block
         image = apply(block)
@@ -103,23 +108,22 @@ def leading_eigenpairs(
         remainder = image - projected[last, :used] @ basis[:used]
         block = _next_block(remainder, basis[:used], np.abs(image).max(), random)
         full = used + width > capacity
-        if used < next_check and not full:
+        if used < next_check and not full and step < steps - 1:
             continue
         values, mixes = eigenpairs(projected[:used, :used])
-        vectors = mixes[:count] @ basis[:used]
         errors = np.linalg.norm(mixes[:count, last] @ (remainder @ block.T), axis=1)
         floor = max(noise, 16 * EPSILON * np.abs(values).max())
         if np.all(errors <= np.maximum(_LANCZOS_TOLERANCE * values[:count], floor)):
             break
-        if full:
+        if step == steps - 1:
+            context.warn("The leading eigenvalues lie so close that directions are approximate.")
+        elif full:
             kept = count + (capacity - count) // 4
             basis[:kept] = mixes[:kept] @ basis[:used]
             projected[:kept, :kept] = np.diag(values[:kept])
             used = kept
         next_check = used + used // 6
-    else:
-        context.warn("The leading eigenvalues lie so close that their directions are approximate.")
-    values = values[:count]
+    values, vectors = values[:count], mixes[:count] @ basis[:used]
     # A block finds at most `width` copies of a repeated eigenvalue, so there may be more.
     if width < count:
         first, final = values[: 1 - width], values[width - 1 :]
@@ -128,9 +132,25 @@ def leading_eigenpairs(
     return values, vectors
 
 
+def _orthonormal_if_apart(rows: Floats) -> Floats | None:
+    """By Cholesky, which is several times quicker than QR; None unless the rows are far from
+    depending on each other."""
+    rows = rows / np.abs(rows).max(axis=1, keepdims=True, initial=_SMALLEST)
+    products = rows @ rows.T
+    lengths = np.sqrt(products.diagonal().clip(1))
+    if np.linalg.eigvalsh(products / np.outer(lengths, lengths)).min(initial=1) < _APART:
+        return None
+    basis: Floats = np.linalg.inv(np.linalg.cholesky(products)) @ rows
+    return basis
+
+
 def _next_block(
     remainder: Floats, basis: Floats, size: float, random: np.random.Generator
 ) -> Floats:
+    if np.abs(remainder).max(axis=1).min() > _UNCANCELLED * size:
+        quick = _orthonormal_if_apart(without(remainder, basis))
+        if quick is not None:
+            return quick
     # Noise below rounding gives a fresh direction wherever the operator has none left to offer.
     jitter = (EPSILON * size or 1.0) / 16 * (random.random(remainder.shape) - 0.5)
     return orthonormal(without(orthonormal(without(remainder + jitter, basis)), basis))

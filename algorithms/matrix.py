@@ -14,6 +14,7 @@ BLOCK_CELLS = 1 << 19
 # A block of this size is still in the core's cache when it is used after being converted.
 _CACHED_CELLS = 1 << 16
 _SPARSE_BLOCKS = 8
+_FEW_VECTORS = 3
 _SAMPLE_ROWS = 256
 _NEAR = 4
 # A column whose whole range is within this share of its size differs by rounding alone.
@@ -108,7 +109,8 @@ class Matrix:
             parts, shift = self.sparse_parts
             offset = shift @ right
             map_blocks(
-                lambda part: np.subtract(part[1] @ right, offset, out=product[part[0]]), parts
+                lambda part: np.subtract(_sparse_times(part[1], right), offset, product[part[0]]),
+                parts,
             )
         else:
             late = self.shift if self.shift is not None and self.is_near(self.shift) else None
@@ -126,8 +128,8 @@ class Matrix:
         product: Floats
         if self.is_sparse:
             parts, shift = self.sparse_parts
-            product = sum_blocks(lambda part: part[1].T @ right[part[0]], parts)
-            product -= np.outer(shift, right.sum(axis=0))
+            product = sum_blocks(lambda part: _sparse_times(part[1].T, right[part[0]]), parts)
+            product -= np.outer(right.sum(axis=0), shift).T
         else:
             product = sum_blocks(
                 lambda rows: right[rows].T @ self.unscaled(rows),
@@ -235,3 +237,10 @@ class Matrix:
             split(self.values.nnz, max(4 * _CACHED_CELLS, self.shape[1])),
         )
         return total
+
+
+def _sparse_times(sparse: Any, right: Floats) -> Floats:
+    # SciPy multiplies by one vector several times quicker than by each of a few at once.
+    few = right.shape[1] <= _FEW_VECTORS
+    product: Floats = np.array([sparse @ each for each in right.T]).T if few else sparse @ right
+    return product

@@ -55,7 +55,7 @@ def estimate(params: FactorAnalysisParams, summary: Summary) -> Estimate:
     n_rows, n_columns = summary.n_rows, summary.n_columns
     count, once = params.n_components or DEFAULT_COUNT, whole_cost((n_rows, n_columns), None)
     step = n_columns**2 * min(6 * n_columns, 50 * (count + 8)) / FLOPS
-    step = once.seconds if n_rows < n_columns else step + 1e-4
+    step = once.seconds if n_rows < n_columns else step + 1e-4 + 1e-7 * min(n_columns, 150) ** 2
     seconds = once.seconds + _USUAL_EVALUATIONS * _start_count(n_columns) * step
     if params.rotation == "varimax":
         seconds += _USUAL_EVALUATIONS * count**2 * (1e-5 + 5e-9 * n_columns)

@@ -18,7 +18,7 @@ from algorithms.matrix import Matrix
 from algorithms.method import Estimate, Fit, Method, Model, Strict, bounded
 from algorithms.table import Summary, Table
 
-_SECONDS_PER_CLASS = 2e-5
+_SECONDS_PER_CLASS = 2e-6
 
 
 class LdaParams(Strict):

@@ -106,8 +106,10 @@ def principal_axes(
             products += n_rows * np.outer(moments.mean - problem.mean, moments.mean - problem.mean)
             products /= np.outer(problem.scale, problem.scale)
         found = solvers.by_products(problem.matrix, products)
-        values = found.singular_values
-        if values[: problem.count(found, count)][-1] < SQUARING_LIMIT * values[0]:
+        # The values that a scree plot shows must be sound too, however few of them are kept.
+        shown = min(_SCREE, n_rows - centre, int(np.count_nonzero(problem.squares)))
+        values = found.singular_values[: max(problem.count(found, count), shown)]
+        if values[-1] < SQUARING_LIMIT * values[0]:
             found = solvers.by_qr(problem.matrix, context)
     return problem.axes(found, count, context)
 

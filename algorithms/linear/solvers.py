@@ -82,7 +82,7 @@ def by_lanczos(matrix: Matrix, count: int, context: Context) -> Decomposition:
             side,
             count - len(values),
             context,
-            width=4 if matrix.is_sparse else 16,
+            width=2 if matrix.is_sparse else 16,
             noise=zero**2,
         )
         new = np.sqrt(squares.clip(0))

@@ -1,7 +1,7 @@
 """The scatter within classes, and a sound inverse square root of it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -30,27 +30,28 @@ class Classes:
     """A matrix's rows by class."""
 
     matrix: Matrix
-    members: Sequence[Integers]
+    members: list[Integers]
+    sizes: Integers
 
     @classmethod
     def of(cls, matrix: Matrix, codes: Integers) -> "Classes":
-        bounds = np.cumsum(np.bincount(codes + 1))[:-1]
-        return cls(matrix, np.split(np.argsort(codes, kind="stable"), bounds)[1:])
-
-    @property
-    def sizes(self) -> Integers:
-        return np.array([len(rows) for rows in self.members])
+        sizes = np.bincount(codes + 1)  # the unlabelled rows first
+        # Narrow integers get a radix sort.
+        order = (codes + 1).astype(np.min_scalar_type(len(sizes))).argsort(kind="stable")
+        members = [order[start:stop] for start, stop in pairwise(sizes.cumsum().tolist())]
+        return cls(matrix, members, sizes[1:])
 
     def deviations(self, means: Floats, chosen: Integers | None = None) -> Floats:
         """The rows of those classes (or all) less their class's mean, which goes into `means`."""
         chosen = np.arange(len(self.members)) if chosen is None else chosen
-        sizes = np.array([len(self.members[int(code)]) for code in chosen])
+        sizes = self.sizes[chosen]
         rows = self.matrix.block(np.concatenate([self.members[int(code)] for code in chosen]))
-        for code, block in zip(chosen, np.split(rows, np.cumsum(sizes)[:-1]), strict=True):
-            first = block[0].copy()  # measuring from it leaves a constant exactly zero
-            block -= first
-            block -= (offset := block.mean(axis=0))
-            means[code] = first + offset
+        starts = sizes.cumsum() - sizes
+        firsts = rows[starts]  # measuring from them leaves a constant exactly zero
+        rows -= firsts.repeat(sizes, axis=0)
+        offsets = np.add.reduceat(rows, starts) / sizes[:, None]
+        rows -= offsets.repeat(sizes, axis=0)
+        means[chosen] = firsts + offsets
         return rows
 
     def scatter(self, means: Floats, context: Context) -> Floats:
@@ -137,12 +138,19 @@ def fit_whitener(
         values, vectors = linalg.eigenpairs(
             products[np.ix_(varying, varying)] / np.outer(scale, scale)
         )
-        if _SINGULAR * values[0] < values[-1] < _SQUARED * values[0]:
+        if _SINGULAR * values[0] < values[-1] < _SQUARED * values[0] or _is_lopsided(values):
             values, vectors = from_rows(classes.deviations(means))
-    regular = len(values) == len(varying) and values[-1] > _SINGULAR * max(values[0], 1)
-    values = np.where(values > _SINGULAR * values[0], values, 0.0)
+    usual = values[1] if _is_lopsided(values) else max(values[0], 1)
+    values = np.where(values > _SINGULAR * usual, values, 0.0)
+    regular = len(values) == len(varying) and values[-1] > 0
     shrinkage = _shrinkage(asked, regular, values, len(varying), freedom, context)
     return means, Whitener(varying, scale, values, vectors, shrinkage)
+
+
+def _is_lopsided(values: Floats) -> bool:
+    """Whether one direction dwarfs all others, as that of a far row does. They are not singular
+    for that, so they are judged beside each other."""
+    return len(values) > 1 and bool(values[1] < _SQUARED * values[0])
 
 
 def _shrinkage(

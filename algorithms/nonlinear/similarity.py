@@ -14,7 +14,8 @@ from algorithms.threads import map_blocks, split, sum_blocks
 
 KernelName: TypeAlias = Literal["rbf", "poly", "sigmoid", "cosine", "linear"]
 
-_TILE = 512
+# A tile stays in the core's cache between its two uses in a product.
+_TILE = 256
 # The eigensolver squares these values and adds them up.
 _LARGEST = 1e130
 # Past this γ‖x‖², a distance taken from inner products is too coarse for the kernel's width.
@@ -123,16 +124,17 @@ class KernelMatrix:
         return int(self.parts[-1].stop)
 
     def times(self, rows: Floats) -> Floats:
+        columns = np.ascontiguousarray(rows.T)
+
         def strip(index: int) -> Floats:
-            product, own = np.zeros_like(rows), self.parts[index]
+            product, own = np.zeros_like(columns), self.parts[index]
             for part, tile in zip(self.parts, self.tiles[index], strict=False):
-                product[:, part] += rows[:, own] @ tile
+                product[own] += tile @ columns[part]
                 if part != own:
-                    product[:, own] += rows[:, part] @ tile.T
+                    np.matmul(tile.T, columns[own], out=product[part])
             return product
 
-        product: Floats = sum_blocks(strip, range(len(self.parts))[::-1])
-        return product
+        return np.ascontiguousarray(sum_blocks(strip, range(len(self.parts))[::-1]).T)
 
     def centred_times(self, rows: Floats) -> Floats:
         product = self.times(rows - rows.mean(axis=1, keepdims=True))

@@ -54,3 +54,21 @@ def test_unlabelled_rows_and_constant_columns_change_nothing():
     result = fit("lda", padded, [None] * 5 + labels.tolist())
     assert_allclose(result["embedding"][5:], fit("lda", rows, labels)["embedding"], atol=1e-12)
     assert result["shrinkage"] == 0
+
+
+@pytest.mark.parametrize("far", [1e7, 1e9, 1e11])
+def test_a_far_row_does_not_make_the_scatter_singular(far):
+    labels = np.arange(600) % 3
+    rows = np.random.default_rng(0).normal(size=(600, 5)) + 6 * np.eye(5)[labels]
+    near, distant = (fit("lda", np.vstack([rows[:-1], [v] * 5]), labels) for v in (1e5, far))
+    assert distant["shrinkage"] == 0
+    np.testing.assert_allclose(distant["eigenvalues"], near["eigenvalues"], rtol=1e-3)
+
+
+@pytest.mark.parametrize("factors", [[1, 3], [1, 3, -0.7, 1e6]])
+def test_copies_of_one_column_are_singular(factors):
+    labels = np.arange(600) % 3
+    column = np.random.default_rng(0).normal(size=(600, 1)) + labels[:, None]
+    alone, copied = (fit("lda", each, labels) for each in (column, column * factors))
+    assert copied["shrinkage"] > 0
+    assert copied["fisher_criterion"] == pytest.approx(alone["fisher_criterion"])

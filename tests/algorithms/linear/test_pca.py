@@ -146,3 +146,12 @@ def test_drlv_takes_the_steps_of_em_on_the_rows():
     assert_allclose(result["A"], decoder)
     assert_allclose(result["eta"] ** 2, noise)
     assert np.all(np.diff(result["costs"]) < 0)
+
+
+@pytest.mark.parametrize("shape", [(3000, 40), (60, 2000)])
+def test_a_column_in_far_larger_units_leaves_the_rest_of_the_spectrum(shape):
+    rows = np.random.default_rng(0).normal(size=shape)
+    rows[:, 0] *= 1e8
+    expected = np.linalg.svd(rows - rows.mean(axis=0), compute_uv=False) ** 2 / (len(rows) - 1)
+    spectrum = fit("pca", rows, n_components=1)["spectrum"]
+    np.testing.assert_allclose(spectrum[:40], expected[:40], rtol=1e-6)
