@@ -95,6 +95,8 @@ class Method(Generic[Params]):
 
     takes_sparse: bool = False
     """Whether sparse rows stay sparse. Other methods are given a dense matrix."""
+    reads_training: bool = False
+    """Whether `transform` goes through the training rows, however few the new ones."""
     kernels: tuple[str, ...] = ()
     """The modules whose import compiles this method's Numba kernels."""
     criterion: Criterion

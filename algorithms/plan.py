@@ -101,11 +101,12 @@ def plan_operation(
         return Plan(fit.params, 3 * fit.seconds, fit.memory_bytes, 0)
     assert given is not None
     if isinstance(spec, TransformSpec):
-        if match_columns(reference.summary, given) is None:
+        match_columns(reference.summary, given)
+        if given.n_columns == reference.summary.n_columns:  # else the gaps may be in unused ones
             check_missing(given, reference.spec.prepare)
         result_bytes = 8 * given.n_rows * max(1, reference.width)
-        # Placing rows costs at most what fitting as many would, or one look at the training rows.
-        share = max(1, given.n_rows / reference.summary.n_rows)
+        # Placing rows costs at most what fitting as many would.
+        share = max(method.reads_training, given.n_rows / reference.summary.n_rows)
         memory_bytes = fit.memory_bytes + 16 * given.n_cells + result_bytes
         return Plan(fit.params, fit.seconds * share, memory_bytes, result_bytes, method.kernels)
     _check_codes(spec, reference, given)
