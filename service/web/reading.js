@@ -16,7 +16,7 @@ const sources = new Map();
 /** Reads `source.file` with the options `source.chosen`, and offers others if it is refused. */
 export function uploadView(source, page) {
   const { file } = source;
-  const refused = (error) => [errorNotice(error), corrections(source, null, page)];
+  const refused = (error) => corrections(source, null, page, error);
   const body = h("div.stack", {}, busy("Reading the file…"));
   read(source, null, page).catch((error) => fill(body, refused(error)));
   return { title: file.name, content: [h("header.heading", {}, h("h1", {}, file.name)), body] };
@@ -114,10 +114,10 @@ function chips(title, names) {
   );
 }
 
-function corrections(source, dataset, page) {
+function corrections(source, dataset, page, refusal) {
   const fields = fieldSet(optionsFor(dataset), "", "Automatic");
   fields.write(source.chosen);
-  const outcome = h("div.stack");
+  const outcome = h("div.stack", {}, refusal && errorNotice(refusal));
   const submit = h("button", {}, "Read again");
   async function onsubmit(event) {
     event.preventDefault();
@@ -134,8 +134,8 @@ function corrections(source, dataset, page) {
     h(
       "form.stack",
       { onsubmit },
-      h("div.options", {}, fields.elements),
       outcome,
+      h("div.options", {}, fields.elements),
       h("div", {}, submit),
     ),
   );

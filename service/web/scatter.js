@@ -180,7 +180,10 @@ function writeLabels(context, labels, ratio) {
   Object.assign(context, { lineWidth: 3, lineJoin: "round", textBaseline: "middle" });
   for (const { text, x, y, align = "center", isTitle } of labels) {
     Object.assign(context, { textAlign: align, font: `${isTitle ? 600 : 400} 11px ${fontFamily}` });
-    context.strokeText(text, x, y);
-    context.fillText(text, x, y);
+    const margin = context.measureText(text).width / 2 + 4;
+    const isKeptInView = isTitle && align === "center";
+    const at = isKeptInView ? clamp(x, margin, context.canvas.width / ratio - margin) : x;
+    context.strokeText(text, at, y);
+    context.fillText(text, at, y);
   }
 }

@@ -95,23 +95,23 @@ def test_every_method_has_a_field_for_each_parameter_and_extra(user, client):
         assert {*method["params"]["properties"], *method["extras"], "pca", "seed"} <= set(names)
 
 
-@pytest.mark.parametrize(
-    ("method", "typed", "sent"),
-    [
+def test_what_is_typed_is_sent_as_the_type_that_fits(user):
+    cases = [
         ("pca", {"n_components": "knee", "whiten": True}, {"n_components": "knee", "whiten": True}),
         ("pca", {"n_components": ".9", "variant": "demeaned"}, {"n_components": 0.9}),
         ("autoencoder", {"hidden": "8, 4"}, {"hidden": [8, 4]}),
         ("autoencoder", {"hidden": "8"}, {"hidden": [8]}),
         ("kmeans", {"init": "[[0,0],[1,1]]"}, {"n_clusters": 3, "init": [[0, 0], [1, 1]]}),
-    ],
-)
-def test_what_is_typed_is_sent_as_the_type_that_fits(user, method, typed, sent):
+    ]
     user.choose_sample("Rings")
-    user.fill(method, rows="-1 5", **typed)  # the range is refused, so that nothing runs
-    with user.page.expect_request("**/v1/jobs") as posted:
-        user.button("Run").click()
-    body = posted.value.post_data_json
-    assert (body["params"], body["prepare"]) == (sent, {"rows": [-1, 5]})
+    user.fill("pca", rows="-1 5")  # the range is refused, so that nothing runs
+    for method, typed, sent in cases:
+        user.fill(method, **typed)
+        with user.page.expect_request("**/v1/jobs") as posted:
+            user.button("Run").click()
+        expect(user.field("rows")).to_be_focused()
+        body = posted.value.post_data_json
+        assert (body["params"], body["prepare"]) == (sent, {"rows": [-1, 5]})
 
 
 def test_a_running_job_shows_its_cost_survives_a_reload_and_can_be_canceled(user, client):
