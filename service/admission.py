@@ -8,14 +8,15 @@ from worker.store.records import Queue
 
 
 def choose_queue(backend: Backend, plan: Plan) -> Queue:
-    """Refuses a job that no worker, or the store, could ever hold."""
+    """Refuses a job that a worker, or the store, could never hold."""
     settings, offers = backend.settings, backend.recent_offers()
-    memory = max((offer.memory_bytes for offer in offers), default=settings.worker_memory_bytes)
+    # Any worker may claim the job, so it must fit the smallest.
+    memory = min((offer.memory_bytes for offer in offers), default=settings.worker_memory_bytes)
     check_memory(plan, memory)
-    if plan.result_bytes > settings.max_store_bytes:
+    if plan.result_bytes > backend.store.quota:
         raise InputError(
             f"The result would take {in_words(plan.result_bytes)}, and the whole store holds "
-            f"{in_words(settings.max_store_bytes)}. Ask for fewer extras, components or rows, or "
+            f"{in_words(backend.store.quota)}. Ask for fewer extras, components or rows, or "
             "raise LOWDIM_MAX_STORE_BYTES."
         )
     # Compiling takes seconds, and no quick job should wait behind that.

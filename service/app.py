@@ -19,6 +19,7 @@ def create_app(runtime: Runtime) -> FastAPI:
         version=version("lowdim"),
         description="Dimensionality reduction and clustering: post a matrix, fetch it by job id.",
         redoc_url=None,
+        redirect_slashes=False,  # behind a TLS proxy, the redirect would lead to plain HTTP
         lifespan=lambda _: runtime.running(),
         generate_unique_id_function=lambda route: route.name,
     )

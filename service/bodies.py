@@ -23,6 +23,7 @@ from service.readers import (
 from service.spool import IN_MEMORY_BYTES
 
 _JSON_IN_FORMS = ("params", "prepare", "extras", "over", "seed", "ttl", "align_row", "columns")
+_MATRICES = ("data", "embedding")
 _FILE_PARTS = ("file", "labels")
 _MAX_FORM_PARTS = 100
 
@@ -115,7 +116,7 @@ def _unpack_form(body: Body, backend: Backend) -> Parts:
             continue
         raw = content if isinstance(content, bytes) else content.read_bytes()
         try:
-            is_json = name in _JSON_IN_FORMS
+            is_json = name in _JSON_IN_FORMS or (name in _MATRICES and raw.lstrip()[:1] == b"[")
             parts.members[name] = load_json(raw, backend.limits) if is_json else raw.decode()
         except (InputError, UnicodeDecodeError) as error:
             raise InputError(f"The form's {name} cannot be read: {error}", f"/{name}") from None

@@ -18,7 +18,7 @@ from service.backend import Backend
 from service.encodings import as_csv, as_json, as_npy, legend_of
 from service.replies import Annotations, Job
 from service.runtime import Runtime
-from service.spool import spool_folder
+from service.spool import on_disk, spool_folder
 from worker.contents import load_clusters, load_fields, load_finished, load_rows
 from worker.store.records import JobRecord
 
@@ -118,7 +118,9 @@ def _visible_fields(
 def _encode_to(
     backend: Backend, path: Path, encode: Callable[..., bytes], arguments: tuple[Any, ...]
 ) -> None:
-    path.write_bytes(encode(backend, *arguments))
+    content = encode(backend, *arguments)
+    with on_disk():
+        path.write_bytes(content)
 
 
 async def _chunks(opened: BinaryIO) -> AsyncIterator[bytes]:

@@ -81,13 +81,13 @@ class _Helper:
             self.kill()
             log.warning("a helper died", extra={"exit_code": self._process.returncode})
             raise InputError(
-                "The process that handled this data died. The file is probably damaged, or too "
-                "large for this machine's memory; save it again, or in another format."
+                "The process that handled this data died. It may be too large for this machine's "
+                "memory or, if it is an upload, damaged; try less of it, or another format."
             ) from None
         if reply is None:
             self.kill()
             raise TooLargeError(
-                f"Handling this data took over {seconds:g} s. Send less at once, use a binary "
+                f"Handling this data took over {seconds:g} s. Try less at once, use a binary "
                 "format such as .npy, or raise LOWDIM_HELPER_TIME_LIMIT_SECONDS."
             )
         value, error = reply
@@ -131,7 +131,7 @@ def _outcome(function: Callable[..., Any], *arguments: Any) -> tuple[Any, Except
     except (InputError, ProblemError, StoreError) as error:
         return None, error
     except MemoryError:
-        return None, TooLargeError("This data does not fit in the API's memory; send less at once.")
+        return None, TooLargeError("This data does not fit in the API's memory; try less at once.")
     except Exception as error:
         log.exception("a helper's call raised")
         return None, RuntimeError(repr(error))

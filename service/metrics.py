@@ -42,7 +42,7 @@ class _StoreCollector(Collector):
             list(zip(map(floatToGoString, DURATION_BUCKETS), counts, strict=True)),
             counters["milliseconds"] / 1000,
         )
-        lost, quota = counters["attempts_lost"], self.store.settings.max_store_bytes
+        lost, quota = counters["attempts_lost"], self.store.quota
         yield CounterMetricFamily("lowdim_attempts_lost", "Attempts whose process died.", lost)
         yield GaugeMetricFamily("lowdim_store_bytes", "Bytes used or reserved.", counters["bytes"])
         yield GaugeMetricFamily("lowdim_store_limit_bytes", "The store's quota.", quota)

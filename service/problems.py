@@ -12,6 +12,7 @@ from starlette.requests import ClientDisconnect
 from algorithms.errors import InputError, InvalidMembersError
 from worker.problem import Problem
 from worker.store import errors
+from worker.store.records import JobRecord
 
 PROBLEM_JSON = "application/problem+json"
 
@@ -40,6 +41,16 @@ class ProblemError(Exception):
     def __init__(self, status: int, kind: str, detail: str) -> None:
         super().__init__(status, kind, detail)
         self.problem = Problem.of(status, kind, detail)
+
+
+def require_success(job: JobRecord) -> JobRecord:
+    if job.status == "succeeded":
+        return job
+    detail = f"Job {job.id} is still {job.status}; wait for it with the header Prefer: wait=30."
+    if job.has_ended:
+        reason = f"it failed. {job.error.detail}" if job.error else "it was canceled."
+        detail = f"Job {job.id} has no result: {reason}"
+    raise ProblemError(409, "no-result", detail)
 
 
 def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:

@@ -102,6 +102,8 @@ class Job(Identity):
     timings: Timings | None
     warnings: list[str]
     error: Problem | None
+    result_fields: list[str]
+    """The names of what its result holds."""
     links: dict[str, Any]
     """Paths by name; `plots` holds the path of each plot that applies."""
     result: Any = Field(None, exclude_if=lambda result: result is None)
@@ -113,6 +115,7 @@ class Job(Identity):
         derived = {
             "dataset": None if record.inline else record.source,
             "progress": dict(zip(Progress.model_fields, progress, strict=True)),
+            "result_fields": list(record.result_fields),
             "links": _links(record),
         }
         return cls(**_shared(record, cls) | record.options | derived)

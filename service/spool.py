@@ -3,8 +3,8 @@
 import os
 import shutil
 import tempfile
-from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 
 import anyio
@@ -19,9 +19,19 @@ _WRITE_BYTES = 4 << 20
 _PREFIX = "lowdim-spool-"
 
 
+@contextmanager
+def on_disk() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        detail = f"The server could not use its temporary folder: {error.strerror}."
+        raise ProblemError(507, "disk-full", detail) from error
+
+
 @asynccontextmanager
 async def spool_folder() -> AsyncIterator[Path]:
-    folder = Path(tempfile.mkdtemp(prefix=f"{_PREFIX}{os.getpid()}-"))
+    with on_disk():
+        folder = Path(tempfile.mkdtemp(prefix=f"{_PREFIX}{os.getpid()}-"))
     try:
         yield folder
     finally:
@@ -45,17 +55,13 @@ async def spooled(request: Request, limit: int) -> AsyncIterator[bytes | Path]:
     if len(held) < IN_MEMORY_BYTES:
         yield held
         return
-    async with AsyncExitStack() as cleanup:
-        try:
-            path = await cleanup.enter_async_context(spool_folder()) / "body"
-            async with await anyio.open_file(path, "wb") as file:
+    async with spool_folder() as folder:
+        with on_disk():
+            async with await anyio.open_file(folder / "body", "wb") as file:
                 while held:
                     await file.write(held)
                     held = await _gather(chunks, _WRITE_BYTES)
-        except OSError as error:
-            detail = f"The upload could not be kept on the server's disk: {error.strerror}."
-            raise ProblemError(507, "disk-full", detail) from error
-        yield path
+        yield folder / "body"
 
 
 async def _gather(chunks: AsyncIterator[bytes], enough: int) -> bytes:

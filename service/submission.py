@@ -4,6 +4,7 @@ import hashlib
 import json
 from contextlib import nullcontext
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from typing import Any, TypeVar
 
 from pydantic_core import from_json, to_json
@@ -26,7 +27,7 @@ from service.admission import choose_queue
 from service.backend import Backend
 from service.bodies import Body, as_object, unpack
 from service.lenient_json import load_lenient_json
-from service.problems import ProblemError
+from service.problems import require_success
 from service.readers import Reading
 from service.requests import (
     CheckRequest,
@@ -38,7 +39,7 @@ from service.requests import (
 )
 from service.uploads import Upload
 from worker.contents import kind_of
-from worker.store.records import JobRecord, new_id
+from worker.store.records import JobRecord, encode_fields, new_id
 from worker.store.store import Idempotency
 
 Chosen = TypeVar("Chosen", bound=Strict)
@@ -46,6 +47,8 @@ Rows = TypeVar("Rows", bound=TransformRequest)
 
 # What a job's record may hold besides its data: a start matrix, say, or a student's answer.
 MAX_SPEC_BYTES = 64 << 20
+# With any tolerance, a few checks would find the reference by bisection.
+_LOOSEST_GRADER_TOLERANCE = 0.05
 _SHOWN_OPTIONS = {"prepare", "extras", "seed", "over", "align_row"}
 _SUMMARY_PLAN = Plan({}, seconds=0, memory_bytes=0, result_bytes=0)
 
@@ -80,7 +83,7 @@ class _Batch:
         source, parent = self.source, self.submission.parent
         upload = source.upload if source else None
         encoded = to_json(dict(spec))  # not the model's own dump, which would turn NaN into null
-        _check_spec_size(len(encoded))
+        _check_spec_size(len(encoded) + sum(len(job["spec"]) for job in self.jobs))
         held = [source.id if source else None, parent, fields.get("trials")]
         record = {
             "id": new_id(JobRecord.KIND),
@@ -103,18 +106,25 @@ class _Batch:
         }
         self.jobs.append(record | fields)
 
-    def store(self, keeping: Keeping) -> str:
+    def store(self, keeping: Keeping) -> JobRecord:
+        """The last job as it is accepted, to answer with should Redis be gone a moment later."""
         backend, upload = self.backend, self.source.upload if self.source else None
         ttls = [keeping.ttl, backend.settings.retention_seconds]
         self.jobs[-1] |= {"name": keeping.name, "ttl": min(filter(None, ttls), default=None)}
-        records = [upload.record(listed=False), *self.jobs] if upload else self.jobs
-        with upload.staged(backend) if upload else nullcontext() as blob:
-            owner = self.submission.caller.owner
-            job_id = backend.store.create(owner, records, blob, self._idempotency(upload))
-        queues = [job["queue"] for job in self.jobs if "trials" not in job]
-        for queue in queues:
-            backend.doorbell.ring(queue)
-        return job_id
+        owner, idempotency = self.submission.caller.owner, self._idempotency(upload)
+        # Asked first, since a repeat's data might not fit in the store beside the original's.
+        job_id = idempotency and backend.store.recall(owner, idempotency)
+        if not job_id:
+            records = [upload.record(listed=False), *self.jobs] if upload else self.jobs
+            with upload.staged(backend) if upload else nullcontext() as blob:
+                job_id = backend.store.create(owner, records, blob, idempotency)
+            for job in self.jobs:
+                if "trials" not in job:
+                    backend.doorbell.ring(job["queue"])
+        accepted = {"id": job_id, "owner": owner, "status": "queued", "bytes": 0}
+        return JobRecord.model_validate(
+            encode_fields(self.jobs[-1]) | accepted | {"created_at": datetime.now(UTC)}
+        )
 
     def _idempotency(self, upload: Upload | None) -> Idempotency | None:
         if not (key := self.submission.idempotency_key):
@@ -126,14 +136,14 @@ class _Batch:
         return Idempotency(f"{self.submission.caller.grader or ''}:{key}", fingerprint.hexdigest())
 
 
-def submit_fit(backend: Backend, body: Body, submission: Submission) -> str:
+def submit_fit(backend: Backend, body: Body, submission: Submission) -> JobRecord:
     request, source = _receive(backend, body, submission, JobRequest)
     spec, batch = _spec(FitSpec, request), _Batch(backend, submission, source)
     batch.add(spec, plan_fit(spec, source.summary), spec.method)
     return batch.store(request)
 
 
-def submit_sweep(backend: Backend, body: Body, submission: Submission) -> str:
+def submit_sweep(backend: Backend, body: Body, submission: Submission) -> JobRecord:
     request, source = _receive(backend, body, submission, SweepRequest)
     spec, batch = _spec(SweepSpec, request), _Batch(backend, submission, source)
     sweep_id, plans = new_id(JobRecord.KIND), plan_sweep(spec, source.summary)
@@ -145,13 +155,13 @@ def submit_sweep(backend: Backend, body: Body, submission: Submission) -> str:
     return batch.store(request)
 
 
-def submit_transform(backend: Backend, body: Body, submission: Submission) -> str:
+def submit_transform(backend: Backend, body: Body, submission: Submission) -> JobRecord:
     parent = _parent(backend, submission)
     request, source = _receive(backend, body, submission, TransformRequest)
     return _operate(_Batch(backend, submission, source), TransformSpec(), parent, request)
 
 
-def submit_reconstruct(backend: Backend, body: Body, submission: Submission) -> str:
+def submit_reconstruct(backend: Backend, body: Body, submission: Submission) -> JobRecord:
     parent, parts = _parent(backend, submission), unpack(body, backend)
     is_id = isinstance(parts.members.get("embedding"), str)
     codes_id = parts.members.pop("embedding") if is_id else None
@@ -163,21 +173,16 @@ def submit_reconstruct(backend: Backend, body: Body, submission: Submission) -> 
     return _operate(batch, _spec(ReconstructSpec, request), parent, request)
 
 
-def submit_check(backend: Backend, body: Body, submission: Submission) -> str:
+def submit_check(backend: Backend, body: Body, submission: Submission) -> JobRecord:
     parent = _parent(backend, submission)
     _check_spec_size(body.size)
     request = parse(CheckRequest, as_object(load_lenient_json(body.read())))
+    given = request.tolerance
+    loosest = max(given.values(), default=0) if isinstance(given, dict) else given
+    if submission.caller.grader and loosest > _LOOSEST_GRADER_TOLERANCE:
+        detail = f"With a check key, a tolerance is at most {_LOOSEST_GRADER_TOLERANCE}."
+        raise InputError(detail, "/tolerance")
     return _operate(_Batch(backend, submission, None), _spec(CheckSpec, request), parent, request)
-
-
-def require_success(job: JobRecord) -> JobRecord:
-    if job.status == "succeeded":
-        return job
-    detail = f"Job {job.id} is still {job.status}; wait for it with the header Prefer: wait=30."
-    if job.has_ended:
-        reason = f"it failed. {job.error.detail}" if job.error else "it was canceled."
-        detail = f"Job {job.id} has no result: {reason}"
-    raise ProblemError(409, "no-result", detail)
 
 
 def _operate(
@@ -185,7 +190,7 @@ def _operate(
     spec: TransformSpec | ReconstructSpec | CheckSpec,
     parent: JobRecord,
     keeping: Keeping,
-) -> str:
+) -> JobRecord:
     store, embedding = batch.backend.store, parent.result_fields.get("embedding")
     fit = store.spec(parent.id)
     if not isinstance(fit, FitSpec) or parent.source is None:
@@ -239,4 +244,6 @@ def _spec(model: type[Chosen], request: Strict) -> Chosen:
 
 def _check_spec_size(size: int) -> None:
     if size > MAX_SPEC_BYTES:
-        raise TooLargeError(f"Parameters and answers are limited to {MAX_SPEC_BYTES:,} bytes.")
+        raise TooLargeError(
+            f"A request's parameters and answers are limited to {MAX_SPEC_BYTES:,} bytes."
+        )

@@ -59,7 +59,7 @@ class Upload:
     def staged(self, backend: Backend) -> Iterator[Staged]:
         """The table in the store, for as long as it takes a record to adopt it."""
         blobs = backend.store.blobs
-        blob = blobs.stage(table_values(self.reading.table), backend.settings.max_store_bytes)
+        blob = blobs.stage(table_values(self.reading.table), backend.store.quota)
         try:
             yield blob
         finally:

@@ -5,6 +5,7 @@ import re
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import aclosing, suppress
 from functools import partial
+from math import inf
 
 from service.access import Caller
 from service.replies import Job
@@ -28,9 +29,11 @@ async def find_job(service: Runtime, caller: Caller, job_id: str) -> JobRecord:
     return caller.must_see(job)
 
 
-async def wait_for(service: Runtime, caller: Caller, job_id: str, seconds: float) -> JobRecord:
-    """The job once it has ended, or as it stands after that long."""
-    async with aclosing(_follow(service, caller, job_id, seconds, steps=False)) as states:
+async def wait_for(
+    service: Runtime, caller: Caller, job_id: str, seconds: float, known: JobRecord | None = None
+) -> JobRecord:
+    """The job once it has ended, or as it stands (or was last `known`) after that long."""
+    async with aclosing(_follow(service, caller, job_id, seconds, known, steps=False)) as states:
         return [job async for job in states][-1]
 
 
@@ -39,15 +42,13 @@ async def server_sent_events(
 ) -> AsyncIterator[str]:
     sent = None
     try:
-        async with aclosing(_follow(service, caller, job.id, float("inf"), steps=True)) as states:
+        async with aclosing(_follow(service, caller, job.id, inf, job, steps=True)) as states:
             async for job in states:
                 event = _event(job)
                 yield ": waiting\n\n" if event == sent else event
                 sent = event
     except NotFoundError:  # deleting a job cancels it
         yield _event(job.model_copy(update={"status": "canceled"}))
-    except UnavailableError:
-        return  # the client reconnects
 
 
 def _event(job: JobRecord) -> str:
@@ -56,18 +57,26 @@ def _event(job: JobRecord) -> str:
 
 
 async def _follow(
-    service: Runtime, caller: Caller, job_id: str, seconds: float, steps: bool
+    service: Runtime,
+    caller: Caller,
+    job_id: str,
+    seconds: float,
+    job: JobRecord | None,
+    steps: bool,
 ) -> AsyncGenerator[JobRecord, None]:
     clock = asyncio.get_running_loop().time
     deadline = clock() + seconds
     with service.events.watching(job_id, steps) as changed:
-        job = await find_job(service, caller, job_id)
-        yield job
-        while not (job.has_ended or service.is_closing) and (left := deadline - clock()) > 0:
+        while True:
+            changed.clear()
+            try:
+                job = await find_job(service, caller, job_id)
+            except UnavailableError:  # the job is safe, and we hear when Redis is back
+                if job is None:
+                    raise
+            yield job
+            if job.has_ended or service.is_closing or (left := deadline - clock()) <= 0:
+                return
             with suppress(TimeoutError):
                 async with asyncio.timeout(min(left, _LOOK_AGAIN_SECONDS)):
                     await changed.wait()
-            changed.clear()
-            with suppress(UnavailableError):  # the job is safe, and we hear when Redis is back
-                job = await find_job(service, caller, job_id)
-            yield job

@@ -11,7 +11,7 @@ from algorithms.arrays import Integers
 from algorithms.catalog import find_method
 from algorithms.errors import InputError
 from algorithms.matrix import Matrix
-from algorithms.results import Finished, Fitted, Result, embedding_columns
+from algorithms.results import Finished, Fitted, Result, embedding_columns, result_fields
 from algorithms.spec import FitSpec
 from algorithms.table import Labels, Table, narrowest
 from worker.store.records import RESULT_PREFIX, DatasetRecord, JobRecord, Record, is_id_of
@@ -82,12 +82,14 @@ def load_result(store: Store, job: JobRecord, names: Collection[str] | None = No
     return Result(load_fields(store, job, wanted), state, job.warnings, job.params)
 
 
-def load_fitted(store: Store, job_id: str) -> Fitted:
+def load_fitted(store: Store, job_id: str, with_extras: bool = True) -> Fitted:
     job, spec = store.get(JobRecord, job_id), store.spec(job_id)
     assert isinstance(spec, FitSpec)
     assert job.source is not None
     table = cache(partial(load_table, store, job.source))
-    return Fitted(spec, load_result(store, job), store.summary(job.source), table)
+    declared = result_fields(find_method(job.method)).values()
+    names = [field.name for field in declared if with_extras or not field.extra]
+    return Fitted(spec, load_result(store, job, names), store.summary(job.source), table)
 
 
 def load_finished(store: Store, job: JobRecord) -> Finished:

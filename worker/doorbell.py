@@ -1,11 +1,14 @@
 """The Celery app. A message carries no job: it only tells a queue's process to come and claim."""
 
 import logging
-from urllib.parse import parse_qs, urlsplit
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import quote
 
 import redis
 from celery import Celery
 from kombu.exceptions import OperationalError
+from redis.connection import parse_url
 
 from worker.settings import Settings
 from worker.store.connection import SOCKET_TIMEOUT_SECONDS
@@ -23,11 +26,13 @@ def celery_queue(queue: Queue) -> str:
 
 class Doorbell:
     def __init__(self, settings: Settings) -> None:
+        server = parse_url(settings.redis_url)  # type: ignore[no-untyped-call]
         self.app = Celery("lowdim", set_as_current=False, fixups=[])
         self.app.conf.update(
             # These two outrank CELERY_BROKER_URL, which may be set for another program.
-            broker_read_url=_broker_url(settings.redis_url),
-            broker_write_url=_broker_url(settings.redis_url),
+            broker_read_url=_broker_url(server),
+            broker_write_url=_broker_url(server),
+            broker_use_ssl=_tls(server),
             broker_transport_options={
                 "ack_emulation": False,  # leases recover jobs; a lost message is rung again
                 "priority_steps": [0],
@@ -36,7 +41,6 @@ class Doorbell:
                 "max_retries": 0,
             },
             broker_connection_retry_on_startup=True,
-            broker_connection_max_retries=None,
             accept_content=["json"],
             task_serializer="json",
             task_ignore_result=True,
@@ -61,16 +65,25 @@ class Doorbell:
         """Make up for lost messages. A process works until its queue is empty, so few will do."""
         counters = store.counters()
         for queue in QUEUES:
-            with store.connection.client() as client:
-                messages = client.llen(celery_queue(queue))
+            messages = store.count_messages(celery_queue(queue))
             for _ in range(min(most, counters.get(f"waiting:{queue}", 0)) - messages):
                 self.ring(queue)
 
 
-def _broker_url(redis_url: str) -> str:
-    """Kombu spells a unix socket's URL its own way."""
-    parts = urlsplit(redis_url)
-    if parts.scheme != "unix":
-        return redis_url
-    database = parse_qs(parts.query).get("db", ["0"])[0]
-    return f"redis+socket://{parts.netloc}{parts.path}?virtual_host={database}"
+def _broker_url(options: Mapping[str, Any]) -> str:
+    """The same server in kombu's spelling, which has none of redis-py's query options."""
+    user, password = (quote(options.get(name, ""), safe="") for name in ("username", "password"))
+    login, database = f"{user}:{password}@" if password else "", options.get("db", 0)
+    if "path" in options:
+        return f"redis+socket://{login}{quote(options['path'])}?virtual_host={database}"
+    host = options.get("host", "localhost")
+    host = f"[{host}]" if ":" in host else host
+    return f"redis://{login}{host}:{options.get('port', 6379)}/{database}"
+
+
+def _tls(options: Mapping[str, Any]) -> dict[str, Any] | None:
+    """Left to itself, kombu would not check the server's certificate."""
+    if options.get("connection_class") is not redis.SSLConnection:
+        return None
+    given = {name: value for name, value in options.items() if name.startswith("ssl_")}
+    return {"ssl_cert_reqs": "required"} | given

@@ -66,7 +66,8 @@ def _succeed(store: Store, attempt: Attempt, threads: int, began: float) -> bool
     }
 
     def commit() -> bool:
-        blob = store.blobs.stage(result_values(result), quota=None)  # room was reserved
+        # Only an estimate was reserved, so a tenth is added for accepted jobs to finish in.
+        blob = store.blobs.stage(result_values(result), store.quota * 11 // 10, job.reserved)
         now = time.perf_counter()
         timings = Timings(load=loaded - began, compute=computed - loaded, store=now - computed)
         return store.leases.commit(
@@ -81,7 +82,9 @@ def _load_inputs(store: Store, job: JobRecord) -> Inputs:
         return Inputs(trials=[_load_trial(store, trial) for trial in job.trials])
     return Inputs(
         load_table(store, job.source) if job.source else None,
-        load_fitted(store, job.parent) if job.parent else None,
+        load_fitted(store, job.parent, with_extras=job.operation == "check")
+        if job.parent
+        else None,
     )
 
 
@@ -115,7 +118,11 @@ def _problem(error: Exception, about: dict[str, str]) -> Problem:
         advice = "Make the job smaller with prepare.sample or prepare.pca."
         return Problem.of(422, "out-of-memory", f"The worker ran out of memory. {advice}")
     if isinstance(error, FullError):
-        return Problem.of(507, "store-full", "Redis had no room for the result. Delete old jobs.")
+        return Problem.of(
+            507,
+            "store-full",
+            "The store has no room for this result. Delete jobs or datasets, or ask for less.",
+        )
     log.error("job raised", exc_info=error, extra=about)
     return Problem.of(
         500,

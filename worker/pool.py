@@ -9,8 +9,10 @@ import warnings
 from functools import cache
 from typing import Any
 
-from celery import signals
+from celery import bootsteps, signals
 from celery.exceptions import SecurityWarning
+from celery.worker.consumer import Consumer
+from celery.worker.state import maybe_shutdown
 
 from worker.compile import load_kernels
 from worker.doorbell import TASK_NAME, Doorbell, celery_queue
@@ -58,6 +60,22 @@ def _load_kernels_once_compiled(**_: Any) -> None:
     threading.Thread(target=load, daemon=True).start()
 
 
+class EagerConsumer(Consumer):  # type: ignore[misc]
+    """Celery's own waits ever longer, up to 30 s, between tries to reach Redis again."""
+
+    def ensure_connected(self, connection: Any) -> Any:
+        pause = {"interval_start": 0.3, "interval_step": 0, "interval_max": 0.3}
+        return connection.ensure_connection(max_retries=None, callback=maybe_shutdown, **pause)
+
+
+class ReplaceDeadProcesses(bootsteps.StartStopStep):  # type: ignore[misc]
+    """Celery may take 5 s to notice a killed process, and a canceled job must free it in 2."""
+
+    def register_with_event_loop(self, worker: Any, hub: Any) -> None:
+        hub.call_repeatedly(0.2, worker.pool.maintain_pool)
+
+
+app.steps["worker"].add(ReplaceDeadProcesses)
 app.task(work, name=TASK_NAME)
 app.conf.imports = ["worker.pool"]  # for processes that are spawned, not forked
 signals.setup_logging.connect(_use_our_logs)
@@ -73,6 +91,7 @@ def main(queue: Queue) -> None:
         queues=[celery_queue(queue)],
         concurrency=1 if queue == "heavy" else settings.quick_processes,
         pool_cls="prefork",
+        consumer_cls=EagerConsumer,
         without_mingle=True,
         without_gossip=True,
         without_heartbeat=True,

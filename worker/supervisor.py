@@ -60,10 +60,13 @@ class Supervisor:
     def tick(self) -> None:
         for pool in self._pools:
             pool.keep_alive()
+        if self._compiler.process.poll():
+            self._compiler.keep_alive()
         try:
-            self._tend()
-            if time.monotonic() >= self._sweep_at:
+            # By the wall clock, which counts a machine's sleep, and may also be set back.
+            if not 0 < self._sweep_at - time.time() <= 1:
                 self._sweep()
+            self._tend()
         except (UnavailableError, FullError) as error:
             if self._reaches_redis:
                 log.warning("waiting for Redis", extra={"reason": repr(error)})
@@ -111,7 +114,7 @@ class Supervisor:
         self._recovered(self._store.leases.sweep(self._name, offer), "its lease lapsed")
         self._doorbell.ring_for_waiting_jobs(self._store, self._settings.quick_processes)
         if offer.is_ready:
-            self._sweep_at = time.monotonic() + min(1, self._settings.lease_seconds / 10)
+            self._sweep_at = time.time() + min(1, self._settings.lease_seconds / 10)
 
     def _recovered(self, jobs: list[str], reason: str) -> None:
         for job_id in jobs:

@@ -182,6 +182,7 @@ METHOD = Method(
     estimate=estimate,
     fit=fit,
     transform=transform,
+    reads_training=True,
     criterion=NEIGHBORHOOD,
     criteria={"n_components": NEIGHBORHOOD_KNEE},
     grader="kernel",

@@ -37,8 +37,7 @@ class Asking:
     wait: float
     with_result: bool
 
-    async def answer(self, caller: Caller, job_id: str) -> tuple[JobRecord, Response]:
-        job = await wait_for(self.service, caller, job_id, self.wait)
+    async def answer(self, caller: Caller, job: JobRecord) -> Response:
         if self.with_result and job.status == "succeeded":
             light = is_light(job, list(job.result_fields))
             response = await download(
@@ -48,15 +47,19 @@ class Asking:
             response = Job.of(job).respond()
         if self.wait:
             response.headers["Preference-Applied"] = f"wait={self.wait:g}"
-        return job, response
+        return response
 
     async def submit(
-        self, accept: Callable[..., str], caller: Caller, key: str | None, parent: str | None = None
+        self,
+        accept: Callable[..., JobRecord],
+        caller: Caller,
+        key: str | None,
+        parent: str | None = None,
     ) -> Response:
         order = submission.Submission(caller, key, parent)
-        job, response = await self.answer(
-            caller, await receive(self.service, self.request, accept, order)
-        )
+        job = await receive(self.service, self.request, accept, order)
+        job = await wait_for(self.service, caller, job.id, self.wait, known=job)
+        response = await self.answer(caller, job)
         response.status_code = 200 if self.wait and job.has_ended else 202
         response.headers["Location"] = job_path(job.id)
         return response
@@ -133,8 +136,7 @@ async def list_jobs(
 
 @router.get("/jobs/{job_id}", response_model=Job)
 async def get_job(job_id: str, ask: Ask, caller: OwnerOrGrader) -> Response:
-    _, response = await ask.answer(caller, job_id)
-    return response
+    return await ask.answer(caller, await wait_for(ask.service, caller, job_id, ask.wait))
 
 
 @router.get(

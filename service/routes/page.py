@@ -22,22 +22,16 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
 }
 
-# StaticFiles finds a package's folder without importing the package.
-_page = StaticFiles(packages=[("service", "web")])
-_plotly = StaticFiles(packages=[("plotly", "package_data")])
+_files = StaticFiles(packages=[("service", "web")])
 
 
 @router.api_route("/", methods=["GET", "HEAD"])
 async def get_page(request: Request) -> Response:
-    return await _send(_page, "index.html", request)
+    return await get_asset("index.html", request)
 
 
 @router.api_route("/assets/{name}", methods=["GET", "HEAD"])
 async def get_asset(name: str, request: Request) -> Response:
-    return await _send(_plotly if name == "plotly.min.js" else _page, name, request)
-
-
-async def _send(files: StaticFiles, name: str, request: Request) -> Response:
-    response = await files.get_response(name, request.scope)
+    response = await _files.get_response(name, request.scope)
     response.headers.update(_HEADERS)
     return response

@@ -10,11 +10,10 @@ from service.access import Owner, OwnerOrGrader
 from service.downloads import FieldFormat, download, is_light
 from service.openapi import RESULT_SCHEMA
 from service.plots import PlotOptions
-from service.problems import ProblemError, documented
+from service.problems import ProblemError, documented, require_success
 from service.replies import JSON, Annotations
 from service.routes.shared import Options, resource
 from service.runtime import Service
-from service.submission import require_success
 from service.waiting import find_job
 from worker.store.records import JobRecord, is_id_of
 

@@ -79,6 +79,7 @@ def test_a_check_key_reads_only_its_own_verdicts_and_no_distance(holder_of):
     assert all("error" not in verdict["checks"][0] for verdict in verdicts)
     assert ours.wait(check)["result"]["checks"][0]["error"] > 0
 
+    grader.refusal(f"{path}/check", **body, tolerance={"eigenvalues": 0.5})
     problem(classmate.get(check["links"]["self"]), 404)
     problem(classmate.get(check["links"]["result"]), 404)
     for reply in (

@@ -6,7 +6,12 @@ from pathlib import Path
 
 from tests.servers import LOWDIM
 
-CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
+CHECKS = [
+    "not_a_server_error",
+    "status_code_conformance",
+    "content_type_conformance",
+    "response_schema_conformance",
+]
 
 
 def test_replies_keep_to_the_document(start_server, tmp_path):
@@ -17,7 +22,7 @@ def test_replies_keep_to_the_document(start_server, tmp_path):
     )
     examples = os.environ.get("OPENAPI_EXAMPLES")
     options = {
-        "checks": CHECKS,
+        "checks": ",".join(CHECKS),
         "phases": "examples,coverage,fuzzing" if examples else "examples,fuzzing",
         "max-examples": examples or 8,
         "seed": 0,

@@ -63,6 +63,20 @@ def test_a_full_store_refuses_more_but_still_reads_and_deletes(emptied):
     emptied.upload(npy(100_000, 6))
 
 
+def test_a_result_that_outgrows_its_estimate_cannot_overrun_the_quota(emptied):
+    dataset = emptied.upload(npy(1500, 400))["id"]
+    job = emptied.wait(emptied.submit(method="pca", dataset=dataset, params={"n_components": 0.99}))
+    assert (job["status"], job["error"]["status"]) == ("failed", 507)
+
+
+def test_a_repeat_needs_no_room_of_its_own(emptied):
+    form = {"files": {"file": npy(1000, 500)}, "data": {"method": "random_projection"}}
+    first, again = (
+        emptied.post("/v1/jobs", **form, headers={"Idempotency-Key": "k"}) for _ in "12"
+    )
+    assert first.json()["id"] == again.json()["id"]
+
+
 def test_a_job_that_could_never_fit_is_refused_with_the_remedy(emptied):
     dataset = emptied.upload(npy(100, 2000))["id"]
     refusal = emptied.refusal(method="pca", dataset=dataset, extras=["covariance"])

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from algorithms.context import Progress
-from tests.servers import lowdim, until
+from tests.servers import LOWDIM, lowdim, problem, until
 from tests.worker.cluster import Cluster
+from worker.doorbell import Doorbell
 from worker.settings import Settings
 from worker.store.connection import FORMAT_VERSION
 from worker.store.leases import Offer
@@ -50,7 +51,7 @@ def test_an_overtaken_attempt_can_neither_report_nor_commit(store, cluster):
     assert current.job_id == job != later
 
     def commit(attempt, value):
-        blob = store.blobs.stage({"result.x": np.full(300_000, value)}, quota=None)
+        blob = store.blobs.stage({"result.x": np.full(300_000, value)}, quota=10**9)
         return store.leases.commit(attempt, "succeeded", {}, blob, 0)
 
     assert not store.leases.report(stale, Progress("fit", 1, 2, None))
@@ -67,7 +68,7 @@ def test_a_claim_whose_reply_was_lost_costs_the_job_nothing(store):
 
 def test_a_blob_that_nobody_adopts_is_swept(store, cluster):
     before = cluster.keys()
-    store.blobs.stage({"x": np.random.default_rng(0).random(300_000)}, quota=None)
+    store.blobs.stage({"x": np.random.default_rng(0).random(300_000)}, quota=10**9)
     assert store.counters()["bytes"] == 2_400_000
     until(lambda: not store.leases.sweep("worker", OFFER) and store.counters()["bytes"] == 0)
     assert cluster.keys() == before
@@ -80,6 +81,31 @@ def test_a_newer_format_is_refused_by_name(cluster, command):
     assert ended.returncode == 1
     assert f"format version {FORMAT_VERSION + 1}" in ended.stderr
     assert cluster.keys() == [b"lowdim:state"]
+
+
+def test_a_full_redis_still_lets_its_owner_delete(store, cluster):
+    job = add_job(store, "owner")
+    store.cancel("owner", job)
+    cluster.store.config_set("maxmemory", 1000)
+    client = cluster.start_api()
+    problem(client.post("/v1/datasets", content=b"1,2\n3,4\n"), 507)
+    store.delete(JobRecord, "owner", job, cascade=False)
+    assert store.counters()["bytes"] == 0
+
+
+def test_a_login_and_a_database_reach_celery_too(cluster):
+    cluster.store.config_set("requirepass", "p;w/@d")
+    assert "login" in lowdim("worker", env=cluster.env).stderr
+    cluster.env["LOWDIM_REDIS_URL"] += "?db=3&password=p%3Bw%2F%40d"
+    cluster.workers.append(cluster.start("worker", LOWDIM, "worker"))
+    assert cluster.start_api().result("pca", [[1, 2], [3, 6]])["mean"] == [2, 4]
+
+
+def test_celery_checks_a_tls_servers_certificate():
+    app = Doorbell(Settings(redis_url="rediss://:secret@localhost/2?socket_timeout=3")).app
+    with app.connection_for_write() as broker:
+        assert (broker.password, broker.virtual_host) == ("secret", "2")
+        assert broker.ssl == {"ssl_cert_reqs": "required"}
 
 
 def test_a_redis_that_evicts_is_refused(cluster):

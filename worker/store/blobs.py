@@ -54,7 +54,7 @@ class Blobs:
         self._connection = connection
         self._patience = round(patience_seconds * 1000)
 
-    def stage(self, values: Mapping[str, Any], quota: int | None) -> Staged:
+    def stage(self, values: Mapping[str, Any], quota: int, reserved: int = 0) -> Staged:
         """Write a blob. Unless a record adopts it soon, the sweeper frees it."""
         encoded = {name: _encode(value) for name, value in values.items()}
         manifest = {name: entry for name, (entry, _) in encoded.items()}
@@ -72,6 +72,7 @@ class Blobs:
                 bytes=total,
                 first=index == 0,
                 quota=quota,
+                reserved=reserved,
                 patience=self._patience,
             )
         tail = [bytes(x) if isinstance(x, memoryview) else x for x in chunks(last)]

@@ -47,6 +47,7 @@ class Connection:
         source = "".join((lua / f"{name}.lua").read_text() for name in _LUA_FILES)
         self._scripts = self._redis.register_script(source + "return scripts[given.script]()")
         self._is_open = False
+        self.max_memory = 0
 
     @contextmanager
     def client(self) -> Iterator[Any]:
@@ -56,6 +57,8 @@ class Connection:
             yield self._redis
         except redis.OutOfMemoryError as error:
             raise errors.FullError from error
+        except redis.AuthenticationError as error:
+            raise errors.UnsuitableError("Redis refuses the login in LOWDIM_REDIS_URL.") from error
         except (redis.ConnectionError, redis.TimeoutError, redis.ReadOnlyError) as error:
             self._is_open = False  # what comes back may be another store, or an empty one
             raise errors.UnavailableError(str(error)) from error
@@ -82,7 +85,8 @@ class Connection:
 
     def _open(self) -> None:
         memory: Any = self._redis.info("memory")
-        if memory.get("maxmemory") and memory.get("maxmemory_policy") != "noeviction":
+        self.max_memory = memory.get("maxmemory", 0)
+        if self.max_memory and memory.get("maxmemory_policy") != "noeviction":
             raise errors.UnsuitableError(
                 "This Redis evicts keys when it is full, which would lose jobs. Set its "
                 "maxmemory-policy to noeviction."

@@ -10,7 +10,7 @@ class UnavailableError(StoreError):
 
 
 class UnsuitableError(StoreError):
-    """This Redis holds a newer format, or would evict our data."""
+    """This Redis holds a newer format, would evict our data, or refuses our login."""
 
 
 class NotFoundError(StoreError):

@@ -94,6 +94,8 @@ class JobRecord(Record, frozen=True):
     grader: str | None = None
     """A digest of the check key that made it."""
     ttl: float | None = None
+    reserved: int
+    """The bytes of the quota that are held for its result."""
     attempt: int = 0
     progress: Json[Progress] | None = None
     started_at: datetime | None = None

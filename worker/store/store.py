@@ -1,6 +1,7 @@
 """Creating, finding and deleting records."""
 
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -20,6 +21,7 @@ Kind = TypeVar("Kind", bound=Record)
 
 # What a record's keys and short fields take in Redis, beyond the text that we count.
 _RECORD_OVERHEAD_BYTES = 1000
+_PAGE_BYTES = 2_000_000
 _SPECS: TypeAdapter[Spec] = TypeAdapter(Spec)
 
 
@@ -29,6 +31,9 @@ class Idempotency:
     fingerprint: str
     """Of the request, to tell a repeat from a reuse of the key."""
 
+    def arguments(self) -> dict[str, Any]:
+        return {"idempotency_key": self.key, "fingerprint": self.fingerprint}
+
 
 class Store:
     def __init__(self, settings: Settings) -> None:
@@ -36,6 +41,18 @@ class Store:
         self.connection = Connection(settings.redis_url)
         self.blobs = Blobs(self.connection, patience_seconds=3 * settings.lease_seconds)
         self.leases = Leases(self.connection, settings)
+
+    @property
+    def quota(self) -> int:
+        """Well under any limit of Redis's own, where it would drop messages and refuse commits."""
+        with self.connection.client():
+            theirs = self.connection.max_memory * 3 // 4
+        return min(self.settings.max_store_bytes, theirs or self.settings.max_store_bytes)
+
+    def recall(self, owner: str, idempotency: Idempotency) -> str | None:
+        """The job that this request made before, if any."""
+        known = self.connection.run("recall", owner=owner, **idempotency.arguments())
+        return known[0].decode() if known else None
 
     def create(
         self,
@@ -59,11 +76,10 @@ class Store:
             needs=sorted(held - {record["id"] for record in records}),
             blob=blob and blob.argument(),
             bytes=sum(sizes) + sum(record.get("reserved", 0) for record in records),
-            quota=self.settings.max_store_bytes,
+            quota=self.quota,
             jobs=sum(record["kind"] == "job" for record in records),
             max_queued=self.settings.max_queued_jobs,
-            idempotency_key=idempotency and idempotency.key,
-            fingerprint=idempotency and idempotency.fingerprint,
+            **(idempotency.arguments() if idempotency else {}),
         )
         return str(created.decode())
 
@@ -98,18 +114,21 @@ class Store:
     def page(
         self, kind: type[Kind], owner: str, limit: int, before: int | None, status: Status | None
     ) -> tuple[list[Kind], int | None]:
-        """Records, newest first, and the `before` of the next page."""
+        """Records, newest first, and the `before` of the next page. Long ones make a short page."""
         index = key(kind.KIND, owner) + (f"/{status}" if status else "")
         newest = "+inf" if before is None else f"({before}"
         with self.connection.client() as client:
             listed = client.zrevrangebyscore(index, newest, "-inf", 0, limit + 1, withscores=True)
-        records = []
-        for record_id, _ in listed[:limit]:
-            try:
-                records.append(self.find(kind, owner, record_id.decode()))
-            except NotFoundError:
-                continue  # deleted since we listed it
-        return records, int(listed[limit - 1][1]) if len(listed) > limit else None
+        records: list[Kind] = []
+        room, last = _PAGE_BYTES, None
+        for count, (record_id, order) in enumerate(listed):
+            if count == limit or room < 0:
+                return records, last
+            last = int(order)
+            with suppress(NotFoundError):  # deleted since we listed it
+                records.append(record := self.find(kind, owner, record_id.decode()))
+                room -= record.bytes - sum(entry.bytes for entry in record.manifest.values())
+        return records, None
 
     def cancel(self, owner: str, job_id: str) -> JobRecord:
         """A job that has ended stays as it is."""
@@ -125,6 +144,10 @@ class Store:
         """Bytes used, jobs by status and by queue, and totals of what has run."""
         with self.connection.client() as client:
             return {name.decode(): int(n) for name, n in client.hgetall(key("state")).items()}
+
+    def count_messages(self, celery_queue: str) -> int:
+        with self.connection.client() as client:
+            return int(client.llen(celery_queue))
 
     def _field(self, record_id: str, name: str) -> bytes:
         with self.connection.client() as client:

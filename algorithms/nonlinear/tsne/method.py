@@ -83,6 +83,7 @@ METHOD = Method(
     estimate=_estimate,
     fit=_fit,
     transform=_transform,
+    reads_training=True,
     kernels=KERNELS,
     criterion=NEIGHBORHOOD,
     grader="layout",

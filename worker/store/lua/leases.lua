@@ -103,9 +103,15 @@ end
 function scripts.sweep()
   call('HSET', WORKERS, given.worker, now .. ' ' .. given.offer)
   -- If nobody has swept for a while then Redis was away, and nobody could renew anything either.
-  local after_outage = now - (call('HGET', STATE, 'swept_at') or now) > given.lease / 2
+  -- Or the machine slept; either way, that time does not count against the jobs' limit.
+  local gap = now - (call('HGET', STATE, 'swept_at') or now)
   call('HSET', STATE, 'swept_at', now)
-  if after_outage then call('HSET', STATE, 'grace_until', now + given.lease) end
+  if gap > given.lease / 2 then
+    call('HSET', STATE, 'grace_until', now + given.lease)
+    for _, id in ipairs(call('ZRANGE', LEASES, 0, -1)) do
+      set(id, 'claimed_at', math.min(now, get(id, 'claimed_at') + gap))
+    end
+  end
   local function overdue(deadlines)
     return call('ZRANGEBYSCORE', deadlines, '-inf', now, 'LIMIT', 0, 1000)
   end

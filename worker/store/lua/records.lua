@@ -1,13 +1,15 @@
 -- Scripts of the API. One that refuses answers with the reason's name, and changes nothing.
 
 function scripts.open()
-  call('HSETNX', STATE, 'format', given.format)
+  -- Not HSETNX, which a full Redis refuses even where it would write nothing.
+  if call('HEXISTS', STATE, 'format') == 0 then call('HSET', STATE, 'format', given.format) end
   return {'ok', call('HGET', STATE, 'format')}
 end
 
 function scripts.stage()
   if given.first then
-    if given.quota and not has_room(given.bytes) then return {'full'} end
+    local unreserved = given.bytes - given.reserved
+    if unreserved > 0 and not has_room(unreserved) then return {'full'} end
     count('bytes', given.bytes)
     call('HSET', key('blob', given.blob), 'bytes', given.bytes)
   elseif not call('ZSCORE', STAGED, given.blob) then
@@ -23,12 +25,17 @@ function scripts.discard()
   return {'ok'}
 end
 
+function scripts.recall()
+  local first = call('HGET', key('idempotency', given.owner), given.idempotency_key)
+  if first and get(first, 'fingerprint') ~= given.fingerprint then return {'reused'} end
+  return {'ok', first or nil}
+end
+
 -- Adds records together: a dataset, a job and its inline data, or a whole sweep.
 function scripts.create()
   local owner, blob, repeats = given.owner, given.blob, key('idempotency', given.owner)
-  local first = given.idempotency_key and call('HGET', repeats, given.idempotency_key)
-  if first then
-    return get(first, 'fingerprint') == given.fingerprint and {'ok', first} or {'reused'}
+  if given.idempotency_key and call('HEXISTS', repeats, given.idempotency_key) == 1 then
+    return scripts.recall()
   end
   for _, id in ipairs(given.needs) do
     if not is_visible(id, owner) then return {'not_found', id} end

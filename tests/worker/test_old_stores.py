@@ -1,0 +1,38 @@
+"""What any version stored opens whole, and can be built on."""
+
+import numpy as np
+import pytest
+
+from tests.servers import LOWDIM
+from tests.worker.cluster import Cluster
+from tests.worker.stores.snapshot import FOLDER, ROWS, load
+from worker.store.connection import FORMAT_VERSION
+
+
+def assert_holds(reply, saved):
+    """A later version may add members, but not change or drop one."""
+    if isinstance(saved, dict):
+        for name in saved:
+            assert_holds(reply[name], saved[name])
+    else:
+        assert reply == saved
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def test_a_saved_store_opens_whole(version):
+    with Cluster(workers=0) as cluster:
+        saved = load(FOLDER / f"version-{version}.json.gz", cluster.store)
+        cluster.workers.append(cluster.start("worker", LOWDIM, "worker"))
+        client = cluster.start_api()
+
+        assert client.wait(saved["queued"])["status"] == "succeeded"
+        for dataset in saved["datasets"]:
+            assert_holds(client.get(f"/v1/datasets/{dataset['id']}").json(), dataset)
+        for job in saved["jobs"]:
+            assert_holds(client.wait(job), job)
+            if job["operation"] == "transform":
+                again = client.run(f"/v1/jobs/{job['parent']}/transform", data=ROWS[:3] + 0.5)
+                for name, value in job["result"].items():
+                    np.testing.assert_allclose(
+                        again["result"][name], value, atol=1e-3 * np.ptp(value)
+                    )
