@@ -1,6 +1,6 @@
 // What a job that has succeeded shows: its map, its figures, its plots and its downloads.
 
-import { call, fetchColumns, follow, nullIfAbsent, post, Problem, request } from "./api.js";
+import { call, fetchColumns, follow, post, Problem, request } from "./api.js";
 import { eventually, figures } from "./dom.js";
 import { explorer } from "./explorer.js";
 import { downloadsCard, plotsCard } from "./files.js";
@@ -23,14 +23,11 @@ export async function resultView(job, dataset, { methods, signal }) {
       fields?.find((field) => field.name === name).description,
     ]);
 
-  const rows = fields && (await fetchField(job, "rows", signal));
+  const rows = await fetchField(job, "rows", signal);
   const hasMap =
     fields?.some(({ name }) => name === "embedding") ||
     (job.operation === "fit" && job.dataset !== null);
-  const arrays = fields?.filter(
-    ({ name, axes }) =>
-      axes.length > 0 && (name !== "rows" || rows) && job.params[name]?.length !== 0,
-  );
+  const arrays = fields?.filter(({ axes }) => axes.length > 0);
   return [
     hasMap && eventually("Drawing the map…", mapOf(job, method, dataset, rows, signal)),
     entries.length > 0 && figures(entries),
@@ -39,48 +36,37 @@ export async function resultView(job, dataset, { methods, signal }) {
   ];
 }
 
-/** The fields that the result may hold; null where it has another form, as a sweep's has. */
-function declaredFields(job, { result_fields: fields, kind }) {
-  if (job.operation === "fit")
-    return fields.filter(({ extra }) => !extra || job.extras.includes(extra));
-  const names = {
-    transform: [kind === "reducer" ? "embedding" : "labels", "rows"],
-    reconstruct: ["reconstruction"],
-  }[job.operation];
-  return names ? fields.filter(({ name }) => names.includes(name)) : null;
+/** The fields that the result holds; null where it has another form, as a sweep's has. */
+function declaredFields(job, method) {
+  if (["sweep", "check"].includes(job.operation)) return null;
+  return method.result_fields.filter(({ name }) => job.result_fields.includes(name));
 }
 
 const fetchField = (job, name, signal) =>
-  request(`${job.links.result}/${name}.json`, { signal }).then(
-    (reply) => reply.json(),
-    nullIfAbsent,
-  );
+  job.result_fields.includes(name)
+    ? request(`${job.links.result}/${name}.json`, { signal }).then((reply) => reply.json())
+    : null;
 
-// Each on its own, since some are there only for labelled data and the whole result may be huge.
-async function fetchScalars(job, fields, signal) {
+// Not the whole result, which may be huge.
+function fetchScalars(job, fields, signal) {
   const names = fields.filter(({ axes }) => !axes.length).map(({ name }) => name);
-  return Object.fromEntries(
-    await Promise.all(names.map(async (name) => [name, await fetchField(job, name, signal)])),
-  );
+  return names.length ? call(`${job.links.result}?fields=${names}`, { signal }) : {};
 }
 
 async function mapOf(job, method, dataset, rows, signal) {
   const isClustering = method.kind === "clustering";
-  const hasShares = method.result_fields.some(({ name }) => name === SHARES);
   const [axes, notes, clusters] = await Promise.all([
-    isClustering
-      ? principalAxes(job, dataset, signal)
-      : axesOf(job, hasShares, "Component", signal),
+    isClustering ? principalAxes(job, dataset, signal) : axesOf(job, "Component", signal),
     request(job.links.annotations, { signal }).then((reply) => reply.json()),
-    isClustering ? fetchField(job, "labels", signal) : null,
+    fetchField(job, "labels", signal),
   ]);
   return explorer({ axes, notes, clusters, rows }, signal);
 }
 
-async function axesOf(job, hasShares, noun, signal) {
+async function axesOf(job, noun, signal) {
   const [columns, shares] = await Promise.all([
     fetchColumns(job, "embedding", signal),
-    hasShares ? fetchField(job, SHARES, signal) : null,
+    fetchField(job, SHARES, signal),
   ]);
   return columns.map((values, index) => {
     const share = shares ? ` (${(100 * shares[index]).toFixed(1)}%)` : "";
@@ -105,7 +91,7 @@ async function principalAxes({ dataset: source, prepare, seed }, dataset, signal
   try {
     const job = await follow(started, signal);
     if (job.error) throw new Problem(job.error);
-    return await axesOf(job, true, "Principal component", signal);
+    return await axesOf(job, "Principal component", signal);
   } finally {
     await request(started.links.self, { method: "DELETE" });
   }
