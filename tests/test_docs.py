@@ -41,7 +41,10 @@ def test_shell_commands_run(page, server, tmp_path):
 
 @pages_with("python")
 def test_python_examples_run(page, tmp_path):
-    command = [sys.executable, "-c", "".join(blocks(page, "python"))]
+    given = (
+        "import numpy as np\nrows, new_rows = np.random.default_rng(0).normal(size=(2, 60, 50))\n"
+    )
+    command = [sys.executable, "-c", given + "".join(blocks(page, "python"))]
     ended = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert ended.returncode == 0, ended.stderr
 

@@ -124,8 +124,19 @@ def _small_jobs_beside_a_heavy_one(scene: Scene) -> list[float]:
 def _checks(scene: Scene) -> list[float]:
     reference = scene.server.client.run(method="pca", data=SMALL)
     answer = {name: reference["result"][name] for name in ("embedding", "eigenvalues")}
-    body = json.dumps({"answer": answer, "points": dict.fromkeys(answer, 1)})
-    return _latencies(scene, reference["links"]["check"], body, 500, clients=1)
+    wrong = {name: (np.array(value) * 1.5).tolist() for name, value in answer.items()}
+    points = dict.fromkeys(answer, 1)
+    return [
+        seconds
+        for given in (answer, wrong)
+        for seconds in _latencies(
+            scene,
+            reference["links"]["check"],
+            json.dumps({"answer": given, "points": points}),
+            250,
+            1,
+        )
+    ]
 
 
 def _percentiles(_: Scene, times: list[float]) -> dict[str, float]:
@@ -170,7 +181,7 @@ ROWS = [
     _latency_row("small", "1,000 PCAs of 150 × 4, one at a time", _small_jobs),
     _latency_row("small-8", "the same from 8 clients", partial(_small_jobs, clients=8)),
     _latency_row("small-busy", "the same beside a heavy job", _small_jobs_beside_a_heavy_one),
-    _latency_row("checks", "500 answers graded, one at a time", _checks),
+    _latency_row("checks", "500 answers graded one at a time, half of them wrong", _checks),
     _csv_row("digits", lambda: digits()[0][:60_000]),
     _csv_row("floats", lambda: digits_reduced(100)[:58_000]),
     Row(

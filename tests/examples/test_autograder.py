@@ -1,13 +1,8 @@
-"""The Gradescope example, against a real server.
-
-`python -m tests.examples.test_autograder` times the grading of 500 submissions.
-"""
+"""The Gradescope example, against a real server."""
 
 import json
 import subprocess
 import sys
-import tempfile
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -15,7 +10,7 @@ import pytest
 
 from tests.algorithms.grading import students
 from tests.algorithms.grading.data import load
-from tests.servers import WAIT, Client, Server, clean_env
+from tests.servers import WAIT, Client, clean_env
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "autograder"
 RIGHT = (EXAMPLE / "submission" / "solution.py").read_text()
@@ -99,16 +94,3 @@ def grade_class(client, size, clients):
 
 def test_a_class_is_graded_side_by_side(client):
     assert grade_class(client, 20, clients=4) == [0, 1, 1, 1] * 5
-
-
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        own = Server(Path(folder))
-        try:
-            grade_class(own.client, 8, clients=4)
-            for clients in (1, 8):
-                start = time.perf_counter()
-                grade_class(own.client, 500, clients)
-                print(f"500 submissions, {clients} at a time: {time.perf_counter() - start:.1f} s")
-        finally:
-            own.close()
