@@ -58,8 +58,7 @@ def solve(square: Floats, right: Floats) -> Floats:
 
 def triangular_factor(matrix: Floats) -> Floats:
     """R of `matrix = QR`: as few rows as can have the same singular values and right vectors."""
-    factor: Floats = np.linalg.qr(matrix, mode="r")
-    return factor
+    return np.asarray(np.linalg.qr(matrix, mode="r"), np.float64)
 
 
 def orthonormal(rows: Floats) -> Floats:
@@ -111,7 +110,8 @@ def leading_eigenpairs(
         if used < next_check and not full and step < steps - 1:
             continue
         values, mixes = eigenpairs(projected[:used, :used])
-        errors = np.linalg.norm(mixes[:count, last] @ (remainder @ block.T), axis=1)
+        # These are squares of the data already, and squaring again could overflow or vanish.
+        errors = np.hypot.reduce(mixes[:count, last] @ (remainder @ block.T), axis=1, initial=0)
         floor = max(noise, 16 * EPSILON * np.abs(values).max())
         if np.all(errors <= np.maximum(_LANCZOS_TOLERANCE * values[:count], floor)):
             break

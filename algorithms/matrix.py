@@ -21,6 +21,14 @@ _NEAR = 4
 ROUNDING = 4 * np.finfo(np.float64).eps
 
 
+def even_split(length: int, size: int) -> list[slice]:
+    """Ranges of at most `size`, in a number that 2, 4 or 8 threads can share evenly."""
+    count = max(1, -(-length // size))
+    count += -count % min(8, 1 << (count - 1).bit_length())
+    count = max(1, min(count, length))
+    return [slice(length * i // count, length * (i + 1) // count) for i in range(count)]
+
+
 @dataclass(frozen=True)
 class Moments:
     """Per column: the mean and the sum of squared deviations from it, which is 0 if constant."""
@@ -81,9 +89,7 @@ class Matrix:
 
     def block(self, rows: slice | Integers) -> Floats:
         """Those rows as a new, writable float64 array."""
-        stored = self.values[rows]
-        if self.is_sparse:
-            stored = stored.toarray()
+        stored: Array = self.values[rows].toarray() if self.is_sparse else self.values[rows]
         block: Floats
         if self.shift is not None and stored.dtype == np.float64:
             block = stored - self.shift
@@ -98,7 +104,8 @@ class Matrix:
     def dense(self) -> Floats:
         """All rows as a new, writable float64 array."""
         whole = np.empty(self.shape)
-        map_blocks(lambda rows: np.copyto(whole[rows], self.block(rows)), self.blocks())
+        blocks = self.blocks(_CACHED_CELLS)
+        map_blocks(lambda rows: np.copyto(whole[rows], self.block(rows)), blocks)
         return whole
 
     def times(self, right: Floats) -> Floats:
@@ -130,6 +137,13 @@ class Matrix:
             parts, shift = self.sparse_parts
             product = sum_blocks(lambda part: _sparse_times(part[1].T, right[part[0]]), parts)
             product -= np.outer(right.sum(axis=0), shift).T
+        elif self.shape[0] < self.shape[1]:  # too few rows to share out
+            product = np.hstack(
+                map_blocks(
+                    lambda columns: right.T @ self.take_columns(columns).unscaled(slice(None)),
+                    split(self.shape[1], max(BLOCK_CELLS // self.shape[0], 512)),
+                )
+            ).T
         else:
             product = sum_blocks(
                 lambda rows: right[rows].T @ self.unscaled(rows),

@@ -20,7 +20,7 @@ def central_origin(matrix: Matrix) -> Floats:
         moved = 2 * np.bincount(values.indices, minlength=n_columns) > n_rows
         sample = sample[:, moved].toarray()
     origin = np.zeros(n_columns)
-    origin[moved] = np.sort(sample, axis=0)[len(sample) // 2]
+    origin[moved] = np.partition(sample, len(sample) // 2, axis=0)[len(sample) // 2]
     return origin
 
 

@@ -27,8 +27,8 @@ if TYPE_CHECKING:
     from algorithms.clustering.mixture import Mixture
 
 _START_ITERATIONS = 100
-# A column's unit is at most this many times the range of its central 98%. But under this share of
-# its variance, the floor would be lost in the rounding of a covariance that spans the far rows.
+# A column's unit is at most this many times the range of its central 98%. A cap under this share of
+# its variance is not applied: a covariance that spans the far rows would round the floor away.
 _MOST_RANGES, _LEAST_VARIANCE_SHARE = 10, 1e-10
 _COVARIANCE_AXES: dict[str, tuple[Axis, ...]] = {
     "full": ("cluster", "column", "column"),
@@ -171,8 +171,8 @@ def _variances(matrix: Matrix) -> Floats:
 
     ranges = np.concatenate(map_blocks(central_range, split(n_columns, BLOCK_CELLS // n_rows)))
     variances = matrix.moments.squares / n_rows
-    capped = np.clip((_MOST_RANGES * ranges) ** 2, _LEAST_VARIANCE_SHARE * variances, variances)
-    return np.where(ranges > 0, capped, variances)
+    capped = np.minimum((_MOST_RANGES * ranges) ** 2, variances)
+    return np.where(capped > _LEAST_VARIANCE_SHARE * variances, capped, variances)
 
 
 def _units(variances: Floats, common: bool = False) -> Floats:

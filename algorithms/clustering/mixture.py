@@ -9,7 +9,8 @@ import numpy as np
 from algorithms.arrays import Floats, Integers
 from algorithms.clustering import gmm_kernels as kernels
 from algorithms.linalg import eigenpairs, triangular_factor
-from algorithms.threads import map_blocks, split, sum_blocks
+from algorithms.matrix import even_split
+from algorithms.threads import map_blocks, sum_blocks
 
 # Variances are raised to the floor, rather than the floor added to them: that is the exact M step
 # under the constraint, so the likelihood can never fall.
@@ -138,4 +139,4 @@ class Mixture:
 
 
 def _blocks(rows: Floats, count: int) -> list[slice]:
-    return split(len(rows), max(_LEAST_BLOCK_ROWS, _BLOCK_CELLS // (rows.shape[1] + count)))
+    return even_split(len(rows), max(_LEAST_BLOCK_ROWS, _BLOCK_CELLS // (rows.shape[1] + count)))

@@ -8,9 +8,8 @@ from algorithms.arrays import Array, Floats, Integers
 from algorithms.context import Context
 from algorithms.linalg import eigenpairs
 from algorithms.linear.scatter import row_products
-from algorithms.matrix import Matrix
+from algorithms.matrix import Matrix, even_split
 from algorithms.origin import central_origin, moved_sparse
-from algorithms.threads import split
 
 _BLOCK_CELLS = 1 << 20
 _SQUARED_RESOLUTION = 1e-3
@@ -40,7 +39,7 @@ class Points:
         elif not plain_bytes or origin.any():
             values = Matrix(values, origin, matrix.scale).dense()
         # A row costs its margins as well as its cells.
-        blocks = split(n_rows, _BLOCK_CELLS // (values.size // n_rows + 32))
+        blocks = even_split(n_rows, 1 + _BLOCK_CELLS // (values.size // n_rows + 32))
         return cls(matrix, origin, (values, starts, columns), blocks)
 
     def __len__(self) -> int:

@@ -26,7 +26,7 @@ def best_restart(
     run: Callable[[int], Run], count: int, beats: Callable[[Run, Run], bool], cells: int
 ) -> Run:
     """The first of `run(0)`, `run(1)`… that no later one beats. `cells` is the size of a run."""
-    at_once = 4 * thread_count() if _FEW_CELLS < cells < _MANY_CELLS else 1
+    at_once = 5 * thread_count() if _FEW_CELLS < cells < _MANY_CELLS else 1
     runs = (each for wave in split(count, at_once) for each in map_blocks(run, range(count)[wave]))
     best = next(runs)
     for each in runs:

@@ -56,7 +56,9 @@ def estimate(params: FactorAnalysisParams, summary: Summary) -> Estimate:
     count, once = params.n_components or DEFAULT_COUNT, whole_cost((n_rows, n_columns), None)
     step = n_columns**2 * min(6 * n_columns, 50 * (count + 8)) / FLOPS
     step = once.seconds if n_rows < n_columns else step + 1e-4 + 1e-7 * min(n_columns, 150) ** 2
-    seconds = once.seconds + _USUAL_EVALUATIONS * _start_count(n_columns) * step
+    # Factors beyond those that the data holds make the search long.
+    evaluations = max(_USUAL_EVALUATIONS, 5 * count)
+    seconds = once.seconds + evaluations * _start_count(n_columns) * step
     if params.rotation == "varimax":
         seconds += _USUAL_EVALUATIONS * count**2 * (1e-5 + 5e-9 * n_columns)
     return Estimate(seconds, once.bytes + 16 * n_columns * min(n_rows, n_columns))

@@ -6,7 +6,7 @@ import numpy as np
 
 from algorithms.arrays import Floats
 from algorithms.context import Context
-from algorithms.matrix import BLOCK_CELLS, Matrix, Moments
+from algorithms.matrix import BLOCK_CELLS, Matrix, Moments, even_split
 from algorithms.threads import split, sum_blocks
 
 # Bytes less 128 have products of at most 2¹⁴, so float32 adds up 2¹⁰ of them without rounding.
@@ -51,7 +51,8 @@ def row_products(matrix: Matrix, context: Context) -> Floats:
 
     def multiply(columns: slice) -> Floats:
         context.report("covariance", columns.start, matrix.shape[1])
-        block = matrix.take_columns(columns).block(slice(None))
+        part = matrix.take_columns(columns)
+        block = part.unscaled(slice(None)) if part.scale is None else part.block(slice(None))
         return block @ block.T
 
     products: Floats = sum_blocks(multiply, long_blocks(*matrix.shape[::-1]))
@@ -60,7 +61,7 @@ def row_products(matrix: Matrix, context: Context) -> Floats:
 
 def long_blocks(length: int, width: int) -> list[slice]:
     """Ranges long enough that multiplying a block outweighs adding up its width × width result."""
-    return split(length, max(_BLOCK_ROWS, BLOCK_CELLS // 4 // width, 2 * width))
+    return even_split(length, max(_BLOCK_ROWS, BLOCK_CELLS // 4 // width, 2 * width))
 
 
 def _float_products(matrix: Matrix, context: Context) -> tuple[Floats, Floats, Floats]:
@@ -95,7 +96,7 @@ def _byte_products(matrix: Matrix, context: Context) -> tuple[Floats, Floats, Fl
             both[1:] += block.T @ block
         return both
 
-    both = sum_blocks(multiply, split(n_rows, 4 * _EXACT_ROWS))
+    both = sum_blocks(multiply, even_split(n_rows, 4 * _EXACT_ROWS))
     move = np.rint(both[0] / n_rows)  # whole, so that moving the origin is exact too
     return _BYTE_MIDDLE + move, *_moved(both[0], both[1:], move, n_rows)
 

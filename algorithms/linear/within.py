@@ -1,5 +1,6 @@
 """The scatter within classes, and a sound inverse square root of it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -30,7 +31,7 @@ class Classes:
     """A matrix's rows by class."""
 
     matrix: Matrix
-    members: list[Integers]
+    members: Sequence[Integers]
     sizes: Integers
 
     @classmethod

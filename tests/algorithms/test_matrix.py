@@ -5,7 +5,7 @@ from scipy import sparse
 
 from algorithms.context import Context
 from algorithms.linear.scatter import scatter
-from algorithms.matrix import Matrix
+from algorithms.matrix import Matrix, even_split
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
@@ -27,3 +27,14 @@ def test_every_storage_acts_as_its_dense_rows_even_far_from_the_origin(dtype, fo
         assert_allclose(moments.mean, rows.mean(axis=0))
         assert_allclose(moments.squares, np.sum(centred**2, axis=0), atol=1e-10)
         assert np.flatnonzero(moments.constant).tolist() == [1]
+
+
+@pytest.mark.parametrize(
+    ("length", "size", "count"),
+    [(0, 4, 1), (4, 4, 1), (9, 4, 4), (3, 1, 3), (50, 10, 8), (90, 10, 16)],
+)
+def test_even_splits_cover_every_row_once(length, size, count):
+    parts = [range(length)[each] for each in even_split(length, size)]
+    assert len(parts) == count
+    assert max(map(len, parts)) <= size
+    assert [row for part in parts for row in part] == list(range(length))

@@ -8,7 +8,7 @@ from algorithms.context import Context
 from algorithms.linear.factors import varimax
 
 
-@pytest.mark.parametrize(("n_rows", "n_columns"), [(300, 10), (600, 200), (40, 80)])
+@pytest.mark.parametrize(("n_rows", "n_columns"), [(300, 10), (300, 170), (40, 80)])
 def test_the_likelihood_is_true_and_at_least_scikit_learns(n_rows, n_columns):
     random = np.random.default_rng(0)
     rows = random.normal(size=(n_rows, 3)) @ random.normal(size=(3, n_columns))

@@ -155,3 +155,12 @@ def test_a_column_in_far_larger_units_leaves_the_rest_of_the_spectrum(shape):
     expected = np.linalg.svd(rows - rows.mean(axis=0), compute_uv=False) ** 2 / (len(rows) - 1)
     spectrum = fit("pca", rows, n_components=1)["spectrum"]
     np.testing.assert_allclose(spectrum[:40], expected[:40], rtol=1e-6)
+
+
+@pytest.mark.parametrize("unit", [1e-90, 1e90])
+def test_the_iterative_solver_ignores_the_unit(unit):
+    rows = sparse.random_array((1500, 1500), density=0.004, rng=0, format="csr")
+    plain, scaled = fit("pca", rows), fit("pca", rows * unit)
+    assert len(plain["spectrum"]) == 10
+    assert_allclose(scaled["spectrum"], plain["spectrum"] * unit**2, rtol=1e-9)
+    assert_allclose(scaled["components"], plain["components"], atol=1e-9)
