@@ -10,7 +10,7 @@ from scipy import sparse
 
 import algorithms
 from algorithms import Table
-from benchmarks.data import digits
+from benchmarks.data import digits, real_file
 from benchmarks.harness import OURS, Row
 
 
@@ -33,6 +33,15 @@ def _counts() -> tuple[Any, Any, Table]:
     words = np.concatenate([random.choice(2000, 400_000, p=topic) for topic in topics])
     cells = np.ones(len(words)), (np.arange(len(words)) // 60, words)
     return _input(sparse.csr_array(cells, shape=(200_000, 2000)))
+
+
+def _articles() -> tuple[Any, Any, Table]:
+    """2,246 news articles' counts of 10,473 words, or random counts with as uneven a vocabulary."""
+    if path := real_file("associated_press_csr.npz"):
+        return _input(sparse.csr_array(sparse.load_npz(path)).astype(np.float64))
+    words = (10_473 ** np.random.default_rng(0).random(2246 * 194)).astype(int)
+    cells = np.ones(len(words)), (np.arange(len(words)) // 194, words)
+    return _input(sparse.csr_array(cells, shape=(2246, 10_473)))
 
 
 def _input(rows: Any, labels: Any = None) -> tuple[Any, Any, Table]:
@@ -81,18 +90,21 @@ def _lda(name: str, dtype: type) -> Row:
 
 
 def _kernel_pca(count: int) -> Row:
+    def load() -> tuple[Any, ...]:
+        data = _digits(6000, np.float64)
+        return *data, 1 / data[0].var(axis=0).sum()  # the peers are told γ off the clock
+
     def peer(solver: str) -> Callable[[Any], Any]:
         path = "sklearn.decomposition.KernelPCA"
-        return lambda data: _peer(
-            path, count, kernel="rbf", gamma=1 / data[0].var(axis=0).sum(), eigen_solver=solver
-        )(data)
+        options = {"kernel": "rbf", "eigen_solver": solver, "copy_X": False}
+        return lambda data: _peer(path, count, gamma=data[3], **options)(data)
 
     peers = {f"scikit-learn {solver}": peer(solver) for solver in ("arpack", "randomized")}
     return Row(
         f"kernel-pca-{count}",
         f"Kernel PCA, 6,000 × 784, d = {count}",
         1.5,
-        lambda: _digits(6000, np.float64),
+        load,
         {OURS: _ours("kernel_pca", count), **peers},
         lambda _, embedding: {"eigenvalue_sum": np.sum(embedding**2)},
     )
@@ -130,8 +142,13 @@ ROWS = [
         for method in ("pca", "dro", "drlv")
         for suffix, dtype in (("-uint8", np.uint8), ("-float64", np.float64))
     ),
-    _principal("pca-wide", "PCA, 500 × 20,000", lambda: _factors(500, 20_000), "pca", "randomized"),
-    _principal("pca-sparse", "PCA, sparse 200,000 × 2,000", _counts, "pca", "covariance_eigh"),
+    _principal(
+        "pca-wide", "PCA, 500 × 20,000", lambda: _factors(500, 20_000), "pca", "randomized", "full"
+    ),
+    _principal(
+        "pca-sparse", "PCA, sparse 200,000 × 2,000", _counts, "pca", "covariance_eigh", "arpack"
+    ),
+    _principal("pca-articles", "PCA, sparse 2,246 × 10,473", _articles, "pca", "arpack"),
     _lda("lda-uint8", np.uint8),
     _lda("lda-float64", np.float64),
     _kernel_pca(2),
