@@ -25,12 +25,10 @@ def in_parallel(read: Callable[[bytes], Rows], blocks: Iterator[bytes]) -> Itera
     if len(first) < 2:
         yield from map(read, first)
         return
-    blocks = chain(iter(first), blocks)
-    del first
     n_threads = min(available_cores(), MOST_THREADS)
     with ThreadPoolExecutor(n_threads) as pool:
         ahead: deque[Future[Rows]] = deque()
-        for block in blocks:
+        for block in chain(first, blocks):
             ahead.append(pool.submit(read, block))
             if len(ahead) > n_threads:
                 yield ahead.popleft().result()

@@ -2,6 +2,7 @@
 
 import math
 import unicodedata
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -68,7 +69,9 @@ def _one_spelling_each(values: Array, name: str) -> Labels:
                 "case. Spell them alike if they are one class, or rename one if they are two.",
                 "/labels",
             )
-    return Labels.of(list(map(tidy.__getitem__, listed)), name)
+    spellings = Labels.of(list(tidy.values()), name)
+    code_of = dict(zip(tidy, spellings.codes.tolist(), strict=True))
+    return replace(spellings, codes=np.fromiter(map(code_of.get, listed), np.int32, len(listed)))
 
 
 def _tidy(value: Any) -> str | None:
