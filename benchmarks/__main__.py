@@ -1,25 +1,13 @@
 """Run benchmark rows beside their peers: `python -m benchmarks [--only lowdim] [ROW ...]`."""
 
 import argparse
-import importlib
 import multiprocessing
-import pkgutil
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 
-import benchmarks.rows
 from algorithms.threads import available_cores
 from benchmarks.data import real_file
-from benchmarks.harness import OURS, Measurement, Row, measure
-
-
-def all_rows() -> dict[str, Row]:
-    modules = pkgutil.iter_modules(benchmarks.rows.__path__, "benchmarks.rows.")
-    return {row.name: row for each in modules for row in importlib.import_module(each.name).ROWS}
-
-
-def measure_by_name(name: str, contender: str) -> Measurement:
-    return measure(all_rows()[name], contender)
+from benchmarks.harness import OURS, Row, all_rows, measure
 
 
 def report(row: Row, only: list[str] | None) -> None:
@@ -31,7 +19,7 @@ def report(row: Row, only: list[str] | None) -> None:
         # A process each, so that no library inherits another's threads or memory.
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
             try:
-                result = process.submit(measure_by_name, row.name, contender).result()
+                result = process.submit(measure, row.name, contender).result()
             except (ImportError, BrokenProcessPool) as error:
                 print(f"  {contender:<30} did not run: {error}", flush=True)
                 continue

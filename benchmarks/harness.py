@@ -1,5 +1,7 @@
 """What a benchmark row is, and how one contender is measured."""
 
+import importlib
+import pkgutil
 import threading
 import time
 from collections.abc import Callable, Mapping
@@ -8,6 +10,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import psutil
+
+import benchmarks.rows
 
 OURS = "lowdim"
 cleanup = ExitStack()
@@ -39,9 +43,14 @@ class Measurement:
     quality: dict[str, float]
 
 
-def measure(row: Row, contender: str) -> Measurement:
+def all_rows() -> dict[str, Row]:
+    modules = pkgutil.iter_modules(benchmarks.rows.__path__, "benchmarks.rows.")
+    return {row.name: row for each in modules for row in importlib.import_module(each.name).ROWS}
+
+
+def measure(name: str, contender: str) -> Measurement:
     with cleanup:
-        return _measure(row, contender)
+        return _measure(all_rows()[name], contender)
 
 
 def _measure(row: Row, contender: str) -> Measurement:

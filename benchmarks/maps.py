@@ -3,6 +3,8 @@
 from typing import Any
 
 import numpy as np
+from joblib import Memory
+from platformdirs import user_cache_path
 
 from algorithms.arrays import Array, Floats
 
@@ -10,6 +12,7 @@ _PERPLEXITY = 30
 _RECALLED = 10
 
 
+@Memory(user_cache_path("lowdim") / "benchmarks", verbose=0).cache  # every contender needs them
 def exact_neighbourhoods(rows: Floats) -> tuple[Any, Array]:
     """The joint affinities of each row's exact 90 neighbours, and its nearest ten."""
     from openTSNE.affinity import joint_probabilities_nn

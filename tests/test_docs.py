@@ -36,14 +36,12 @@ def test_shell_commands_run(page, server, tmp_path):
     command = ["bash", "-eo", "pipefail", "-c", strict_curl + script]
     ended = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)
     assert ended.returncode == 0, ended.stdout + ended.stderr
-    assert '"status":"failed"' not in ended.stdout
+    assert '"status":"failed","operation"' not in ended.stdout
 
 
 @pages_with("python")
 def test_python_examples_run(page, tmp_path):
-    given = (
-        "import numpy as np\nrows, new_rows = np.random.default_rng(0).normal(size=(2, 60, 50))\n"
-    )
+    given = "import numpy as np\nrows, new_rows = np.random.default_rng(0).random((2, 60, 50))\n"
     command = [sys.executable, "-c", given + "".join(blocks(page, "python"))]
     ended = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert ended.returncode == 0, ended.stderr

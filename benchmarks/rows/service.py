@@ -19,7 +19,7 @@ from algorithms.arrays import Array
 from benchmarks.data import digits, digits_reduced
 from benchmarks.harness import OURS, Row, cleanup
 from benchmarks.maps import exact_neighbourhoods, judge
-from benchmarks.rows.tsne import _h2pack as h2pack
+from benchmarks.rows.tsne import h2pack
 from tests.servers import ENDLESS, WAIT, Server, lowdim
 
 SMALL = np.random.default_rng(0).normal(size=(150, 4)).round(1)

@@ -22,7 +22,7 @@ def _ours(rows: Floats, width: int = 2, **params: Any) -> Array:
     return embedding
 
 
-def _h2pack(rows: Floats, width: int = 2, iterations: int = 750, perplexity: int = 30) -> Array:
+def h2pack(rows: Floats, width: int = 2, iterations: int = 750, perplexity: int = 30) -> Array:
     from tsne_h2pack import TSNE
 
     search = "faiss" if len(rows) > 10_000 else "exact"
@@ -88,7 +88,7 @@ def _row(
     width: int = 2,
     **more: Any,
 ) -> Row:
-    contenders = {OURS: _ours, "tsne-h2pack": _h2pack, "openTSNE": _opentsne, **more}
+    contenders = {OURS: _ours, "tsne-h2pack": h2pack, "openTSNE": _opentsne, **more}
     return Row(
         f"tsne-{name}",
         f"t-SNE, {title}",
@@ -141,7 +141,7 @@ ROWS = [
         "t-SNE at perplexity 10, 20 … 300, 300 iterations each, 6,000 × 30 digits",
         2,
         partial(_digits, 6000, 30),
-        {OURS: partial(_sweep, _ours), "tsne-h2pack": partial(_sweep, _h2pack)},
+        {OURS: partial(_sweep, _ours), "tsne-h2pack": partial(_sweep, h2pack)},
         _judge,
     ),
     Row(
