@@ -25,7 +25,8 @@ def in_parallel(read: Callable[[bytes], Rows], blocks: Iterator[bytes]) -> Itera
     if len(first) < 2:
         yield from map(read, first)
         return
-    n_threads = min(available_cores(), MOST_THREADS)
+    # A thread spends half its time waiting for polars, which has threads of its own.
+    n_threads = min(2 * available_cores(), MOST_THREADS)
     with ThreadPoolExecutor(n_threads) as pool:
         ahead: deque[Future[Rows]] = deque()
         for block in chain(first, blocks):

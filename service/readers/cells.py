@@ -19,7 +19,7 @@ from service.readers.options import WHITESPACE
 
 _SAMPLE_BYTES = 4096
 # Small enough for a step's temporary arrays to stay in the cache.
-_PIECE_BYTES = 1 << 17
+_PIECE_BYTES = 1 << 19
 _ONE_COLUMN = {"cell": pl.Float64}
 
 

@@ -12,7 +12,7 @@ from algorithms.errors import InputError
 from service.readers.options import WHITESPACE
 from service.readers.reading import quote
 
-CHUNK_BYTES = 1 << 17
+CHUNK_BYTES = 1 << 19
 BLOCK_BYTES = 1 << 21
 # However wide the table, the first block shows enough rows to tell its layout.
 FEWEST_LINES = 12
