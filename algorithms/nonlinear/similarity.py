@@ -14,8 +14,9 @@ from algorithms.threads import map_blocks, split, sum_blocks
 
 KernelName: TypeAlias = Literal["rbf", "poly", "sigmoid", "cosine", "linear"]
 
-# A tile stays in the core's cache between its two uses in a product.
-_TILE = 256
+_TILE = 512
+# So many rows of a strip stay in the core's cache between their two uses in a product.
+_SLAB = 128
 # The eigensolver squares these values and adds them up.
 _LARGEST = 1e130
 # Past this γ‖x‖², a distance taken from inner products is too coarse for the kernel's width.
@@ -36,11 +37,17 @@ class Similarity:
         """The rows in the form that `between` takes: for rbf, with ‖x‖² as a last column."""
         if self.name in ("rbf", "linear"):  # a distant origin would cost these their digits
             matrix = matrix.rescaled(self.mean)
-        rows = matrix.dense()
-        squares = np.einsum("ij,ij->i", rows, rows)[:, None]
-        if self.name == "cosine":
-            rows /= np.sqrt(np.where(squares > 0, squares, 1))
-        return np.hstack([rows, squares]) if self.name == "rbf" else rows
+        features = np.empty((matrix.shape[0], matrix.shape[1] + (self.name == "rbf")))
+
+        def fill(part: slice) -> None:
+            rows = matrix.block(part)
+            squares = np.vecdot(rows, rows)[:, None]
+            if self.name == "cosine":
+                rows /= np.sqrt(np.where(squares > 0, squares, 1))
+            features[part] = np.hstack([rows, squares]) if self.name == "rbf" else rows
+
+        map_blocks(fill, matrix.blocks(_TILE * _SLAB))
+        return features
 
     def between(self, left: Floats, right: Floats) -> Floats:
         with np.errstate(over="ignore"):
@@ -98,10 +105,10 @@ class Similarity:
 
 @dataclass(frozen=True)
 class KernelMatrix:
-    """The symmetric matrix of all pairs, of which only the lower tiles are held."""
+    """The symmetric matrix of all pairs, held as strips of columns down to the diagonal."""
 
     parts: list[slice]
-    tiles: list[list[Floats]]
+    strips: list[Floats]
     noise: float
     """An eigenvalue below this may be the rounding of the entries."""
 
@@ -109,15 +116,15 @@ class KernelMatrix:
     def of(cls, features: Floats, similarity: Similarity, context: Context) -> "KernelMatrix":
         parts = split(len(features), _TILE)
 
-        def strip(index: int) -> tuple[list[Floats], float]:
+        def strip(index: int) -> tuple[Floats, float]:
             context.report("kernel", len(parts) - 1 - index, len(parts))
-            rows = features[parts[index]]
-            tiles = [similarity.between(rows, features[part]) for part in parts[: index + 1]]
-            return tiles, float(np.abs(tiles[-1]).max())
+            own = parts[index]
+            values = similarity.between(features[: own.stop], features[own])
+            return values, float(np.abs(values[own]).max())
 
         # The longest strips go first, so that the threads finish together.
-        tiles, largest = zip(*map_blocks(strip, range(len(parts))[::-1])[::-1], strict=True)
-        return cls(parts, list(tiles), 16 * EPSILON * len(features) * max(largest))
+        strips, largest = zip(*map_blocks(strip, range(len(parts))[::-1])[::-1], strict=True)
+        return cls(parts, list(strips), 16 * EPSILON * len(features) * max(largest))
 
     @property
     def size(self) -> int:
@@ -128,10 +135,11 @@ class KernelMatrix:
 
         def strip(index: int) -> Floats:
             product, own = np.zeros_like(columns), self.parts[index]
-            for part, tile in zip(self.parts, self.tiles[index], strict=False):
-                product[own] += tile @ columns[part]
-                if part != own:
-                    np.matmul(tile.T, columns[own], out=product[part])
+            values = self.strips[index]
+            product[own] = values[own] @ columns[own]
+            for slab in split(own.start, _SLAB):
+                product[slab] = values[slab] @ columns[own]
+                product[own] += values[slab].T @ columns[slab]
             return product
 
         return np.ascontiguousarray(sum_blocks(strip, range(len(self.parts))[::-1]).T)
