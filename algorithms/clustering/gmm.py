@@ -61,9 +61,9 @@ def estimate(params: GmmParams, summary: Summary) -> Estimate:
     matrices = {"full": count, "tied": 1}.get(params.covariance, 0)
     iteration = 3e-5 + n_rows * count * (2e-8 + 3e-10 * width)
     iteration += matrices * width**2 * (4e-11 * n_rows + 2e-10 * width)
-    # With few rows a column, responsibilities are all but 0 or 1, and EM settles at once.
-    usual = min(100, 3 + 3 * n_rows // width) if params.tol else params.max_iterations
-    iterations = min(params.max_iterations, usual)
+    # With few rows for each variance, responsibilities are all but 0 or 1, and EM settles at once.
+    usual = min(150, 3 + 3 * n_rows // (1 if params.covariance == "spherical" else width))
+    iterations = min(params.max_iterations, usual) if params.tol else params.max_iterations
     starts = kmeans.estimate(kmeans.KMeansParams(n_clusters=count), summary)
     seconds = params.restarts * (starts.seconds + iterations * iteration)
     model_bytes = 8 * width * (matrices * width + count)
