@@ -4,11 +4,13 @@ A kernel with a signature is compiled (or read from the cache) when its module i
 are serial and release the GIL: `threads.map_blocks` runs them in parallel.
 """
 
+import fcntl
 import hashlib
 import inspect
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -18,7 +20,7 @@ from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_BORROWING_CONFIG = threading.RLock()
+_BORROWING_CONFIG = threading.Lock()
 
 
 def kernel(signature: Any = None, **options: Any) -> Callable[[Function], Function]:
@@ -26,15 +28,22 @@ def kernel(signature: Any = None, **options: Any) -> Callable[[Function], Functi
 
     def compile_function(function: Function) -> Function:
         jit = numba.njit(signature, cache=True, nogil=True, error_model="numpy", **options)
-        with _BORROWING_CONFIG:
-            theirs = numba.config.CACHE_DIR
-            numba.config.CACHE_DIR = str(_cache_folder(Path(inspect.getfile(function)).parent))
-            try:
-                return cast(Function, jit(function))
-            finally:
-                numba.config.CACHE_DIR = theirs
+        with _caching_in(_cache_folder(Path(inspect.getfile(function)).parent)):
+            return cast(Function, jit(function))
 
     return compile_function
+
+
+@contextmanager
+def _caching_in(folder: Path) -> Iterator[None]:
+    """One writer at a time: Numba's index has no lock, and the next can read what this compiled."""
+    with _BORROWING_CONFIG, ExitStack() as stack:
+        with suppress(OSError):  # Numba then looks for a folder that it can write to
+            folder.mkdir(parents=True, exist_ok=True)
+            fcntl.flock(stack.enter_context((folder / "lock").open("w")), fcntl.LOCK_EX)
+        stack.callback(setattr, numba.config, "CACHE_DIR", numba.config.CACHE_DIR)
+        numba.config.CACHE_DIR = str(folder)
+        yield
 
 
 @cache

@@ -5,13 +5,10 @@ import os
 
 from algorithms.catalog import METHODS
 
+KERNEL_MODULES = [module for method in METHODS.values() for module in method.kernels]
+
 
 def compile_kernels() -> None:
     os.nice(10)
-    load_kernels()
-
-
-def load_kernels() -> None:
-    for method in METHODS.values():
-        for module in method.kernels:
-            importlib.import_module(module)
+    for module in KERNEL_MODULES:
+        importlib.import_module(module)

@@ -1,5 +1,6 @@
 """One queue's Celery worker, which the supervisor starts."""
 
+import importlib
 import logging
 import os
 import re
@@ -14,7 +15,7 @@ from celery.exceptions import SecurityWarning
 from celery.worker.consumer import Consumer
 from celery.worker.state import maybe_shutdown
 
-from worker.compile import load_kernels
+from worker.compile import KERNEL_MODULES
 from worker.doorbell import TASK_NAME, Doorbell, celery_queue
 from worker.execute import execute, persistently
 from worker.logs import configure_logs
@@ -24,6 +25,9 @@ from worker.store.store import Store
 from worker.supervisor import WORKER_NAME_VARIABLE
 
 _DEATH = re.compile("WorkerLostError|exited with")
+
+# Jobs import lazily, and two threads that import Numba at once can deadlock.
+_importing = threading.Lock()
 
 settings = Settings()
 app = Doorbell(settings).app
@@ -38,7 +42,8 @@ def work(queue: Queue) -> None:
     """Run the queue's jobs until none is left."""
     store, worker = _store(), os.environ[WORKER_NAME_VARIABLE]
     while attempt := persistently(lambda: store.leases.claim(worker, os.getpid(), queue)):
-        execute(store, attempt, threads=settings.heavy_threads if queue == "heavy" else 1)
+        with _importing:
+            execute(store, attempt, threads=settings.heavy_threads if queue == "heavy" else 1)
 
 
 def _use_our_logs(**_: Any) -> None:
@@ -55,7 +60,10 @@ def _load_kernels_once_compiled(**_: Any) -> None:
         leases, worker = _store().leases, os.environ[WORKER_NAME_VARIABLE]
         while not ((offer := persistently(leases.offers).get(worker)) and offer.has_kernels):
             time.sleep(0.5)
-        load_kernels()
+        for module in KERNEL_MODULES:
+            with _importing:
+                importlib.import_module(module)
+            time.sleep(0.01)  # lets a waiting job take the lock
 
     threading.Thread(target=load, daemon=True).start()
 

@@ -20,7 +20,9 @@ def print_summary(fitted: Fitted) -> None:
     shape = f"{summary.n_rows:,} rows × {summary.n_columns:,} columns"
     console.print(Text.assemble((fitted.method.title, "bold"), f" of {shape}"))
     params = (fitted.result.params or {}).items()
-    shown = ", ".join(f"{name}={_brief(value)}" for name, value in params if value is not None)
+    shown = ", ".join(
+        f"{name}={_brief(value)}" for name, value in params if value not in (None, [])
+    )
     console.print(Text(shown, "dim"))
     grid = Table.grid(padding=(0, 2))
     for name, value in fitted.result.fields.items():

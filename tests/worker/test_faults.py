@@ -1,5 +1,6 @@
 """No accepted job is lost, whichever process dies."""
 
+import shutil
 import signal
 from contextlib import suppress
 
@@ -144,6 +145,14 @@ def test_a_shutdown_leaves_no_process_and_costs_no_attempt(victim, number):
     victim.start()
     assert victim.client.job(victim.client.running(job))["attempt"] == 1
     victim.client.delete(job["links"]["self"])
+
+
+def test_a_copy_of_the_data_folder_is_a_backup(victim, start_server, tmp_path):
+    job = victim.client.run(**SMALL)
+    victim.stop()
+    shutil.copytree(victim.data, tmp_path / "data")
+    victim.start()
+    assert start_server(folder=tmp_path).client.wait(job) == job
 
 
 def test_the_api_answers_503_while_redis_is_away_and_recovers():

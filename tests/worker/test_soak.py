@@ -60,6 +60,10 @@ def run_job(client, dataset, number):
     return until(ended, seconds=180)
 
 
+def print_faults(program):
+    print(*(line for line in program.log.read_text().splitlines(True) if '"error"' in line), end="")
+
+
 def kill_one(cluster, victim, chance):
     worker = chance.choice(cluster.workers)
     if victim == "pool":
@@ -68,6 +72,7 @@ def kill_one(cluster, victim, chance):
         return
     program = {"worker": worker, "api": cluster.api, "redis": cluster.redis}[victim]
     program.stop(signal.SIGKILL)
+    print_faults(program)
     program.start()
 
 
@@ -92,6 +97,8 @@ def test_no_job_is_lost_or_doubled_and_nothing_is_left_behind():
         jobs = [future.result() for future in futures]
         print(f"kills {dict(kills)}; attempts {dict(Counter(job['attempt'] for job in jobs))}")
 
+        for program in (cluster.api, *cluster.workers):
+            print_faults(program)
         assert kills
         assert len({job["id"] for job in jobs}) == JOBS
         for job in jobs:
