@@ -58,19 +58,20 @@ def _choose_sheet(book: fastexcel.ExcelReader, context: Context) -> str:
         return names[found]
     if len(names) == 1:
         return names[0]
-    sheets = (book.load_sheet(name, header_row=None) for name in names)
-    filled = {
-        sheet.name: f"{quote(sheet.name)} ({sheet.height:,} × {sheet.width:,})"
-        for sheet in sheets
-        if sheet.height and sheet.visible == "visible"
-    }
-    if len(filled) > 1:
+    sheets = (book.load_sheet(name, header_row=None, dtypes="float") for name in names)
+    filled = [sheet for sheet in sheets if sheet.height and sheet.visible == "visible"]
+    tables = [sheet for sheet in filled if any(column.count() for column in sheet.to_polars())]
+    tables = tables or filled
+    if len(tables) > 1:
+        shapes = [f"{quote(sheet.name)} ({sheet.height:,} × {sheet.width:,})" for sheet in tables]
         raise InputError(
-            f"The workbook has several sheets: {listing(list(filled.values()))}. Choose one with "
-            "the sheet option.",
+            f"The workbook has several sheets: {listing(shapes)}. Choose one with the sheet "
+            "option.",
             "/sheet",
         )
-    return next(iter(filled), names[0])
+    if len(filled) > 1:
+        context.warn(f"The sheet {quote(tables[0].name)} was read, since no other has numbers.")
+    return tables[0].name if tables else names[0]
 
 
 def _check_extent(file: BinaryIO, limits: Limits) -> None:

@@ -280,6 +280,12 @@ def test_a_workbook_keeps_every_digit_and_counts_errors_as_missing():
     np.testing.assert_array_equal(read_back, np.array(rows, float))
 
 
+def test_a_sheet_of_notes_is_passed_over():
+    reading = read(written(workbook, Notes=[["Measured in May"]], Trees=MATRIX.tolist()))
+    assert values(reading) == MATRIX.tolist()
+    assert "'Trees'" in reading.warnings[0]
+
+
 def test_a_workbook_names_its_sheets_and_its_stray_cells():
     content = written(workbook, One=[[1, 2], [3, 4]], Two=[[], ["x", "y"], [1, 2], [3, True]])
     assert "'One' (2 × 2), 'Two' (3 × 2)" in refusal(content)
