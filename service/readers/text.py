@@ -1,5 +1,6 @@
 """Delimited text, read a block at a time."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -9,6 +10,7 @@ from typing import BinaryIO
 import numpy as np
 
 from algorithms.arrays import Array
+from algorithms.errors import InputError
 from service.readers.arrays import oriented
 from service.readers.assembly import Assembly, in_parallel
 from service.readers.cells import Block, RaggedRowError, Rows
@@ -28,6 +30,7 @@ from service.readers.options import WHITESPACE
 from service.readers.reading import Context, size_of
 
 DECIMAL_SAMPLE_BYTES = 1 << 16
+_OCTAVE_VARIABLE = re.compile(rb"\n# name: (\w+)\n# type: ")
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,9 @@ def read_text(file: BinaryIO, context: Context) -> Grid:
     size = size_of(file)
     raw = raw_blocks(file, options.encoding)
     head = next(raw, b"")
+    if head.startswith(b"#") and len(names := _OCTAVE_VARIABLE.findall(head)) > 1:
+        listed = ", ".join(name.decode() for name in names[:10])
+        raise InputError(f"This Octave file holds several variables ({listed}); save it with -v7.")
     declared = DECLARATION.match(head)
     delimiter = options.delimiter or (declared[1].decode() if declared else _guess(head, context))
     blocks = unquoted_blocks(

@@ -327,3 +327,8 @@ def test_rows_and_lines_are_counted_across_blocks(monkeypatch):
     assert read(text).table.labels.values() == ["a b"] * 300
     assert "Row 301 (line 302), column 'y'" in refusal(text + "1,oops,c\r\n")
     assert "line 302 has 2 cell(s)" in refusal(text + "1,2\r\n")
+
+
+def test_the_variables_of_an_octave_file_are_not_stacked():
+    variables = (f"# name: {name}\n# type: matrix\n 1 2\n 3 4\n\n" for name in "AB")
+    assert "(A, B)" in refusal("# Created by Octave\n" + "".join(variables))
