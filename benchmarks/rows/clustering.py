@@ -34,7 +34,7 @@ def _blobs(n_rows: int, n_columns: int, count: int) -> Floats:
     return rows
 
 
-def _word_counts(n_rows: int = 50_000, n_words: int = 10_000, length: int = 100) -> Any:
+def _word_counts(n_rows: int = 20_000, n_words: int = 10_000, length: int = 100) -> Any:
     """Documents on twenty topics, each of unit length."""
     from scipy.sparse import csr_array
 
@@ -94,7 +94,9 @@ def _kmeans(
         contenders["faiss, 100 iterations"] = partial(_faiss_kmeans, count)
     how = "same start" if same_start else "k-means++, 10 restarts"
     title = f"k-means, {title}, k = {count}, {how}, to convergence"
-    return Row(f"kmeans-{name}", title, target, lambda: _case(load()), contenders, _objective)
+    return Row(
+        f"kmeans-{name}", title, target, lambda: _case(load()), contenders, _objective, repeats=2
+    )
 
 
 def _our_gmm(case: Case) -> tuple[Array, ...]:
@@ -124,7 +126,7 @@ ROWS = [
     _kmeans("digits", "60,000 × 784", 3, lambda: digits()[0][:60_000], 10, same_start=True),
     _kmeans("many", "70,000 × 50", 2, digits_reduced, 100, same_start=True),
     _kmeans("default", "70,000 × 50", 2, digits_reduced, 10, same_start=False),
-    _kmeans("sparse", "50,000 × 10,000 word counts", 2, _word_counts, 20, same_start=False),
+    _kmeans("sparse", "20,000 × 10,000 word counts", 2, _word_counts, 20, same_start=False),
     _kmeans("wide", "500 × 20,000", 2, partial(_blobs, 500, 20_000, 10), 10, same_start=False),
     _kmeans("million", "1,000,000 × 50", 2, partial(_blobs, 10**6, 50, 30), 30, same_start=True),
     Row(
@@ -138,5 +140,6 @@ ROWS = [
             "scikit-learn, float32": partial(_their_gmm, 1),
         },
         _likelihood,
+        repeats=2,
     ),
 ]

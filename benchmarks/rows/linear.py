@@ -133,14 +133,18 @@ def _likelihood(data: Any, factors: tuple[Any, Any]) -> dict[str, float]:
 ROWS = [
     *(
         _principal(
-            method + suffix,
+            f"{method}-{dtype.__name__}",
             f"{method.upper()}, 60,000 × 784 {dtype.__name__}",
             partial(_digits, 60_000, dtype),
             method,
             "covariance_eigh",
         )
-        for method in ("pca", "dro", "drlv")
-        for suffix, dtype in (("-uint8", np.uint8), ("-float64", np.float64))
+        for method, dtype in (
+            ("pca", np.uint8),
+            ("pca", np.float64),
+            ("dro", np.float64),
+            ("drlv", np.float64),
+        )
     ),
     _principal(
         "pca-wide", "PCA, 500 × 20,000", lambda: _factors(500, 20_000), "pca", "randomized", "full"
