@@ -16,6 +16,10 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
 from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -32,6 +36,31 @@ def kernel(signature: Any = None, **options: Any) -> Callable[[Function], Functi
             return cast(Function, jit(function))
 
     return compile_function
+
+
+def element_address(context: Any, builder: Any, kinds: Any, values: Any, pointee: Any) -> Any:
+    """Of `array[index]`, where those are the first two arguments and the index is a tuple."""
+    array = context.make_array(kinds[0])(context, builder, values[0])
+    index = [
+        context.cast(builder, value, kind, types.intp)
+        for value, kind in zip(cgutils.unpack_tuple(builder, values[1]), kinds[1], strict=True)
+    ]
+    pointer = cgutils.get_item_pointer(context, builder, kinds[0], array, index)
+    return builder.bitcast(pointer, pointee.as_pointer())
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start reading `array[index]` into the cache. Harmless past the end of the array."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address = element_address(context, builder, signature.args, values, ir.IntType(8))
+        word = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, word, word, word])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, word(0), word(3), word(1)])  # to read, to keep, as data
+
+    return types.void(array, index), generate
 
 
 @contextmanager

@@ -21,14 +21,6 @@ _NEAR = 4
 ROUNDING = 4 * np.finfo(np.float64).eps
 
 
-def even_split(length: int, size: int) -> list[slice]:
-    """Ranges of at most `size`, in a number that 2, 4 or 8 threads can share evenly."""
-    count = max(1, -(-length // size))
-    count += -count % min(8, 1 << (count - 1).bit_length())
-    count = max(1, min(count, length))
-    return [slice(length * i // count, length * (i + 1) // count) for i in range(count)]
-
-
 @dataclass(frozen=True)
 class Moments:
     """Per column: the mean and the sum of squared deviations from it, which is 0 if constant."""

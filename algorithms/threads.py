@@ -52,7 +52,18 @@ def thread_count() -> int:
 
 def split(length: int, size: int) -> list[slice]:
     """Cut `range(length)` into the fewest nearly equal slices of at most `size`."""
-    count = max(1, -(-length // max(1, size)))
+    return _cut(length, -(-length // max(1, size)))
+
+
+def even_split(length: int, size: int) -> list[slice]:
+    """Ranges of at most `size`, in a number that 2, 4 or 8 threads can share evenly."""
+    count = max(1, -(-length // size))
+    count += -count % min(8, 1 << (count - 1).bit_length())
+    return _cut(length, min(count, length))
+
+
+def _cut(length: int, count: int) -> list[slice]:
+    count = max(1, count)
     return [slice(length * i // count, length * (i + 1) // count) for i in range(count)]
 
 
@@ -91,8 +102,9 @@ def map_blocks(work: Callable[[Block], Value], blocks: Sequence[Block]) -> list[
 
 def sum_blocks(work: Callable[[Block], Any], blocks: Sequence[Block]) -> Any:
     """The sum of `work` over the blocks, in their order, holding only a few terms at a time."""
-    waves = split(len(blocks), 4 * thread_count())
-    return reduce(iadd, (term for wave in waves for term in map_blocks(work, blocks[wave])))
+    size = 4 * thread_count()
+    waves = [blocks[start : start + size] for start in range(0, len(blocks), size)]
+    return reduce(iadd, (term for wave in waves for term in map_blocks(work, wave)))
 
 
 @cache

@@ -1,16 +1,11 @@
 """The first half of a k-means iteration: each row finds its nearest centre."""
 
-from typing import Any
-
 import numpy as np
-from llvmlite import ir
-from numba import int64, uint64, void
-from numba.core import cgutils
-from numba.extending import intrinsic
+from numba import int64, uint64
 
 from algorithms.arrays import Array, Floats, Integers, Singles
 from algorithms.clustering.distance_kernels import CENTRES, FAST, INNER, Rows, distance, signatures
-from algorithms.jit import kernel
+from algorithms.jit import kernel, prefetch
 
 # Squared distances this close are a tie, which goes to the first centre however they round.
 TIE = 1e-11
@@ -22,20 +17,6 @@ _TILE, _TILE_CELLS = 128, 1 << 17
 _ROWS_AHEAD, _BYTES_AHEAD, _CACHE_LINE = 8, 1024, 64
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def _prefetch(_: Any, address: Any) -> Any:
-    """Start to fetch the cache line at this address, to read it."""
-
-    def generate(_: Any, builder: Any, __: Any, arguments: Any) -> None:
-        word = ir.IntType(32)
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        pointer = builder.inttoptr(arguments[0], cgutils.voidptr_t)
-        builder.call(function, [pointer, word(0), word(3), word(1)])
-
-    return void(uint64), generate
-
-
 @kernel(forceinline=True, **INNER)
 def _single(value: float, unit: float) -> np.float32:
     return np.float32(min(max(value * unit, -_EDGE), _EDGE))
@@ -43,12 +24,13 @@ def _single(value: float, unit: float) -> np.float32:
 
 @kernel(**INNER)
 def _gather(values: Array, chosen: Integers, unit: float, tile: Singles, lengths: Singles) -> None:
-    row_bytes = values.strides[0]
+    line = _CACHE_LINE // values.itemsize
+    span = min(values.shape[1], _BYTES_AHEAD // values.itemsize) + line - 1
     for t in range(len(chosen)):
         # The chosen rows are scattered, so the processor cannot foresee them.
-        ahead = chosen[min(t + _ROWS_AHEAD, len(chosen) - 1)] * row_bytes
-        for offset in range(0, min(row_bytes, _BYTES_AHEAD) + _CACHE_LINE - 1, _CACHE_LINE):
-            _prefetch(values.ctypes.data + uint64(ahead + offset))
+        ahead = chosen[min(t + _ROWS_AHEAD, len(chosen) - 1)]
+        for column in range(0, span, line):
+            prefetch(values, (ahead, column))
         i, length = chosen[t], np.float32(0)
         for column in range(values.shape[1]):
             # Bytes have a unit of 1, and skip the slow way round through float64.

@@ -9,8 +9,7 @@ import numpy as np
 from algorithms.arrays import Floats, Integers
 from algorithms.clustering import gmm_kernels as kernels
 from algorithms.linalg import eigenpairs, triangular_factor
-from algorithms.matrix import even_split
-from algorithms.threads import map_blocks, sum_blocks
+from algorithms.threads import even_split, map_blocks, sum_blocks
 
 # Variances are raised to the floor, rather than the floor added to them: that is the exact M step
 # under the constraint, so the likelihood can never fall.

@@ -8,8 +8,9 @@ from algorithms.arrays import Array, Floats, Integers
 from algorithms.context import Context
 from algorithms.linalg import eigenpairs
 from algorithms.linear.scatter import row_products
-from algorithms.matrix import Matrix, even_split
+from algorithms.matrix import Matrix
 from algorithms.origin import central_origin, moved_sparse
+from algorithms.threads import even_split
 
 _BLOCK_CELLS = 1 << 20
 _SQUARED_RESOLUTION = 1e-3

@@ -6,8 +6,8 @@ import numpy as np
 
 from algorithms.arrays import Floats
 from algorithms.context import Context
-from algorithms.matrix import BLOCK_CELLS, Matrix, Moments, even_split
-from algorithms.threads import split, sum_blocks
+from algorithms.matrix import BLOCK_CELLS, Matrix, Moments
+from algorithms.threads import even_split, split, sum_blocks
 
 # Bytes less 128 have products of at most 2¹⁴, so float32 adds up 2¹⁰ of them without rounding.
 _BYTE_MIDDLE = 128

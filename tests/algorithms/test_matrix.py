@@ -5,7 +5,8 @@ from scipy import sparse
 
 from algorithms.context import Context
 from algorithms.linear.scatter import scatter
-from algorithms.matrix import Matrix, even_split
+from algorithms.matrix import Matrix
+from algorithms.threads import even_split
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])

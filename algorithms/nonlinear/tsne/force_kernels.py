@@ -6,7 +6,7 @@ Points and forces have two columns, or four for a 3-D map; unused columns are ze
 import numpy as np
 
 from algorithms.arrays import Array, Singles
-from algorithms.jit import kernel
+from algorithms.jit import kernel, prefetch
 from algorithms.nonlinear.tsne.lane_kernels import (
     LANES,
     gather_pairs,
@@ -14,7 +14,6 @@ from algorithms.nonlinear.tsne.lane_kernels import (
     log,
     maximum,
     minimum,
-    prefetch,
     splat,
     store,
     total,

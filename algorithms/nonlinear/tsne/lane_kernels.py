@@ -13,7 +13,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
-from algorithms.jit import kernel
+from algorithms.jit import element_address, kernel
 
 LANES = 16
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
@@ -42,17 +42,6 @@ def _broadcast(context: Any, builder: Any, value: Any, kind: Any) -> Any:
     if kind == _lanes:
         return value
     return _repeat(builder, context.cast(builder, value, kind, types.float32))
-
-
-def _address(context: Any, builder: Any, kinds: Any, values: Any, pointee: Any) -> Any:
-    """Of `array[index]`, where those are the first two arguments and the index is a tuple."""
-    array = context.make_array(kinds[0])(context, builder, values[0])
-    index = [
-        context.cast(builder, value, kind, types.intp)
-        for value, kind in zip(cgutils.unpack_tuple(builder, values[1]), kinds[1], strict=True)
-    ]
-    pointer = cgutils.get_item_pointer(context, builder, kinds[0], array, index)
-    return builder.bitcast(pointer, pointee.as_pointer())
 
 
 def _lanewise(emit: Callable[..., Any], result: Any = _lanes) -> Any:
@@ -127,7 +116,9 @@ def load(_: Any, array: Any, index: Any) -> Any:
     """The sixteen numbers from `array[index]` on."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, signature.args, values, _FLOATS), align=4)
+        return builder.load(
+            element_address(context, builder, signature.args, values, _FLOATS), align=4
+        )
 
     return _lanes(array, index), generate
 
@@ -138,7 +129,9 @@ def load_minus(_: Any, array: Any, index: Any, number: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         vector = ir.VectorType(values[2].type, LANES)
-        loaded = builder.load(_address(context, builder, signature.args, values, vector), align=4)
+        loaded = builder.load(
+            element_address(context, builder, signature.args, values, vector), align=4
+        )
         difference = builder.fsub(loaded, _repeat(builder, values[2]))
         return difference if vector == _FLOATS else builder.fptrunc(difference, _FLOATS)
 
@@ -148,28 +141,17 @@ def load_minus(_: Any, array: Any, index: Any, number: Any) -> Any:
 @intrinsic  # type: ignore[untyped-decorator]
 def store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        builder.store(values[2], _address(context, builder, signature.args, values, _FLOATS), 4)
+        builder.store(
+            values[2], element_address(context, builder, signature.args, values, _FLOATS), 4
+        )
 
     return types.void(array, index, lanes), generate
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def prefetch(_: Any, array: Any, index: Any) -> Any:
-    """Start reading `array[index]` into the cache. Harmless past the end of the array."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        address = _address(context, builder, signature.args, values, ir.IntType(8))
-        kind = ir.FunctionType(ir.VoidType(), [address.type, _INT, _INT, _INT])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [address, _INT(0), _INT(3), _INT(1)])  # to read, to keep, as data
-
-    return types.void(array, index), generate
 
 
 def _patch_rows(context: Any, builder: Any, signature: Any, values: Any) -> list[Any]:
     grid = context.make_array(signature.args[0])(context, builder, values[0])
     stride = builder.extract_value(grid.strides, 0)
-    corner = _address(context, builder, signature.args, values, _QUARTER)
+    corner = element_address(context, builder, signature.args, values, _QUARTER)
     return [
         cgutils.pointer_add(builder, corner, builder.mul(stride, stride.type(row)))
         for row in range(4)

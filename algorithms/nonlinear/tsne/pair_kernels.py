@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from algorithms.arrays import Floats, Singles
-from algorithms.jit import kernel
+from algorithms.jit import kernel, prefetch
 from algorithms.nonlinear.tsne.lane_kernels import (
     LANES,
     decay,
@@ -17,7 +17,6 @@ from algorithms.nonlinear.tsne.lane_kernels import (
     load,
     log,
     minimum,
-    prefetch,
     splat,
     store,
     total,
