@@ -12,7 +12,7 @@ serve: .venv/has-service redis
 	@exec "$(BIN)/lowdim" serve $(ARGS)
 
 test: .venv/has-test redis chromium
-	"$(BIN)/pytest" $(ARGS)
+	"$(BIN)/pytest" --numprocesses 2 --dist loadfile $(ARGS)
 
 lint: .venv/has-test
 	"$(BIN)/ruff" check .

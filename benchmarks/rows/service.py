@@ -44,7 +44,7 @@ def _scene(rows: Any = SMALL, suffix: str = ".npy") -> Scene:
     server = Server(folder, {"LOWDIM_LOG_LEVEL": "WARNING"})
     cleanup.callback(server.close)
     server.client.result("tsne", SMALL)
-    time.sleep(8)  # while every process loads its kernels
+    time.sleep(5)  # while every process loads its kernels
     return Scene(folder, server, file)
 
 
@@ -121,7 +121,7 @@ def _small_jobs_beside_a_heavy_one(scene: Scene) -> list[float]:
     return times
 
 
-def _checks(scene: Scene) -> list[float]:
+def _checks(scene: Scene, clients: int = 1) -> list[float]:
     reference = scene.server.client.run(method="pca", data=SMALL)
     answer = {name: reference["result"][name] for name in ("embedding", "eigenvalues")}
     wrong = {name: (np.array(value) * 1.5).tolist() for name, value in answer.items()}
@@ -134,7 +134,7 @@ def _checks(scene: Scene) -> list[float]:
             reference["links"]["check"],
             json.dumps({"answer": given, "points": points}),
             250,
-            1,
+            clients,
         )
     ]
 
@@ -182,6 +182,7 @@ ROWS = [
     _latency_row("small-8", "the same from 8 clients", partial(_small_jobs, clients=8)),
     _latency_row("small-busy", "the same beside a heavy job", _small_jobs_beside_a_heavy_one),
     _latency_row("checks", "500 answers graded one at a time, half of them wrong", _checks),
+    _latency_row("checks-5", "the same from 5 clients", partial(_checks, clients=5)),
     _csv_row("digits", lambda: digits()[0][:60_000]),
     _csv_row("floats", lambda: digits_reduced(100)[:58_000]),
     Row(
