@@ -1,10 +1,10 @@
 """What the API answers with."""
 
 from datetime import datetime
-from typing import Any, Generic, Literal, TypeVar
+from typing import Annotated, Any, Generic, Literal, TypeVar
 
 from fastapi import Response
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, WithJsonSchema
 
 from algorithms.catalog import METHODS
 from algorithms.results import operations_of
@@ -17,6 +17,12 @@ from worker.store.records import DatasetRecord, JobRecord, Status, Timings
 JSON = "application/json"
 
 Item = TypeVar("Item")
+# Always with its fraction, even at a whole second, so that times sort as text.
+Time = Annotated[
+    datetime,
+    PlainSerializer(lambda time: time.strftime("%Y-%m-%dT%H:%M:%S.%fZ")),
+    WithJsonSchema({"type": "string", "format": "date-time"}),
+]
 
 
 class Reply(BaseModel):
@@ -61,7 +67,7 @@ class Identity(Reply):
     name: str | None
     bytes: int
     """What it takes in the store."""
-    created_at: datetime
+    created_at: Time
 
 
 class Dataset(Understanding, Identity):
@@ -96,8 +102,8 @@ class Job(Identity):
     """The sweep that this job is part of."""
     progress: Progress
     attempt: int
-    started_at: datetime | None
-    finished_at: datetime | None
+    started_at: Time | None
+    finished_at: Time | None
     ttl: float | None
     timings: Timings | None
     warnings: list[str]

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 from algorithms import METHODS, fit
+from service.replies import Identity
 from tests.servers import ENDLESS, WAIT, problem, until
 
 ROWS = np.random.default_rng(0).normal(size=(30, 4))
@@ -60,6 +61,11 @@ def test_a_large_result_has_the_same_shape_and_numbers_as_a_small_one(client):
     assert np.array_equal(job["result"]["reconstruction"], expected["reconstruction"])
     text = client.get(f"{job['links']['result']}/embedding.csv").text
     assert np.array_equal(np.loadtxt(text.splitlines()[1:], delimiter=","), expected["embedding"])
+
+
+def test_a_time_at_a_whole_second_keeps_its_fraction():
+    identity = Identity(id="job", name=None, bytes=0, created_at="2027-01-02T03:04:05Z")
+    assert '"2027-01-02T03:04:05.000000Z"' in identity.model_dump_json()
 
 
 def test_fields_can_be_chosen(client):

@@ -10,6 +10,7 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
+from itertools import chain
 
 import httpx
 import numpy as np
@@ -90,7 +91,8 @@ def test_no_job_is_lost_or_doubled_and_nothing_is_left_behind():
         with ThreadPoolExecutor(CLIENTS) as clients:
             futures = [clients.submit(run_job, client, dataset, n) for n in range(JOBS)]
             deadline, victims = time.monotonic() + JOBS, []
-            while wait(futures, chance.uniform(1, 3)).not_done and time.monotonic() < deadline:
+            pauses = chain([0.2], iter(lambda: chance.uniform(1, 3), None))
+            while wait(futures, next(pauses)).not_done and time.monotonic() < deadline:
                 victims = victims or chance.sample(["pool", "pool", "worker", "api", "redis"], 5)
                 kills[victims[-1]] += 1
                 kill_one(cluster, victims.pop(), chance)
