@@ -2,11 +2,12 @@
 
 import gzip
 import io
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
-from tests.servers import WAIT, problem
+from tests.servers import WAIT, is_gone, problem, until
 
 CSV = b"a,b,kind\n1,2,x\n3,,y\n6,7,x\n"
 
@@ -116,3 +117,18 @@ def test_limits_are_refused_early(start_server):
     problem(client.post("/v1/datasets", content=gzip.compress(b"1,2\n" * 10**6)), 413)
     problem(client.post("/v1/datasets", content=npy(np.ones((200, 100), np.uint8))), 413)
     assert client.get("/v1/datasets").json() == {"items": [], "next": None}
+
+
+@pytest.mark.parametrize(("dies", "status"), [(True, 422), (False, 413)], ids=["crash", "stall"])
+def test_a_parser_that_crashes_or_stalls_costs_only_its_own_upload(start_server, dies, status):
+    server = start_server({"LOWDIM_HELPER_TIME_LIMIT_SECONDS": 60 if dies else 3})
+    (parser,) = server.descendants("serve_calls")
+    parser.suspend()
+    with ThreadPoolExecutor(1) as thread:
+        upload = thread.submit(server.client.post, "/v1/datasets", content=npy(np.eye(3)))
+        until(lambda: len(server.descendants("serve_calls")) == 2)  # a spare, as the first is busy
+        if dies:
+            parser.kill()
+        problem(upload.result(), status)
+    assert is_gone(parser)
+    until(lambda: server.client.post("/v1/datasets", content=npy(np.eye(3))).status_code == 201)
