@@ -11,7 +11,8 @@ from pydantic_core import from_json, to_json
 
 from algorithms.errors import InputError, TooLargeError
 from algorithms.method import Strict
-from algorithms.plan import Plan, Reference, plan_fit, plan_operation, plan_sweep
+from algorithms.plan import Plan, plan_fit, plan_operation, plan_sweep
+from algorithms.run import reference_of
 from algorithms.spec import (
     CheckSpec,
     FitSpec,
@@ -191,13 +192,13 @@ def _operate(
     parent: JobRecord,
     keeping: Keeping,
 ) -> JobRecord:
-    store, embedding = batch.backend.store, parent.result_fields.get("embedding")
+    store = batch.backend.store
     fit = store.spec(parent.id)
     if not isinstance(fit, FitSpec) or parent.source is None:
         raise InputError(
             f"Job {parent.id} is a {parent.operation}; only a fit can {spec.operation}."
         )
-    reference = Reference(fit, store.summary(parent.source), embedding.shape[1] if embedding else 0)
+    reference = reference_of(fit, store.summary(parent.source), parent.result_fields)
     plan = plan_operation(spec, reference, batch.source.summary if batch.source else None)
     # What a fit resolved its parameters to (the knee, say) can be part of the answer.
     params = {} if isinstance(spec, CheckSpec) else parent.params
