@@ -29,6 +29,8 @@ class Field:
     """Whether the field may be absent or null."""
     axes_by: Callable[[Any], tuple[Axis, ...]] | None = None
     """The axes given the parameters, where those change them; `axes` holds the default's."""
+    title: str = ""
+    """The quantity's name on a plot's axis."""
 
     def axes_for(self, params: Any) -> tuple[Axis, ...]:
         return self.axes_by(params) if self.axes_by else self.axes
@@ -41,10 +43,10 @@ def embedding(up_to: Equivalence) -> Field:
 LABELS = Field("labels", ("row",), "Each row's cluster, from 0.", "integer", "renaming")
 
 
-def iteration_fields(cost: str) -> tuple[Field, ...]:
-    """The fields of an iterative method; `cost` says what it minimises."""
+def iteration_fields(title: str, description: str) -> tuple[Field, ...]:
+    """The fields of an iterative method, given the name and meaning of what it minimises."""
     return (
-        Field("costs", ("iteration",), cost, up_to=None),
+        Field("costs", ("iteration",), description, up_to=None, title=title),
         Field("cost_iterations", ("iteration",), "Their iterations, from 1.", "integer", None),
         Field("converged", (), "Whether the cost had settled by the end.", "boolean", None),
     )

@@ -27,9 +27,9 @@ if TYPE_CHECKING:
     from algorithms.clustering.mixture import Mixture
 
 _START_ITERATIONS = 100
-# A column's unit is at most this many times the range of its central 98%. A cap under this share of
-# its variance is not applied: a covariance that spans the far rows would round the floor away.
-_MOST_RANGES, _LEAST_VARIANCE_SHARE = 10, 1e-10
+# A column's unit is at most this many times its central range, but keeps this share of its
+# variance, so that the squares of far rows stay finite.
+_MOST_RANGES, _LEAST_VARIANCE_SHARE = 10, 1e-250
 _COVARIANCE_AXES: dict[str, tuple[Axis, ...]] = {
     "full": ("cluster", "column", "column"),
     "tied": ("column", "column"),
@@ -76,10 +76,11 @@ def fit(table: Table, params: GmmParams, context: Context) -> Fit:
     from algorithms.clustering.mixture import Mixture, weigh
 
     matrix, count = table.matrix, params.n_clusters
-    variances = _variances(matrix)
-    starts = _distinct_starts(matrix, _units(variances), params, context)
+    units, common_unit = _units(matrix)
+    starts = _distinct_starts(matrix, units, params, context)
     # In these units the floor is one number. A sphere needs the same unit in every column.
-    units = _units(variances, common=params.covariance == "spherical")
+    if params.covariance == "spherical":
+        units = np.full_like(units, common_unit)
     points = Points.of(matrix.rescaled(None, units))
     rows = points.rows[0]
     unit_cost = len(rows) * float(np.log(units).sum())
@@ -159,25 +160,32 @@ def transform(model: Model[GmmParams], matrix: Matrix, context: Context) -> Inte
     return labels
 
 
-def _variances(matrix: Matrix) -> Floats:
-    """The columns', capped where a few far rows would lift the floor above the others' spread."""
+def _units(matrix: Matrix) -> tuple[Floats, float]:
+    """The columns' standard deviations, and their root mean square, which constant columns get.
+
+    Both are capped where a few far rows would lift the floor above the others' spread.
+    """
     n_rows, n_columns = matrix.shape
-    tail = min(1 + n_rows // 100, n_rows // 4)
 
     def central_range(columns: slice) -> Floats:
-        ordered = matrix.take_columns(columns).block(slice(None)).T.copy()
+        """Without 1% at each end, beyond the copies of the last value: it may be a sentinel."""
+        ordered = Matrix(matrix.values[:, columns]).block(slice(None)).T.copy()
         ordered.sort()
-        return ordered[:, -1 - tail] - ordered[:, tail]
+        copies = np.array([np.sum(ordered == ordered[:, [end]], axis=1) for end in (0, -1)])
+        low, high = np.minimum(copies + n_rows // 100, n_rows // 4)
+        each = np.arange(len(ordered))
+        ranges: Floats = ordered[each, -1 - high] - ordered[each, low]
+        return ranges
+
+    def capped(variances: Floats, ranges: Floats) -> Floats:
+        most = np.maximum((_MOST_RANGES * ranges) ** 2, _LEAST_VARIANCE_SHARE * variances)
+        return np.where(ranges > 0, np.minimum(variances, most), variances)
 
     ranges = np.concatenate(map_blocks(central_range, split(n_columns, BLOCK_CELLS // n_rows)))
-    variances = matrix.moments.squares / n_rows
-    capped = np.minimum((_MOST_RANGES * ranges) ** 2, variances)
-    return np.where(capped > _LEAST_VARIANCE_SHARE * variances, capped, variances)
-
-
-def _units(variances: Floats, common: bool = False) -> Floats:
-    """Standard deviations. Constant columns, or all if `common`, get their root mean square."""
-    return np.sqrt(np.where((variances == 0) | common, variances.mean() or 1, variances))
+    ranges /= 1 if matrix.scale is None else matrix.scale
+    variances = capped(matrix.moments.squares / n_rows, ranges)
+    common = float(capped(variances.mean(), ranges.max())) or 1.0
+    return np.sqrt(np.where(variances == 0, common, variances)), common**0.5
 
 
 def _distinct_starts(
@@ -271,7 +279,7 @@ METHOD = Method(
             up_to="renaming",
             extra="responsibilities",
         ),
-        *iteration_fields("The total negative log-likelihood after each iteration."),
+        *iteration_fields("Negative log-likelihood", "−log L of all rows, after each iteration."),
     ),
     resolve=resolve,
     estimate=estimate,

@@ -154,7 +154,7 @@ METHOD = Method(
         LABELS,
         Field("centers", ("cluster", "column"), "Each cluster's mean.", up_to="renaming"),
         Field("objective", (), "Sum over rows of the squared distance to the row's centre."),
-        *iteration_fields("The objective after each iteration of the best restart."),
+        *iteration_fields("Objective", "The objective after each iteration of the best restart."),
     ),
     resolve=resolve,
     estimate=estimate,

@@ -139,7 +139,7 @@ METHOD = Method(
         Field("b", ("column",), "The mean row."),
         Field("eta", (), "The standard deviation of the noise."),
         Field("log_likelihood", (), "The total over the rows."),
-        *iteration_fields("The total negative log-likelihood after each iteration."),
+        *iteration_fields("Negative log-likelihood", "−log L of all rows, after each iteration."),
     ),
     resolve=resolve,
     estimate=estimate,

@@ -192,7 +192,7 @@ METHOD = Method(
         Field("log_likelihood", (), "The total over the rows, in their units."),
         Field("mean", ("column",), "The mean row."),
         Field("scale", ("column",), "Each column's standard deviation (over n).", up_to=None),
-        *iteration_fields("The total negative log-likelihood after each iteration."),
+        *iteration_fields("Negative log-likelihood", "−log L of all rows, after each iteration."),
     ),
     resolve=resolve,
     estimate=estimate,

@@ -155,7 +155,7 @@ METHOD = Method(
     example={"n_components": 2, "hidden": [16], "epochs": 200},
     fields=(
         embedding("quality"),
-        *iteration_fields("Mean over rows of ‖x − x̂‖² as each epoch met them."),
+        *iteration_fields("Training error", "Mean over rows of ‖x − x̂‖² as each epoch met them."),
     ),
     resolve=resolve,
     estimate=estimate,

@@ -1,6 +1,5 @@
 """A fit's spectrum, and its cost as it ran."""
 
-import re
 from typing import Any
 
 import numpy as np
@@ -105,12 +104,7 @@ def label_costs(axes: Axes, method: Method[Any], costs: Floats) -> None:
 
 
 def cost_name(method: Method[Any]) -> str:
-    """The subject of the field's description: "The objective after each step." is "Objective"."""
-    description = next(each.description for each in method.fields if each.name == "costs")
-    name = (
-        re.split(r" (?:after|as|at|in|per) |[.,:;(]", description)[0].removeprefix("The ").strip()
-    )
-    return name[0].upper() + name[1:]
+    return next(each.title for each in method.fields if each.name == "costs")
 
 
 def spans_decades(values: Floats) -> bool:

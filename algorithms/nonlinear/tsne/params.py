@@ -55,7 +55,7 @@ Params = TypeVar("Params", bound=MapParams)
 FIELDS = (
     embedding("quality"),
     Field("kl_divergence", (), "The cost of the final map.", up_to="quality"),
-    *iteration_fields("The KL divergence, without exaggeration."),
+    *iteration_fields("KL divergence", "The KL divergence, without exaggeration."),
     Field(
         "exaggerated_costs",
         ("iteration",),

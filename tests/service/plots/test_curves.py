@@ -42,7 +42,7 @@ def test_costs_show_the_true_and_the_exaggerated_curve():
 
 
 def test_the_cost_is_named_on_its_axis():
-    assert "Total negative log-likelihood" in texts("costs", fitted("gmm", blobs(), n_clusters=3))
+    assert "Negative log-likelihood" in texts("costs", fitted("gmm", blobs(), n_clusters=3))
 
 
 def test_a_sweep_is_drawn_in_order_with_its_recommendation_and_failures():
