@@ -46,6 +46,9 @@ LabelsFile = Annotated[Path | None, _file_option("A second file, with one label 
 SpecFile = Annotated[Path | None, _file_option("A JSON file with the rest of the request's body.")]
 Params = Annotated[list[str] | None, _pairs_option("A parameter, such as perplexity=50.")]
 Steps = Annotated[list[str] | None, _pairs_option("A preparation step, such as pca=50.")]
+Extras = Annotated[
+    list[str] | None, typer.Option(help="An extra, such as quality. Repeatable.", metavar="NAME")
+]
 Seed = Annotated[int | None, typer.Option(help="0 by default.")]
 
 
@@ -107,12 +110,14 @@ def run(
     file: File,
     param: Params = None,
     prepare: Steps = None,
-    extra: Annotated[list[str] | None, typer.Option(help="An extra result. Repeatable.")] = None,
+    extra: Extras = None,
     seed: Seed = None,
     spec: SpecFile = None,
     labels: LabelsFile = None,
     json: Annotated[bool, typer.Option("--json", help="Print the result object.")] = False,
-    out: Annotated[Path | None, typer.Option(help="Save the result and its plots here.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="Save the result and its plots here.", file_okay=False)
+    ] = None,
     **reading: Any,
 ) -> None:
     """Run one job in this process, with no server."""

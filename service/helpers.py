@@ -1,35 +1,22 @@
-"""Warm processes for large parses, plots and encodings.
-
-A thread would do neither: it dies with the API when C code crashes, and cannot be stopped.
-"""
+"""The API's warm helper processes, for large parses, plots and encodings."""
 
 import importlib
-import logging
 import os
 import signal
-import socket
-import subprocess
 from collections.abc import Callable
-from contextlib import suppress
-from multiprocessing.connection import Connection
 from typing import Any
 
 import anyio
-import psutil
 
-from algorithms.errors import InputError, TooLargeError
-from algorithms.threads import using_threads
+from algorithms.errors import InputError
 from service.backend import Backend
+from service.isolation import Helper, answer_calls
 from service.problems import ProblemError
-from worker.children import python_call
 from worker.logs import configure_logs
 from worker.settings import Settings
 from worker.store.errors import StoreError
 
-# A helper that has grown past this is replaced, since allocators rarely give memory back.
-_REPLACE_ABOVE_BYTES = 600_000_000
-
-log = logging.getLogger(__name__)
+_MAIN = "service.helpers:serve_calls"
 
 
 class Helpers:
@@ -37,17 +24,17 @@ class Helpers:
         self._settings = settings
         self._turns = anyio.CapacityLimiter(settings.helper_processes)
         self._threads = anyio.CapacityLimiter(settings.helper_processes)
-        self._idle = [_Helper()]
-        self._busy: set[_Helper] = set()
+        self._idle = [Helper(_MAIN)]
+        self._busy: set[Helper] = set()
 
     async def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
         """`function(backend, *arguments)` in a helper."""
         async with self._turns:
             self._idle = [helper for helper in self._idle if helper.is_fit()]
-            helper = self._idle.pop() if self._idle else _Helper()
+            helper = self._idle.pop() if self._idle else Helper(_MAIN)
             self._busy.add(helper)
             if not self._idle and len(self._busy) < self._settings.helper_processes:
-                self._idle.append(_Helper())  # so that the next caller finds one warm
+                self._idle.append(Helper(_MAIN))  # so that the next caller finds one warm
             try:
                 seconds = self._settings.helper_time_limit_seconds
                 return await anyio.to_thread.run_sync(
@@ -63,75 +50,12 @@ class Helpers:
             helper.kill()
 
 
-class _Helper:
-    def __init__(self) -> None:
-        ours, theirs = socket.socketpair()
-        with theirs:
-            command = python_call("service.helpers:serve_calls", theirs.fileno())
-            self._process = subprocess.Popen(
-                command, stdin=subprocess.DEVNULL, pass_fds=[theirs.fileno()]
-            )
-        self._pipe = Connection(ours.detach())
-
-    def call(self, function: Callable[..., Any], arguments: tuple[Any, ...], seconds: float) -> Any:
-        try:
-            self._pipe.send((function, arguments))
-            reply = self._pipe.recv() if self._pipe.poll(seconds) else None
-        except (EOFError, OSError):
-            self.kill()
-            log.warning("a helper died", extra={"exit_code": self._process.returncode})
-            raise InputError(
-                "The process that handled this data died. It may be too large for this machine's "
-                "memory or, if it is an upload, damaged; try less of it, or another format."
-            ) from None
-        if reply is None:
-            self.kill()
-            raise TooLargeError(
-                f"Handling this data took over {seconds:g} s. Try less at once, use a binary "
-                "format such as .npy, or raise LOWDIM_HELPER_TIME_LIMIT_SECONDS."
-            )
-        value, error = reply
-        if error:
-            raise error
-        return value
-
-    def is_fit(self) -> bool:
-        """Whether it can take another call; if not, it is gone afterwards."""
-        with suppress(psutil.NoSuchProcess):
-            alive = self._process.poll() is None
-            if alive and psutil.Process(self._process.pid).memory_info().rss < _REPLACE_ABOVE_BYTES:
-                return True
-        self.kill()
-        return False
-
-    def kill(self) -> None:
-        self._process.kill()
-        self._process.wait()
-        self._pipe.close()
-
-
 def serve_calls(descriptor: int) -> None:
-    """A helper's whole life: it ends when the API's end of the pipe closes."""
     os.nice(5)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group; the API ends us
     settings = Settings()
     configure_logs(settings.log_level)
-    backend, pipe = Backend(settings, is_helper=True), Connection(descriptor)
     for module in ("service.submission", "service.downloads", "polars"):
         importlib.import_module(module)
-    with suppress(EOFError, ConnectionError), using_threads():
-        while True:
-            function, arguments = pipe.recv()
-            pipe.send(_outcome(function, backend, *arguments))
-
-
-def _outcome(function: Callable[..., Any], *arguments: Any) -> tuple[Any, Exception | None]:
-    try:
-        return function(*arguments), None
-    except (InputError, ProblemError, StoreError) as error:
-        return None, error
-    except MemoryError:
-        return None, TooLargeError("This data does not fit in the API's memory; try less at once.")
-    except Exception as error:
-        log.exception("a helper's call raised")
-        return None, RuntimeError(repr(error))
+    backend = Backend(settings, is_helper=True)
+    answer_calls(descriptor, backend, refusals=(InputError, ProblemError, StoreError))

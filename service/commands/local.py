@@ -16,7 +16,7 @@ from algorithms.results import Fitted
 from algorithms.run import Inputs, run
 from algorithms.spec import CheckOptions, CheckSpec, FitOptions, FitSpec, parse
 from service.lenient_json import load_lenient_json
-from service.readers import Limits, ReadOptions, load_json, read_file
+from service.readers import Limits, Reading, ReadOptions, can_crash_reader, load_json, read_file
 from worker.machine import check_memory, machine_memory
 
 _PROGRESS_FROM_SECONDS = 1.0
@@ -52,15 +52,14 @@ def fit_file(order: Order) -> Fitted:
     if order.members.get("method", order.method) != order.method:
         raise InputError(f"The spec is for {order.members['method']}, not {order.method}.")
     spec = FitSpec(**dict(parse(FitOptions, order.members | {"method": order.method})))
-    options = parse(ReadOptions, {n: v for n, v in order.reading.items() if v is not None})
-    reading = read_file(order.file, options, Limits(), order.labels)
+    reading = _read(order)
+    _print_warnings(reading.warnings)
     table, summary = reading.table, reading.table.summary()
     plan = plan_fit(spec, summary)
     check_memory(plan, machine_memory())
     with _progress_bar(plan.seconds > _PROGRESS_FROM_SECONDS or bool(plan.kernels)) as callback:
         result = run(spec, Inputs(table), callback)
-    for warning in (*reading.warnings, *result.warnings):
-        print(f"Warning: {warning}", file=sys.stderr)
+    _print_warnings(result.warnings)
     return Fitted(spec, result, summary, lambda: table)
 
 
@@ -78,6 +77,28 @@ def check_file(order: Order, answer_file: Path, format: str | None) -> dict[str,
 
 def parse_pairs(pairs: Sequence[str]) -> dict[str, Any]:
     return dict(map(_parse_pair, pairs))
+
+
+def _read(order: Order) -> Reading:
+    options = parse(ReadOptions, {n: v for n, v in order.reading.items() if v is not None})
+    arguments = (order.file, options, Limits(), order.labels)
+    if not any(can_crash_reader(file) for file in (order.file, order.labels) if file):
+        return read_file(*arguments)
+    from service.isolation import Helper
+
+    helper = Helper()
+    try:
+        from worker.settings import Settings  # slow to import, so meanwhile the helper starts
+
+        reading: Reading = helper.call(read_file, arguments, Settings().helper_time_limit_seconds)
+        return reading
+    finally:
+        helper.kill()
+
+
+def _print_warnings(warnings: Sequence[str]) -> None:
+    for warning in warnings:
+        print(f"Warning: {warning}", file=sys.stderr)
 
 
 def _parse_pair(pair: str) -> tuple[str, Any]:

@@ -18,7 +18,9 @@ _MOST_VALUES_SHOWN = 6
 def print_summary(fitted: Fitted) -> None:
     console, summary = Console(highlight=False), fitted.summary
     shape = f"{summary.n_rows:,} rows × {summary.n_columns:,} columns"
-    console.print(Text.assemble((fitted.method.title, "bold"), f" of {shape}"))
+    if (used := fitted.result.fields.get("rows")) is not None:
+        shape = f"{len(used):,} of {shape}"
+    console.print(Text.assemble((fitted.method.title, "bold"), f": {shape}"))
     params = (fitted.result.params or {}).items()
     shown = ", ".join(
         f"{name}={_brief(value)}" for name, value in params if value not in (None, [])

@@ -1,6 +1,6 @@
 """Turns the files people have into a `Table`, or says exactly why it cannot."""
 
-from service.readers.formats import is_plain_text, read_file, read_inline
+from service.readers.formats import can_crash_reader, is_plain_text, read_file, read_inline
 from service.readers.json_text import load_json
 from service.readers.options import Limits, ReadOptions
 from service.readers.reading import Reading
@@ -9,6 +9,7 @@ __all__ = [
     "Limits",
     "ReadOptions",
     "Reading",
+    "can_crash_reader",
     "is_plain_text",
     "load_json",
     "read_file",

@@ -7,7 +7,7 @@ import lzma
 import re
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from importlib import import_module
 from typing import Any, BinaryIO
 from zipfile import ZipFile
@@ -73,6 +73,14 @@ _REFUSED = {
 def is_plain_text(raw: bytes) -> bool:
     """Whether reading these bytes needs no decompression and no parser that could crash."""
     return _recognise(raw[:HEAD_BYTES]) in ("text", "json")
+
+
+def can_crash_reader(source: Source) -> bool:
+    """Whether damage to this file could crash or hang its parser. A packed file may hold any."""
+    context = Context(ReadOptions(), Limits())
+    with open_source(source) as file, suppress(InputError), _as_input_error(context):
+        return _format_of(file, context) not in ("text", "json", "npy", "npz", "idx")
+    return False
 
 
 def read_file(

@@ -1,9 +1,12 @@
 """The `lowdim` command."""
 
+import gzip
 import json
 
 import httpx
+import numpy as np
 import pytest
+from scipy.io import savemat
 
 from algorithms import fit
 from tests.servers import lowdim
@@ -41,6 +44,38 @@ def test_run_summarises_and_saves_tables_and_plots(folder):
 def test_run_refuses_in_one_line(folder):
     ended = lowdim("run", "pca", "t.csv", "--param", "n_components=7", cwd=folder)
     assert_one_line_error(ended, "from 1 to 2")
+
+
+def test_run_says_how_many_rows_it_used(folder):
+    ended = lowdim("run", "pca", "t.csv", "--prepare", "sample=3", cwd=folder)
+    assert "3 of 4 rows × 2 columns" in ended.stdout
+
+
+def test_run_tells_how_the_file_was_read_even_if_the_job_is_then_refused(folder):
+    (folder / "t.csv").write_text("a,b,island\n1,2,x\n3,5,y\n6,7,x\n2,9,y\n")
+    ended = lowdim("run", "lda", "t.csv", "--label", "none", cwd=folder)
+    warning, error = ended.stderr.splitlines()
+    assert "island" in warning
+    assert error.startswith("Error")
+
+
+def test_a_parser_in_its_own_process_reads_refuses_and_is_timed(folder):
+    savemat(folder / "t.mat", {"X": np.array(ROWS, float)})
+    command = ("run", "pca", "t.mat", "--json")
+    assert json.loads(lowdim(*command, cwd=folder).stdout)["mean"] == [3, 5.75]
+    assert_one_line_error(lowdim(*command, "--variable", "Y", cwd=folder), "'X'")
+    hurried = {"LOWDIM_HELPER_TIME_LIMIT_SECONDS": 0.001}
+    assert_one_line_error(lowdim(*command, cwd=folder, env=hurried), "took over")
+
+
+@pytest.mark.parametrize("files", [["bad.mat"], ["bad.gz"], ["t.csv", "--labels", "bad.mat"]])
+def test_a_file_that_crashes_its_parser_is_refused_in_words(folder, files):
+    savemat(folder / "bad.mat", {"X": np.ones((4, 1))})
+    damaged = bytearray((folder / "bad.mat").read_bytes())
+    damaged[176] = 0  # the type of the values, which SciPy looks up unchecked
+    (folder / "bad.mat").write_bytes(damaged)
+    (folder / "bad.gz").write_bytes(gzip.compress(damaged))
+    assert_one_line_error(lowdim("run", "pca", *files, cwd=folder), "damaged")
 
 
 def test_check_grades_in_a_graders_format(folder):
