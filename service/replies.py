@@ -48,6 +48,10 @@ class Understanding(Reply):
     """The numeric features; x1, x2, … if the file names none."""
     preview: list[list[float | None]]
     """The first rows; null is a missing value."""
+    preview_labels: list[Label | None] | None = None
+    """Those rows' labels."""
+    preview_annotations: dict[str, list[Label | None]] = {}
+    """Those rows' annotations, with long text cut short."""
     label: str | None
     classes: list[Label] | None
     n_missing: int

@@ -25,6 +25,7 @@ from worker.store.records import DatasetRecord, new_id
 
 _PREVIEW_ROWS = 5
 _PREVIEW_CELLS = 100_000
+_PREVIEW_CHARACTERS = 80
 
 
 @dataclass(frozen=True)
@@ -68,12 +69,18 @@ class Upload:
 
     def _understanding(self) -> Understanding:
         table, summary = self.reading.table, self.summary
-        first_rows = slice(min(_PREVIEW_ROWS, _PREVIEW_CELLS // summary.n_columns))
+        width = summary.n_columns + len(table.annotations)
+        first_rows = slice(min(_PREVIEW_ROWS, _PREVIEW_CELLS // width))
         return Understanding(
             n_rows=summary.n_rows,
             n_columns=summary.n_columns,
             columns=summary.column_names(),
             preview=table.matrix.block(first_rows).tolist(),
+            preview_labels=table.labels.take(first_rows).values() if table.labels else None,
+            preview_annotations={
+                name: list(map(_shortened, column[first_rows].tolist()))
+                for name, column in table.annotations.items()
+            },
             label=table.labels.name if table.labels else None,
             classes=table.labels.classes if table.labels else None,
             n_missing=summary.n_missing,
@@ -84,6 +91,11 @@ class Upload:
             read_as=self.reading.read_as,
             warnings=self.reading.warnings,
         )
+
+
+def _shortened(cell: Any) -> Any:
+    is_long = isinstance(cell, str) and len(cell) > _PREVIEW_CHARACTERS
+    return cell[:_PREVIEW_CHARACTERS] + "…" if is_long else cell
 
 
 def create_dataset(backend: Backend, body: Body, caller: Caller, query: Mapping[str, str]) -> str:

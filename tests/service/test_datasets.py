@@ -108,6 +108,16 @@ def test_a_dataset_in_use_is_deleted_only_with_its_jobs(client):
         problem(client.get(gone), 404)
 
 
+def test_the_preview_holds_labels_and_annotations_too(client):
+    text = f"a,b,note,age,class\n1,2,{'long ' * 99}text,7,x\n3,5,,,\n6,7,short,1.5,y\n"
+    dataset = client.upload(text.encode(), label="class", drop="age")
+    assert dataset["preview_labels"] == ["x", None, "y"]
+    assert dataset["preview_annotations"] == {
+        "note": ["long " * 16 + "…", None, "short"],
+        "age": [7, None, 1.5],
+    }
+
+
 def test_limits_are_refused_early(start_server):
     limits = {"MAX_UPLOAD_BYTES": 400_000, "MAX_DECOMPRESSED_BYTES": 10**6, "MAX_CELLS": 10_000}
     client = start_server({f"LOWDIM_{name}": value for name, value in limits.items()}).client
