@@ -38,6 +38,7 @@ services:
     image: redis:7.4-alpine
     command: >-
       redis-server --appendonly yes --appendfsync always --save "" --maxmemory-policy noeviction
+      --auto-aof-rewrite-min-size 256mb --rdbcompression no
     restart: unless-stopped
     volumes:
       - store:/data

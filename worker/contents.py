@@ -1,13 +1,13 @@
 """Tables and results as the values of blobs, and back."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
-from algorithms.arrays import Integers
+from algorithms.arrays import Array, Integers
 from algorithms.catalog import find_method
 from algorithms.errors import InputError
 from algorithms.matrix import Matrix
@@ -73,6 +73,10 @@ def load_rows(store: Store, job: JobRecord) -> Table:
 def load_fields(store: Store, job: JobRecord, names: Collection[str]) -> dict[str, Any]:
     stored = store.read(job, [RESULT_PREFIX + name for name in names])
     return {name: stored[RESULT_PREFIX + name] for name in names}
+
+
+def stream_field(store: Store, job: JobRecord, name: str) -> Iterator[Array]:
+    return store.blobs.stream(job.id, job.blob or "", RESULT_PREFIX + name, job.result_fields[name])
 
 
 def load_result(store: Store, job: JobRecord, names: Collection[str] | None = None) -> Result:

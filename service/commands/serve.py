@@ -28,6 +28,7 @@ _REDIS_OPTIONS = {
     "unixsocketperm": "700",
     "appendonly": "yes",
     "appendfsync": "always",
+    "auto-aof-rewrite-min-size": "256mb",  # or every large upload starts a rewrite
     "save": "",
     "rdbcompression": "no",
     "maxmemory-policy": "noeviction",

@@ -6,9 +6,11 @@ import pytest
 from algorithms.context import Progress
 from tests.servers import LOWDIM, lowdim, problem, until
 from tests.worker.cluster import Cluster
+from worker.contents import stream_field
 from worker.doorbell import Doorbell
 from worker.settings import Settings
 from worker.store.connection import FORMAT_VERSION
+from worker.store.errors import FullError
 from worker.store.leases import Offer
 from worker.store.records import JobRecord, new_id
 from worker.store.store import Store
@@ -71,6 +73,22 @@ def test_a_blob_that_nobody_adopts_is_swept(store, cluster):
     store.blobs.stage({"x": np.random.default_rng(0).random(300_000)}, quota=10**9)
     assert store.counters()["bytes"] == 2_400_000
     until(lambda: not store.leases.sweep("worker", OFFER) and store.counters()["bytes"] == 0)
+    assert cluster.keys() == before
+
+
+@pytest.mark.parametrize("kept_as", [np.uint8, np.float32, np.float64])
+def test_an_array_streams_in_its_own_type_however_it_is_kept(store, kept_as):
+    job, attempt = add_job(store, "owner"), store.leases.claim("worker", 1, "heavy")
+    array = (200 * np.random.default_rng(0).random((400_000, 3))).astype(kept_as).astype(float)
+    store.leases.commit(attempt, "succeeded", {}, store.blobs.stage({"result.x": array}, 10**9), 0)
+    pieces = stream_field(store, store.get(JobRecord, job), "x")
+    assert b"".join(piece.tobytes() for piece in pieces) == array.tobytes()
+
+
+def test_a_blob_over_the_quota_leaves_no_chunk_behind(store, cluster):
+    before = cluster.keys()
+    with pytest.raises(FullError):
+        store.blobs.stage({"x": np.random.default_rng(0).random(300_000)}, quota=10**6)
     assert cluster.keys() == before
 
 

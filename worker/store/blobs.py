@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import orjson
 
+from algorithms.arrays import Array
 from algorithms.table import narrowest
 from worker.store.connection import Connection, key
 from worker.store.errors import NotFoundError
@@ -65,8 +66,9 @@ class Blobs:
             return [x for each in batch for x in (each.field, encoded[each.name][1][each.span])]
 
         for index, batch in enumerate(batches):
-            self._connection.run(
+            self._connection.run_after_writing(
                 "stage",
+                key("blob", blob),
                 chunks(batch),
                 blob=blob,
                 bytes=total,
@@ -88,14 +90,24 @@ class Blobs:
     ) -> dict[str, Any]:
         wanted = {name: manifest[name] for name in names}
         buffers = {name: np.empty(entry.bytes, np.uint8) for name, entry in wanted.items()}
-        with self._connection.client() as client:
-            for batch in filter(None, _batches(wanted)):
-                stored = client.hmget(key("blob", blob), [chunk.field for chunk in batch])
-                for chunk, content in zip(batch, stored, strict=True):
-                    if content is None:  # deleted while we read
-                        raise NotFoundError(record)
-                    buffers[chunk.name].data[chunk.span] = content
+        for chunk, content in self._fetch(record, blob, wanted):
+            buffers[chunk.name].data[chunk.span] = content
         return {name: _decode(entry, buffers[name]) for name, entry in wanted.items()}
+
+    def stream(self, record: str, blob: str, name: str, entry: Entry) -> Iterator[Array]:
+        """An array's numbers in C order, a chunk at a time."""
+        for _, content in self._fetch(record, blob, {name: entry}):
+            yield _decode(entry._replace(shape=(-1,)), np.frombuffer(content, np.uint8))
+
+    def _fetch(
+        self, record: str, blob: str, wanted: Mapping[str, Entry]
+    ) -> Iterator[tuple["_Chunk", bytes]]:
+        for batch in filter(None, _batches(wanted)):
+            with self._connection.client() as client:
+                stored = client.hmget(key("blob", blob), [chunk.field for chunk in batch])
+            if None in stored:  # deleted while we read
+                raise NotFoundError(record)
+            yield from zip(batch, stored, strict=True)
 
 
 class _Chunk(NamedTuple):

@@ -16,6 +16,7 @@ MAX_CONNECTIONS = 48
 # Long enough for an fsync behind a rewrite of the append-only file.
 SOCKET_TIMEOUT_SECONDS = 10
 
+_LUA_FILES = ("shared", "records", "leases")
 _REFUSALS: dict[bytes, type[errors.StoreError]] = {
     b"not_found": errors.NotFoundError,
     b"full": errors.FullError,
@@ -72,16 +73,20 @@ class Connection:
         with self.client():
             return self._run(script, chunks, arguments)
 
+    def run_after_writing(
+        self, script: str, hash_key: str, chunks: Sequence[Any], /, **arguments: Any
+    ) -> list[Any]:
+        """Write chunks and run a script in one transaction, which spares Lua copying them."""
+        with self.client(), self._redis.pipeline() as both:
+            both.execute_command("HSET", hash_key, *chunks)
+            self._scripts(args=[_given(script, arguments)], client=both)
+            return _values(both.execute()[1])
+
     def close(self) -> None:
         self._redis.connection_pool.disconnect()
 
     def _run(self, script: str, chunks: Sequence[Any], arguments: dict[str, Any]) -> list[Any]:
-        # In Lua an absent member is false, but a null one is not.
-        given = {name: value for name, value in arguments.items() if value is not None}
-        outcome, *values = self._scripts(args=[orjson.dumps(given | {"script": script}), *chunks])
-        if outcome != b"ok":
-            raise _REFUSALS[outcome](*(value.decode() for value in values))
-        return list(values)
+        return _values(self._scripts(args=[_given(script, arguments), *chunks]))
 
     def _open(self) -> None:
         memory: Any = self._redis.info("memory")
@@ -100,4 +105,14 @@ class Connection:
         self._is_open = True
 
 
-_LUA_FILES = ("shared", "records", "leases")
+def _given(script: str, arguments: dict[str, Any]) -> bytes:
+    # In Lua an absent member is false, but a null one is not.
+    present = {name: value for name, value in arguments.items() if value is not None}
+    return orjson.dumps(present | {"script": script})
+
+
+def _values(reply: Any) -> list[Any]:
+    outcome, *values = reply
+    if outcome != b"ok":
+        raise _REFUSALS[outcome](*(value.decode() for value in values))
+    return list(values)

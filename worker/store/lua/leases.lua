@@ -61,6 +61,9 @@ function scripts.commit()
   count('milliseconds', now - get(id, 'claimed_at'))
   count('duration:' .. given.bucket, 1)
   finish(id, given.status)
+  -- So that the claim that follows, if it finds no job, writes nothing and needs no fsync.
+  local slots, pid = slots_of(get(id, 'worker')), get(id, 'pid')
+  if call('HGET', slots, pid) ~= DOOMED then call('HDEL', slots, pid) end
   return {'ok', 1}
 end
 

@@ -6,17 +6,21 @@ function scripts.open()
   return {'ok', call('HGET', STATE, 'format')}
 end
 
+-- Follows each write of a staged blob's chunks, in one transaction with it.
 function scripts.stage()
+  local function refuse(reason)
+    call('UNLINK', key('blob', given.blob))
+    return {reason}
+  end
   if given.first then
     local unreserved = given.bytes - given.reserved
-    if unreserved > 0 and not has_room(unreserved) then return {'full'} end
+    if unreserved > 0 and not has_room(unreserved) then return refuse('full') end
     count('bytes', given.bytes)
     call('HSET', key('blob', given.blob), 'bytes', given.bytes)
   elseif not call('ZSCORE', STAGED, given.blob) then
-    return {'lost'}
+    return refuse('lost')
   end
   call('ZADD', STAGED, now + given.patience, given.blob)
-  write_chunks(given.blob)
   return {'ok'}
 end
 
@@ -50,10 +54,10 @@ function scripts.create()
   count('bytes', given.bytes)
   for _, fields in ipairs(given.records) do
     local id = fields.id
+    fields.owner, fields.created_at, fields.order = owner, now, count('order', 1)
     set_all(id, fields)
-    set(id, 'owner', owner, 'created_at', now, 'order', count('order', 1))
     for _, held in ipairs(words(fields.holds)) do call('SADD', key('holders', held), id) end
-    if fields.listed == '1' then call('ZADD', key(fields.kind, owner), get(id, 'order'), id) end
+    if fields.listed == '1' then call('ZADD', key(fields.kind, owner), fields.order, id) end
     if fields.kind == 'job' then
       set_status(id, 'queued')
       if not fields.trials then enqueue(id) end

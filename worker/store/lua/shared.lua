@@ -16,7 +16,9 @@ local function set(id, ...) call('HSET', key('record', id), ...) end
 local function count(counter, by) return call('HINCRBY', STATE, counter, by == 0 and 0 or by) end
 
 local function set_all(id, fields)
-  for field, value in pairs(fields) do set(id, field, value) end
+  local flat = {}
+  for field, value in pairs(fields) do flat[#flat + 1], flat[#flat + 2] = field, value end
+  if #flat > 0 then set(id, unpack(flat)) end
 end
 
 local function words(text)
@@ -41,10 +43,6 @@ end
 
 -- Blobs. One that is written in several calls is staged, and counted, until a record adopts it.
 
-local function write_chunks(blob)
-  for i = 2, #ARGV, 2 do call('HSET', key('blob', blob), ARGV[i], ARGV[i + 1]) end
-end
-
 local function discard_blob(blob)
   if call('ZREM', STAGED, blob) == 0 then return end
   count('bytes', -call('HGET', key('blob', blob), 'bytes'))
@@ -57,7 +55,9 @@ end
 
 local function adopt_blob(id, blob)
   if call('ZREM', STAGED, blob.id) == 0 then count('bytes', blob.bytes) end
-  write_chunks(blob.id)
+  for i = 2, #ARGV, 1000 do  -- Lua's stack takes only so many
+    call('HSET', key('blob', blob.id), unpack(ARGV, i, math.min(i + 999, #ARGV)))
+  end
   set(id, 'blob', blob.id, 'manifest', blob.manifest)
   call('HINCRBY', key('record', id), 'bytes', blob.bytes)
 end
