@@ -15,11 +15,11 @@ from algorithms.results import result_fields
 from service import plots
 from service.access import Caller
 from service.backend import Backend
-from service.encodings import as_csv, as_json, as_npy, legend_of
+from service.encodings import as_csv, as_json, as_npy, legend_of, npy_header
 from service.replies import Annotations, Job
 from service.runtime import Runtime
 from service.spool import on_disk, spool_folder
-from worker.contents import load_clusters, load_fields, load_finished, load_rows
+from worker.contents import load_clusters, load_fields, load_finished, load_rows, stream_field
 from worker.store.records import JobRecord
 
 FieldFormat: TypeAlias = Literal["json", "npy", "csv"]
@@ -43,6 +43,21 @@ async def download(
         await service.with_backend(False, _encode_to, folder / "reply", encode, arguments)
         length = {"Content-Length": str((folder / "reply").stat().st_size)}
         return StreamingResponse(_chunks((folder / "reply").open("rb")), 200, length, media_type)
+
+
+def stream_npy(service: Runtime, job: JobRecord, name: str, media_type: str) -> Response:
+    """An array needs no encoding, so it passes from the store to the client a chunk at a time."""
+    entry, pieces = job.result_fields[name], stream_field(service.store, job, name)
+    assert entry.dtype is not None
+    header = npy_header(entry.dtype, entry.shape)
+
+    async def content() -> AsyncIterator[bytes]:
+        yield header
+        while (piece := await service.on_thread(next, pieces, None)) is not None:
+            yield piece.tobytes()
+
+    length = {"Content-Length": str(len(header) + entry.decoded_bytes)}
+    return StreamingResponse(content(), 200, length, media_type)
 
 
 def is_light(job: JobRecord, names: Sequence[str]) -> bool:

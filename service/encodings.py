@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import orjson
+from numpy.lib.format import write_array_header_1_0
 
 from algorithms.arrays import Array
 from algorithms.errors import InputError
@@ -73,6 +74,12 @@ def as_npy(name: str, value: Any) -> bytes:
         array = array.astype(str if is_text else float)
     file = io.BytesIO()
     np.save(file, array, allow_pickle=False)
+    return file.getvalue()
+
+
+def npy_header(dtype: str, shape: tuple[int, ...]) -> bytes:
+    file = io.BytesIO()
+    write_array_header_1_0(file, {"descr": dtype, "fortran_order": False, "shape": shape})
     return file.getvalue()
 
 

@@ -61,8 +61,11 @@ async def get_field(
     """One field. CSV has a header, and row names and labels where rows are samples."""
     if field not in job.result_fields:
         raise ProblemError(404, "not-found", _no_such_field(job, field))
-    light, encode = format != "csv" and is_light(job, [field]), downloads.encode_field
-    return await download(service, light, _FIELD_TYPES[format], encode, caller, job, field, format)
+    media_type, encode = _FIELD_TYPES[format], downloads.encode_field
+    light = format != "csv" and is_light(job, [field])
+    if format == "npy" and not light and job.result_fields[field].dtype:
+        return downloads.stream_npy(service, job, field, media_type)
+    return await download(service, light, media_type, encode, caller, job, field, format)
 
 
 @router.get("/jobs/{job_id}/annotations", response_model=Annotations)

@@ -63,6 +63,16 @@ def test_a_large_result_has_the_same_shape_and_numbers_as_a_small_one(client):
     assert np.array_equal(np.loadtxt(text.splitlines()[1:], delimiter=","), expected["embedding"])
 
 
+def test_an_array_of_many_chunks_downloads_as_the_npy_that_numpy_writes(client):
+    rows = np.random.default_rng(1).random((300_000, 4))
+    file, expected = io.BytesIO(), io.BytesIO()
+    np.save(file, rows)
+    job = client.submit(method="pca", dataset=client.upload(file.getvalue())["id"])
+    path = client.get(job["links"]["self"], headers=WAIT).json()["links"]["result"]
+    np.save(expected, fit("pca", rows)["embedding"])
+    assert client.get(f"{path}/embedding.npy").content == expected.getvalue()
+
+
 def test_a_time_at_a_whole_second_keeps_its_fraction():
     identity = Identity(id="job", name=None, bytes=0, created_at="2027-01-02T03:04:05Z")
     assert '"2027-01-02T03:04:05.000000Z"' in identity.model_dump_json()
