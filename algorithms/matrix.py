@@ -20,6 +20,10 @@ _NEAR = 4
 # A column whose whole range is within this share of its size differs by rounding alone.
 ROUNDING = 4 * np.finfo(np.float64).eps
 
+# glibc hands freed memory back to the system, to be faulted in again for the next block, until it
+# has once freed something larger. This array is never touched, so it costs nothing.
+np.empty(30 << 20, np.uint8)
+
 
 @dataclass(frozen=True)
 class Moments:

@@ -105,7 +105,7 @@ class Block:
         if len(numbers) != len(self.lines) * self.width:
             numbers = numbers[self.first_cells[:, None] + np.arange(self.width)]
         numbers = numbers.reshape(-1, self.width)
-        words = self._words(np.isnan(numbers))
+        words = self._words(np.isnan(numbers)) if numbers.dtype.kind == "f" else {}
         if narrowest(numbers[:1]).dtype != np.float64:
             numbers = narrowest(numbers)
         return Rows(numbers, words, self.lines, self.n_lines, self.comments, self.empty)
@@ -113,7 +113,7 @@ class Block:
     def spelling(self, column: int) -> Array:
         return self._text(self.first_cells + column)
 
-    def _numbers(self, decimal: str) -> Floats:
+    def _numbers(self, decimal: str) -> Array:
         codes = self.codes
         if self.has_hidden:
             codes = np.where(codes == ord(HIDDEN), np.uint8(ord(self.delimiter)), codes)
@@ -127,10 +127,10 @@ class Block:
         is_end, is_zero = codes == NEWLINE, codes == ord("0")
         is_zero[1:] &= is_end[:-1]
         is_zero[:-1] &= is_end[1:]
-        zero_ends = np.roll(is_zero, 1)
-        numbers = np.zeros(len(self.ends))
-        others = np.flatnonzero(~zero_ends.take(self.ends))
-        numbers[others] = _parse(codes.take(np.flatnonzero(~(is_zero | zero_ends))))
+        is_kept = ~(is_zero | np.roll(is_zero, 1))
+        others, is_other = narrowest(_parse(_where(is_kept, codes))), _where(is_end, is_kept)
+        numbers = np.zeros(len(is_other), others.dtype)
+        numbers[is_other] = others
         return numbers
 
     def _words(self, not_number: Mask) -> dict[int, Array]:
@@ -168,6 +168,11 @@ class _Marks:
         from_there_on = self.words[word] >> (places & 63).astype(np.uint8)
         counts: Integers = self.totals[word] - np.bitwise_count(from_there_on)
         return counts
+
+
+def _where(chosen: Mask, values: Array) -> Array:
+    """`values[chosen]`, which polars does several times quicker than NumPy."""
+    return pl.Series(values).filter(pl.Series(chosen)).to_numpy()
 
 
 def _parse(codes: Array) -> Floats:

@@ -106,8 +106,12 @@ def _has_row_names(grid: Grid) -> bool:
 
 
 def _take_columns(grid: Grid, columns: Array) -> object:
-    dense = isinstance(grid.numbers, np.ndarray)
-    return grid.numbers.take(columns, axis=1) if dense else grid.numbers[:, columns]
+    if not isinstance(grid.numbers, np.ndarray):
+        return grid.numbers[:, columns]
+    is_run = columns[-1] - columns[0] == len(columns) - 1  # as a slice it is copied far quicker
+    return (
+        grid.numbers[:, columns[0] : columns[-1] + 1] if is_run else grid.numbers.take(columns, 1)
+    )
 
 
 def _dropped(grid: Grid, drop: str | None) -> set[int]:
