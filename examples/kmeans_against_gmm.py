@@ -8,6 +8,7 @@ SIGMAS = [0.5, 1, 2, 4, 8]
 MEANS = [(-1, -1), (1, -1), (0, 1)]
 COVARIANCES = np.array([[[2, 0.5], [0.5, 1]], [[1, -0.5], [-0.5, 2]], [[1, 0], [0, 2]]])
 METHODS = {"kmeans": "k-means", "gmm": "GMM"}
+SCORES = {"objective": "k-means objective", "accuracy": "Accuracy"}
 
 
 def study(lowdim: Lowdim, small: bool) -> None:
@@ -22,13 +23,13 @@ def study(lowdim: Lowdim, small: bool) -> None:
     lowdim.report("σ", SIGMAS)
     figure = Figure(figsize=(10, 4), layout="constrained")
     figure.suptitle(f"Mean and range over {n_draws} draws")
-    for axes, score in zip(figure.subplots(1, 2), ("objective", "accuracy"), strict=True):
+    for axes, (score, meaning) in zip(figure.subplots(1, 2), SCORES.items(), strict=True):
         for method, color, line in zip(METHODS, (BLUE, ORANGE), ("o-", "s--"), strict=True):
             scores = np.array([[job[score] for job in draws] for draws in jobs[method]])
             lowdim.report(f"Mean {score}, {METHODS[method]}", scores.mean(axis=1))
             axes.plot(SIGMAS, scores.mean(axis=1), line, color=color, label=METHODS[method])
             axes.fill_between(SIGMAS, scores.min(axis=1), scores.max(axis=1), fc=color, alpha=0.15)
-        axes.set(xlabel="σ", ylabel=score.capitalize())
+        axes.set(xlabel="σ", ylabel=meaning)
         axes.set_xticks(SIGMAS, map(str, SIGMAS))
         axes.legend()
     lowdim.save_figure("scores", figure)

@@ -20,7 +20,10 @@ def study(lowdim: Lowdim, small: bool, flat: Path | None, wide: Path | None) -> 
     # A noisy line that misses the origin, which is what buggy PCA cannot follow.
     line = [6, 5.5] + random.normal(size=(50, 1)) * [1.2, -0.3] + random.normal(0, 0.1, (50, 2))
     jobs = compare(lowdim, "2-D", lowdim.upload(flat or line), 1)
-    plots = [lowdim.plot(job, "reconstruction", title=name) for name, job in jobs.items()]
+    plots = [
+        lowdim.plot(job, "reconstruction", title=f"{name}, error {job['reconstruction_error']:.4g}")
+        for name, job in jobs.items()
+    ]
     lowdim.save("lines", *plots, per_line=3)
 
     # 30 hidden factors under unit noise, away from the origin.

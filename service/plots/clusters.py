@@ -11,7 +11,7 @@ from algorithms.context import Context
 from algorithms.linear.principal import principal_axes
 from algorithms.matrix import Matrix
 from service.plots.coloring import MOST_NAMED_CLASSES
-from service.plots.points import Entry, swatch
+from service.plots.points import Entry, class_colors, swatch
 from service.plots.style import INK, plain
 from service.plots.subject import Subject
 
@@ -38,10 +38,11 @@ def choose_view(subject: Subject) -> View:
     if n_columns <= 2 or n_rows == 1:
         chosen = subject.options.chosen_axes(n_columns, range(min(n_columns, 2)), "columns")
         changed = steps.normalize or steps.log1p or steps.standardize
+        names = subject.fitted.summary.column_names()
         labels = [
             f"PC {each + 1}"
             if steps.pca
-            else plain(subject.column_name(each), 40) + (" (prepared)" if changed else "")
+            else plain(names[each], 40) + " (prepared)" * bool(changed)
             for each in chosen
         ]
         return View(None, np.equal.outer(chosen, np.arange(n_columns)).astype(float), labels)
@@ -76,7 +77,7 @@ def draw_centers(axes: Any, centers: Floats) -> Entry:
 
 
 def draw_ellipses(
-    axes: Any, subject: Subject, view: View, points: Floats, centers: Floats
+    axes: Any, subject: Subject, view: View, points: Floats, centers: Floats, tinted: bool
 ) -> list[Entry]:
     """From the model's covariances, or else from the spread of each cluster's rows."""
     if len(centers) > MOST_NAMED_CLASSES:
@@ -90,11 +91,13 @@ def draw_ellipses(
         line, label = "--", "95% ellipse\nof the rows"
     angles = np.linspace(0, 2 * np.pi, 91)
     circle = _RADIUS * np.column_stack([np.cos(angles), np.sin(angles)])
-    style: dict[str, Any] = {"color": INK, "linewidth": 0.9, "linestyle": line}
-    for center, variances, directions in zip(centers, *np.linalg.eigh(covariances), strict=True):
+    # A shade darker than the cluster's rows, to show among them.
+    colors = 0.75 * class_colors(len(centers))[:, :3]
+    spreads = zip(centers, *np.linalg.eigh(covariances), strict=True)
+    for cluster, (center, variances, directions) in enumerate(spreads):
         outline = center + (circle * np.sqrt(variances.clip(0))) @ directions.T
-        axes.plot(*outline.T, **style)
-    return [(Line2D([], [], **style), label)]
+        axes.plot(*outline.T, line, color=colors[cluster] if tinted else INK, linewidth=1.1)
+    return [(Line2D([], [], color=INK, linestyle=line, linewidth=1.1), label)]
 
 
 def _project_covariances(subject: Subject, view: View) -> Floats:

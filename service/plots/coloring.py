@@ -33,37 +33,36 @@ def choose_coloring(subject: Subject) -> Coloring:
     if wanted is None:
         return own or _from_labels(rows.labels)
 
-    names = [*([rows.labels.name] if rows.labels else []), *rows.annotations, *(rows.columns or [])]
+    columns = rows.summary().column_names()
+    names = [*([rows.labels.name] if rows.labels else []), *rows.annotations, *columns]
     key = name_key(wanted)
     if found := [name for name in names if name_key(name) == key]:
-        return _named(rows, wanted if wanted in found else found[0])
+        return _named(rows, columns, wanted if wanted in found else found[0])
     if key == "none":
         return None
     if key == "label" and rows.labels:
         return _from_labels(rows.labels)
     if key == "cluster" and own:
         return own
-    n_columns = rows.matrix.shape[1]
-    if key.isdecimal() and int(key) < n_columns:
-        return _from_column(rows, int(key))
+    if key.isdecimal() and int(key) < len(columns):
+        return _from_column(rows, int(key), columns[int(key)])
     listed = "".join(f"{name[:40]!r}, " for name in names[:10]) + "…, " * (len(names) > 10)
     raise InputError(
         f"There is nothing named {wanted[:100]!r} to colour by. Use {listed}a column's index from "
-        f"0 to {n_columns - 1:,}, a clustering job's id, or none.",
+        f"0 to {len(columns) - 1:,}, a clustering job's id, or none.",
         "/color",
     )
 
 
-def _named(rows: Table, name: str) -> Coloring:
+def _named(rows: Table, columns: list[str], name: str) -> Coloring:
     if rows.labels and name == rows.labels.name:
         return _from_labels(rows.labels)
     if name in rows.annotations:
         return _from_values(rows.annotations[name], name)
-    return _from_column(rows, (rows.columns or []).index(name))
+    return _from_column(rows, columns.index(name), name)
 
 
-def _from_column(rows: Table, column: int) -> Coloring:
-    name = f"Column {column + 1}" if rows.columns is None else rows.columns[column]
+def _from_column(rows: Table, column: int, name: str) -> Coloring:
     return _from_values(Matrix(rows.matrix.values[:, [column]]).dense()[:, 0], name)
 
 

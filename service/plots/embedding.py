@@ -12,6 +12,7 @@ from service.plots import clusters
 from service.plots.coloring import MOST_NAMED_CLASSES, Coloring, choose_coloring
 from service.plots.points import (
     CROWD,
+    PLATE,
     add_axes,
     draw_points,
     keep_proportions,
@@ -40,13 +41,16 @@ def draw_embedding(figure: Figure, subject: Subject) -> str:
         entries = draw_points(axes, _in_strips(axes, points, coloring), coloring)
     else:
         entries = draw_points(axes, points, coloring)
+    own_centers = None
     if view is not None:
         centers = clusters.project_centers(subject, view)
         entries.append(clusters.draw_centers(axes, centers))
         if dimensions == 2:
-            entries += clusters.draw_ellipses(axes, subject, view, points, centers)
+            by_cluster = isinstance(coloring, Labels) and coloring.codes is subject.fields["labels"]
+            entries += clusters.draw_ellipses(axes, subject, view, points, centers, by_cluster)
+            own_centers = centers if by_cluster else None
     if dimensions == 2:
-        _write_on_map(axes, subject, points, coloring)
+        _write_on_map(axes, subject, points, coloring, own_centers)
     if dimensions > 1:
         keep_proportions(axes, points)
     if entries:
@@ -106,7 +110,9 @@ def _in_strips(axes: Any, points: Floats, coloring: Coloring) -> Floats:
     return np.column_stack([points[:, 0], heights])
 
 
-def _write_on_map(axes: Any, subject: Subject, points: Floats, coloring: Coloring) -> None:
+def _write_on_map(
+    axes: Any, subject: Subject, points: Floats, coloring: Coloring, centers: Floats | None
+) -> None:
     rows = subject.rows
     if rows.row_names is not None and len(points) <= _MOST_NAMED_ROWS:
         names = rows.annotations[rows.row_names].tolist()
@@ -116,4 +122,9 @@ def _write_on_map(axes: Any, subject: Subject, points: Floats, coloring: Colorin
         and _EASILY_TOLD_APART < len(coloring.classes) <= MOST_NAMED_CLASSES
         and len(points) > CROWD
     ):
-        name_classes(axes, points, coloring)
+        if centers is None:
+            name_classes(axes, points, coloring)
+        else:  # above the crosses, which would hide them
+            names = list(range(len(centers)))
+            above = {"xytext": (0, 8), "textcoords": "offset points", "zorder": 5}
+            write_names(axes, points, centers, names, 9, **above, **PLATE)

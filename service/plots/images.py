@@ -31,7 +31,9 @@ def draw_images(figure: Figure, subject: Subject) -> str:
     if subject.job.spec.operation == "fit":
         bands += _model_bands(subject)
     # One scale of grey for all, so that a faint reconstruction looks faint.
-    black, white = bands[0].rows.min(), bands[0].rows.max()
+    has_originals = subject.job.spec.operation != "reconstruct"
+    originals = bands[0].rows if has_originals else subject.training_sample(_PER_LINE)
+    black, white = originals.min(), originals.max()
 
     width = min(_PER_LINE, max(len(band.rows) for band in bands))
     lines = [(band, start) for band in bands for start in range(0, len(band.rows), width)]

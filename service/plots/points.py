@@ -20,6 +20,11 @@ Entry = tuple[Artist, str]
 
 CROWD = 2000
 """Above this many points, shapes cannot be told apart, and an SVG holds the points as a bitmap."""
+PLATE: dict[str, Any] = {
+    "weight": "bold",
+    "bbox": {"boxstyle": "round,pad=0.2", "facecolor": "white", "alpha": 0.8, "linewidth": 0},
+}
+"""The look of a name written over points."""
 _MARKERS = "o^sDv"
 _ALL_DRAWN = 50_000
 _CELLS_A_SIDE = {2: 450, 3: 90}
@@ -106,8 +111,7 @@ def name_classes(axes: Any, points: Floats, labels: Labels) -> None:
         around = np.linalg.norm(places[rows] - places[densest[0]], axis=1) < 0.2
         spots.append(np.median(points[rows[around]], axis=0))
         names.append(labels.classes[code])
-    plate = {"boxstyle": "round,pad=0.2", "facecolor": "white", "alpha": 0.8, "linewidth": 0}
-    write_names(axes, points, np.array(spots), names, 9, weight="bold", va="center", bbox=plate)
+    write_names(axes, points, np.array(spots), names, 9, va="center", **PLATE)
 
 
 def write_names(

@@ -17,25 +17,20 @@ _MOST_VALUES = 20_000
 
 
 def draw_reconstruction(figure: Figure, subject: Subject) -> str:
-    fitted, n_rows = subject.fitted, len(subject.indices)
-    n_columns = fitted.summary.n_columns
+    names = subject.fitted.summary.column_names()
+    n_rows, n_columns = len(subject.indices), len(names)
     most = int(np.clip(_MOST_CELLS // n_columns, 1, _MOST_ROWS))
     chosen = some_rows(n_rows, most)
     rebuilt = subject.reconstructions(chosen)
-    # Codes that came from elsewhere have no originals, so the training rows stand behind them.
     paired = subject.job.spec.operation != "reconstruct"
-    if paired:
-        original = subject.originals(chosen).matrix.dense()
-    else:
-        behind = fitted.used_rows.take(some_rows(len(fitted.model["embedding"]), most))
-        original = fitted.preparation.in_units(behind).matrix.dense()
+    original = subject.originals(chosen).matrix.dense() if paired else subject.training_sample(most)
 
     # Not principal components: on those, PCA's reconstructions would cover the originals exactly.
     widest = np.sort(np.argsort(-original.var(axis=0), kind="stable")[:2])
     columns = subject.options.chosen_axes(n_columns, widest.tolist(), "columns")
     if len(columns) == 1 and n_columns > 1:
         raise InputError("A reconstruction is drawn on two or three columns, such as 1,2.", "/axes")
-    labels = [plain(subject.column_name(each), 40) for each in columns]
+    labels = [plain(names[each], 40) for each in columns]
     pair = [original[:, columns], rebuilt[:, columns]]
     if n_columns == 1:
         labels.append("Row")

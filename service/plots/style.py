@@ -78,6 +78,6 @@ def count_along(axis: Axis) -> None:
 def label_log_scale(axis: Axis) -> None:
     """Plain numbers, as Matplotlib's powers of ten are formulas, which are turned off."""
     low, high = axis.get_view_interval()
-    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 2000 * low else (1,)))
+    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 500 * low else (1,)))
     axis.set_major_formatter("{x:g}")
     axis.set_minor_formatter(NullFormatter())

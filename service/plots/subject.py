@@ -58,9 +58,11 @@ class Subject:
             self.fields["embedding"][chosen],
         )
 
-    def column_name(self, column: int) -> str:
-        names = self.fitted.summary.columns
-        return f"Column {column + 1}" if names is None else names[column]
+    def training_sample(self, most: int) -> Floats:
+        """Stands in for the originals, which codes that came from elsewhere lack."""
+        rows = self.fitted.used_rows
+        sample = rows.take(some_rows(rows.matrix.shape[0], most))
+        return self.fitted.preparation.in_units(sample).matrix.dense()
 
 
 def some_rows(n_rows: int, most: int) -> Integers:

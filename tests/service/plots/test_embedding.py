@@ -89,6 +89,13 @@ def test_color_takes_the_label_an_annotation_or_a_column_of_the_rows_used():
         coloring(job, "weight")
 
 
+def test_unnamed_columns_go_by_the_names_that_the_dataset_gives_them():
+    table = blobs(n_columns=2)
+    job = fitted("kmeans", table, n_clusters=3)
+    assert coloring(job, "x2").values.tolist() == table.matrix.values[:, 1].tolist()
+    assert {"x1", "x2"} <= set(texts("embedding", job))
+
+
 def test_many_numeric_labels_get_a_colour_bar():
     job = fitted("pca", blobs(labels=[None, *np.linspace(0, 1, 59)]))
     assert isinstance(coloring(job), Quantity)
@@ -129,6 +136,12 @@ def test_an_ellipse_holds_95_percent_of_a_gaussian_cluster(method, params):
     (axes,) = painted(draw_embedding, fitted(method, rows, n_clusters=2, restarts=1, **params))
     inside = [line.get_path().contains_points(drawn_points(axes)).sum() for line in axes.lines]
     assert inside == pytest.approx([1900, 1900], abs=30)
+
+
+@pytest.mark.parametrize(("color", "shades"), [(None, 3), ("label", 1)])
+def test_ellipses_are_coloured_only_where_colours_mean_their_clusters(color, shades):
+    (axes,) = painted(draw_embedding, fitted("kmeans", blobs(), n_clusters=3), color=color)
+    assert len({str(line.get_color()) for line in axes.lines}) == shades
 
 
 def test_a_snapshot_replaces_the_final_map():

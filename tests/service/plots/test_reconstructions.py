@@ -79,6 +79,12 @@ def test_decoded_images_take_the_training_datas_shape():
     np.testing.assert_allclose(image, PIXELS[0].reshape(3, 4) / 255, atol=1e-9)
 
 
+def test_decoded_images_are_on_the_training_rows_scale_of_grey():
+    job = fitted("pca", Table.of(PIXELS, image_shape=(3, 4)))
+    (image,) = tiles(reconstructed(job, [[0, 0]]))
+    np.testing.assert_allclose(image, PIXELS.mean(axis=0).reshape(3, 4) / 255)
+
+
 def test_images_show_every_class_before_any_twice():
     job = fitted("pca", Table.of(PIXELS, labels=list("aaaaabbbc")))
     shown = painted(draw_images, job, shape="3x4", count=4)
