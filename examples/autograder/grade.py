@@ -69,7 +69,7 @@ def run_job(server: httpx.Client, path: str, **body: Any) -> dict[str, Any]:
     """The finished job, with its result. json.dumps lets a student's NaN reach the check."""
     headers = {"Content-Type": "application/json"}
     reply = server.post(f"{path}?include=result", content=json.dumps(body), headers=headers)
-    while (job := reply.raise_for_status().json())["status"] in ("queued", "running"):
+    while (job := reply.json())["status"] in ("queued", "running"):
         reply = server.get(f"/v1/jobs/{job['id']}?include=result")
     if job["status"] != "succeeded":
         raise RuntimeError(f"The job ended as {job['status']}: {job['error']}")
@@ -79,12 +79,11 @@ def run_job(server: httpx.Client, path: str, **body: Any) -> dict[str, Any]:
 @contextmanager
 def uploaded(server: httpx.Client, rows: np.ndarray) -> Iterator[str]:
     """A dataset's id. It is deleted afterwards, with every job that used it."""
-    reply = server.post("/v1/datasets", json={"data": rows.tolist()})
-    dataset = reply.raise_for_status().json()["id"]
+    dataset = server.post("/v1/datasets", json={"data": rows.tolist()}).json()["id"]
     try:
         yield dataset
     finally:
-        server.delete(f"/v1/datasets/{dataset}", params={"cascade": "true"}).raise_for_status()
+        server.delete(f"/v1/datasets/{dataset}", params={"cascade": "true"})
 
 
 def grade_pca(server: httpx.Client, folder: Path) -> list[dict[str, Any]]:
@@ -149,6 +148,8 @@ def main(folder: Path, results: Path) -> None:
         base_url=os.environ.get("LOWDIM_URL", "http://127.0.0.1:8000"),
         headers={"Prefer": "wait=30"} | ({"Authorization": f"Bearer {key}"} if key else {}),
         timeout=60,
+        # Not chained on each reply: it returns None in the httpx that setup.sh installs.
+        event_hooks={"response": [httpx.Response.raise_for_status]},
     ) as server:
         tests = [*grade_pca(server, folder), grade_data(server, folder)]
     results.write_text(json.dumps({"score": sum(test["score"] for test in tests), "tests": tests}))
