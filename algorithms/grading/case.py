@@ -1,7 +1,7 @@
 """One check: the reference, the tolerances, and the forms of the data that a student may use."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -10,6 +10,7 @@ import numpy as np
 
 from algorithms.arrays import Floats
 from algorithms.context import Context
+from algorithms.errors import InputError
 from algorithms.grading.distance import distance
 from algorithms.grading.marks import Mark
 from algorithms.grading.mistakes import DDOF, NOT_STANDARDIZED, STANDARDIZED, Mistake
@@ -25,6 +26,8 @@ DEFAULT_TOLERANCE: float = CheckOptions.model_fields["tolerance"].default
 @dataclass(frozen=True)
 class Case:
     reference: Fitted
+    asked: Mapping[str, str]
+    """The fields to grade, each with a pointer to where the request names it."""
     tolerances: float | Mapping[str, float]
     context: Context
 
@@ -38,6 +41,14 @@ class Case:
     @property
     def n_rows(self) -> int:
         return len(self[self.reference.method.output])
+
+    def refuse(self, names: Collection[str], cause: str, remedy: str) -> None:
+        """Give no verdict on fields that rest on a choice which a student need not share."""
+        if undecided := [name for name in self.asked if name in names]:
+            raise InputError(
+                f"{', '.join(undecided)} cannot be graded against this job: {cause}. {remedy}.",
+                self.asked[undecided[0]],
+            )
 
     def tolerance(self, name: str) -> float:
         if isinstance(self.tolerances, Mapping):
@@ -73,6 +84,16 @@ class Case:
         return self.compare(name, given, expected, spread / 100, spread or None)
 
     @property
+    def ddof_gain(self) -> float:
+        """How much larger the rows are if standardised with n for n − 1."""
+        return 1 / math.sqrt(1 - 1 / max(self.n_rows, 2))
+
+    @property
+    def free_gains(self) -> tuple[float, ...]:
+        """Factors on the prepared rows that change nothing for a method that has no scale."""
+        return (1, self.ddof_gain) if self.reference.spec.prepare.standardize else (1,)
+
+    @property
     def spread(self) -> float:
         return spread_of(self.spaces[0].matrix)
 
@@ -84,7 +105,7 @@ class Case:
     @cached_property
     def spaces(self) -> list["Space"]:
         """The rows as the task prepares them, and then as students do by mistake."""
-        right, shrink = self.reference.preparation, math.sqrt(1 - 1 / max(self.n_rows, 2))
+        right = self.reference.preparation
 
         def toggled() -> Preparation:
             steps = Prepare(standardize=not right.steps.standardize, pca=right.steps.pca)
@@ -92,7 +113,7 @@ class Case:
 
         def with_ddof_zero(learnt: Preparation) -> Preparation:
             assert learnt.deviation is not None
-            return replace(learnt, deviation=learnt.deviation * shrink)
+            return replace(learnt, deviation=learnt.deviation / self.ddof_gain)
 
         wrong: list[tuple[Mistake, Callable[[], Preparation]]]
         if right.steps.standardize:

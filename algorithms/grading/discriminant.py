@@ -11,7 +11,15 @@ from algorithms.arrays import Floats, Integers
 from algorithms.grading import mistakes
 from algorithms.grading.alignment import TIED, leeway, unit_rows
 from algorithms.grading.case import Case, Space, spread_of
-from algorithms.grading.marks import UNCENTRED_SCORES, Given, Mark, Marks, Theory, agreeing
+from algorithms.grading.marks import (
+    UNCENTRED_SCORES,
+    Given,
+    Mark,
+    Marks,
+    Theory,
+    agreeing,
+    first_fitting,
+)
 from algorithms.grading.spectra import mark_values
 from algorithms.linear.components import reciprocal
 from algorithms.linear.within import Classes, Whitener, fit_whitener
@@ -20,6 +28,9 @@ _ZERO, _ROUNDING = 1e-7, 1e-12
 _INDEPENDENT = 1e-2
 # Up to this shrinkage, S_W was singular only in directions along which no row varies.
 _TOKEN_SHRINKAGE = 1e-6
+# The share of the criterion that rounding can put in directions without scatter within classes.
+_STRAY = 1e-4
+_SCATTERS = {"within_scatter", "between_scatter", "total_scatter"}
 _REPEATED = "Some direction is zero, or repeats another."
 
 
@@ -27,6 +38,12 @@ def theories(case: Case) -> list[Theory]:
     count, n_columns = case["components"].shape
     right, *wrong = (_Scatters(case, space) for space in case.spaces)
     task, unweighted = _Problem(right), (mistakes.UNWEIGHTED_BETWEEN_SCATTER,)
+    if task.rests_on_chosen_shrinkage:
+        case.refuse(
+            case.asked.keys() - {"mean", "class_means", *_SCATTERS},
+            "the within-class scatter is singular, and each way round that gives other directions",
+            "Set params.shrinkage and state it in the task, or use fewer columns",
+        )
     first, last = np.arange(count), np.arange(n_columns - count, n_columns)
     ways = [
         ((), task, first),
@@ -95,6 +112,19 @@ class _Problem:
         directions[:, whitener.varying] = whitener.directions(whitened[:rank])
         return np.pad(values[:rank], (0, n_columns - rank)), directions
 
+    @property
+    def rests_on_chosen_shrinkage(self) -> bool:
+        """Whether the method shrank S_W unasked, and another remedy would have ended elsewhere."""
+        case = self.scatters.case
+        if case.params.shrinkage != "auto" or not case["shrinkage"]:
+            return False
+        if case["shrinkage"] > _TOKEN_SHRINKAGE:
+            return True
+        whitener = self.scatters.fitted[1]
+        whitened = whitener.whiten(self.root)
+        unscattered = linalg.without(whitened, whitener.vectors[whitener.values > 0])
+        return bool(np.square(unscattered).sum() > _STRAY * np.square(whitened).sum())
+
     def nearest(self, given: Floats, basis: Floats, chosen: Integers) -> Floats | None:
         """How to mix `basis`, a row for each direction, into the right rows nearest to `given`.
 
@@ -120,7 +150,10 @@ def _mark(problem: _Problem, chosen: Integers, given: Given) -> Marks:
         marks["embedding"] = _mark_embedding(problem, chosen, embedding)
         if directions is not None and marks["components"].fits:
             case = problem.scatters.case.lenient()
-            together = _mark_projection(case, problem.scatters, embedding, directions)
+            together = first_fitting(
+                _mark_projection(case, problem.scatters, embedding, gain * directions)
+                for gain in case.free_gains
+            )
             marks["embedding"] = agreeing(marks["embedding"], together, "components")
     return marks
 
@@ -217,11 +250,10 @@ def _mark_values(problem: _Problem, chosen: Integers, given: Given) -> Marks:
     for name in given.keys() & places:
         expected = matrix.moments.mean + places[name]
         marks[name] = case.compare_place(name, given[name], expected, spread_of(matrix))
-    for name in given.keys() & {"within_scatter", "between_scatter", "total_scatter"}:
+    for name in given.keys() & _SCATTERS:
         between = problem.root.T @ problem.root * (name != "within_scatter")
         scatter = between if name == "between_scatter" else between + scatters.within
-        found = _mark_scatter(case, name, given[name], scatter, sizes)
-        marks[name] = next(found).or_else(found)
+        marks[name] = first_fitting(_mark_scatter(case, name, given[name], scatter, sizes))
     return marks
 
 

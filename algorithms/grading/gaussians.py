@@ -6,11 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from algorithms.arrays import Floats
+from algorithms.arrays import Floats, Integers
 from algorithms.context import Context
 
 VARIANCE_FLOOR = 1e-6
 """The method's own, for rows of unit variance."""
+_ROUNDED_FLOOR = 1.001 * VARIANCE_FLOOR
 _LEAST_COUNT = 1e-300
 _SETTLED = 1e-6
 
@@ -64,6 +65,11 @@ class Gaussians:
             return self.covariances, None
         variances, axes = np.linalg.eigh(self.covariances)
         return variances, axes
+
+    @property
+    def n_floored(self) -> Integers:
+        """In how many directions each component's variance is at the floor."""
+        return np.sum(self.spectra[0] <= _ROUNDED_FLOOR, axis=1)  # type: ignore[no-any-return]
 
     @property
     def n_collapsed(self) -> int:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import cache, partial
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from algorithms.errors import InputError
 from algorithms.grading import mistakes
 from algorithms.grading.alignment import ends_in_tie, nearest_mix_of_scores, unit_rows
 from algorithms.grading.case import Case, Space
-from algorithms.grading.marks import Given, Mark, Marks, Theory
+from algorithms.grading.marks import Given, Mark, Marks, Theory, first_fitting
 from algorithms.grading.spectra import mark_values
 from algorithms.nonlinear.kernel_pca import EXACT_ROWS
 from algorithms.nonlinear.similarity import KernelMatrix, Similarity
@@ -23,13 +24,21 @@ _SPARE_DIRECTIONS = 4
 
 
 def theories(case: Case) -> list[Theory]:
+    if case.n_rows > EXACT_ROWS:
+        case.refuse(
+            case.asked,
+            f"with more than {EXACT_ROWS:,} rows, the kernel matrix was only approximated",
+            "Set the task on fewer rows (prepare.rows)",
+        )
     right, *wrong = case.spaces
+    library = cache(partial(_centred, case, right, gamma=1 / right.matrix.shape[1]))
     task, first = cache(partial(_centred, case, right)), np.arange(len(case["eigenvalues"]))
     ways = [
         ((), task, first),
         ((mistakes.ASCENDING_ORDER,), task, first[::-1]),
         ((mistakes.KERNEL_NOT_CENTERED,), cache(partial(_uncentred, case, right)), first),
         *((space.mistakes, cache(partial(_centred, case, space)), first) for space in wrong),
+        ((mistakes.LIBRARY_GAMMA,), library, first),
     ]
     return [Theory(slips, partial(_mark, case, solve, chosen)) for slips, solve, chosen in ways]
 
@@ -40,8 +49,7 @@ def _mark(case: Case, solve: Solve, chosen: Integers, given: Given) -> Marks:
         return {}
     lengths, marks = np.linalg.norm(coordinates, axis=0), {}
     if (stated := given.get("eigenvalues")) is not None:
-        values = _mark_eigenvalues(case, stated, lengths[chosen] ** 2)
-        marks["eigenvalues"] = next(values).or_else(values)
+        marks["eigenvalues"] = first_fitting(_mark_eigenvalues(case, stated, lengths[chosen] ** 2))
     if (embedding := given.get("embedding")) is not None:
         cosines = unit_rows(embedding.T) @ (coordinates / lengths)
         expected = coordinates @ nearest_mix_of_scores(cosines, lengths, chosen).T
@@ -60,13 +68,13 @@ def _mark_eigenvalues(case: Case, given: Floats, expected: Floats) -> Iterator[M
         yield compare(expected / divisor).given_that(mistakes.MEAN_NOT_SUM)
 
 
-def _centred(case: Case, space: Space) -> Floats:
+def _centred(case: Case, space: Space, **changes: Any) -> Floats:
     """Past the end of any tie at the cut."""
     count = len(case["eigenvalues"])
     wanted = count + _SPARE_DIRECTIONS
     while True:
         try:
-            found = space.fit(n_components=min(wanted, case.n_rows))
+            found = space.fit(n_components=min(wanted, case.n_rows), **changes)
         except InputError:  # a mistaken space can be out of the kernel's range
             return np.empty((case.n_rows, 0))
         values = np.sqrt(found["eigenvalues"])
@@ -76,8 +84,6 @@ def _centred(case: Case, space: Space) -> Floats:
 
 
 def _uncentred(case: Case, space: Space) -> Floats:
-    if case.n_rows > EXACT_ROWS:
-        return np.empty((case.n_rows, 0))
     params, shifted = case.params, case.params.kernel == "rbf"
     origin = space.matrix.moments.mean * shifted
     similarity = Similarity(params.kernel, case["gamma"], params.degree, params.coef0, origin)

@@ -47,6 +47,12 @@ def theories(case: Case) -> list[Theory]:
     if _DRLV.noise in case.reference.result.fields:
         return [Theory(each.mistakes, _Models(case, each, _DRLV).mark) for each in case.spaces]
     models = _Models(case, case.spaces[0], _FACTORS)
+    if models.space.matrix.moments.constant.any():
+        case.refuse(
+            ["log_likelihood"],
+            "a constant column makes the likelihood infinite, and programs differ in avoiding that",
+            "Drop the constant columns, or grade other fields",
+        )
 
     def in_own_units(given: Given) -> Marks:
         scale = case["scale"]
@@ -161,7 +167,7 @@ class _Models:
     def mark_codes(self, codes: Floats, model: FactorModel, exact: bool) -> Mark:
         expected = model.rows.times(model.encoder)
         # Correlations are the same for either ddof, but scores are not.
-        gains = (1,) if model.isotropic else (1, np.sqrt(1 - 1 / len(codes)))
+        gains = self.case.free_gains if model.isotropic else (1, 1 / self.case.ddof_gain)
         error = min(distance(codes, gain * expected) for gain in gains)
         return self.case.within("embedding", error, _EXACT_SLACK if exact else _INFERRED_SLACK)
 
@@ -186,9 +192,10 @@ class _Models:
 
     def variances(self, stated: Floats) -> Floats | None:
         """The noise field as a variance for each column; None if it cannot be one."""
-        if not np.all(stated > 0):
-            return None
-        return np.broadcast_to(stated**2, len(self.scale)) if stated.ndim == 0 else stated
+        if stated.ndim == 0:
+            return np.broadcast_to(stated**2, len(self.scale)) if stated > 0 else None
+        # That of a constant column, or of one that the factors explain, may be given as 0.
+        return np.maximum(stated, _NEGLIGIBLE) if np.all(stated >= 0) else None
 
     def loss(self, model: FactorModel) -> float:
         return float(np.maximum(self.bar - model.likelihood, 0))

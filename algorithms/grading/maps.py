@@ -2,8 +2,11 @@
 
 from functools import partial
 
+import numpy as np
+
 from algorithms.arrays import Floats
 from algorithms.grading.case import Case
+from algorithms.grading.linearity import linear_fit
 from algorithms.grading.marks import Given, Mark, Marks, Theory
 from algorithms.matrix import Matrix
 from algorithms.prepare import Preparation
@@ -14,6 +17,13 @@ from algorithms.table import Table
 _SLACK = 0.15
 # Programs estimate the divergence differently: within this factor, give or take a little.
 _DIVERGENCE_FACTOR, _DIVERGENCE_MARGIN = 1.5, 0.1
+# Shares of a map's spread that no matrix gives: the most for a projection, rounded coarsely, and
+# the least for a reference that shows runs on this data to end far from any.
+_LINEAR, _BENT = 0.005, 0.05
+_PROJECTED = (
+    "This is a linear projection of the rows, such as PCA gives. That can be the starting map, "
+    "but the optimisation must then move it."
+)
 
 
 def theories(case: Case) -> list[Theory]:
@@ -44,7 +54,10 @@ def mark_neighbours(case: Case, rows: Matrix, embedding: Floats, slack: float) -
 def _mark(case: Case, given: Given) -> Marks:
     marks = {}
     if "embedding" in given:
-        marks["embedding"] = mark_neighbours(case, _compared_rows(case), given["embedding"], _SLACK)
+        rows, embedding = _compared_rows(case), given["embedding"]
+        mark = mark_neighbours(case, rows, embedding, _SLACK)
+        projected = mark.fits and _is_projection(case, rows, embedding)
+        marks["embedding"] = Mark(False, mark.error, _PROJECTED) if projected else mark
     if "kl_divergence" in given:
         stated, known = float(given["kl_divergence"]), case["kl_divergence"]
         error = max(abs(stated - known) - _DIVERGENCE_MARGIN, 0) / max(min(stated, known), 1e-9)
@@ -52,6 +65,24 @@ def _mark(case: Case, given: Given) -> Marks:
         mark = mark if stated >= 0 else Mark(False, error, "A divergence is never negative.")
         marks["kl_divergence"] = mark.resting_on(marks["embedding"], "embedding") if marks else mark
     return marks
+
+
+def _is_projection(case: Case, rows: Matrix, embedding: Floats) -> bool:
+    """On easy data a projection keeps neighbours as well as t-SNE, but no run would end at one."""
+    return (
+        _bend(case, embedding) < _LINEAR
+        and _bend(case, case["embedding"]) > _BENT
+        # Symmetric data, such as a ring, can have a linear optimum, which loses no neighbour.
+        and embedding_scores(rows, embedding, case.context)["neighbor_recall"] < 1
+    )
+
+
+def _bend(case: Case, embedding: Floats) -> float:
+    """The share of a map's spread that no linear map gives; 1 where that cannot be told."""
+    if (found := linear_fit(case, embedding)) is None:
+        return 1.0
+    sample, fitted = found
+    return float(np.linalg.norm(sample - fitted) / np.linalg.norm(sample - sample.mean(axis=0)))
 
 
 def _compared_rows(case: Case) -> Matrix:

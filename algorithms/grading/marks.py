@@ -1,6 +1,6 @@
 """What a grader works with: theories of how an answer was made, and the marks they give it."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
@@ -21,7 +21,7 @@ class Mark:
     remark: str = ""
     mistakes: tuple[Mistake, ...] = ()
     conflicts: bool = False
-    """Whether the field contradicts another, which no further mistake can explain."""
+    """Whether the field contradicts another, which only an accepted mistake can undo."""
 
     def given_that(self, *mistakes: Mistake) -> "Mark":
         return replace(self, mistakes=(*self.mistakes, *mistakes))
@@ -52,6 +52,11 @@ class Theory:
     mistakes: tuple[Mistake, ...]
     mark: Callable[[Given], Marks]
     """Marks the fields that it can speak for. It computes nothing until called."""
+
+
+def first_fitting(marks: Iterator[Mark]) -> Mark:
+    """`or_else` for marks that are made one at a time, the right one first."""
+    return next(marks).or_else(marks)
 
 
 def agreeing(alone: Mark, together: Mark, other: str) -> Mark:

@@ -63,9 +63,13 @@ MEAN_NOT_SUM = Mistake(
 MEAN_OVER_CELLS = Mistake(
     None, "This is a mean over all cells. Sum over each row's columns, then average over the rows."
 )
+SCALED_ERROR = Mistake(
+    None, "This error is that of the standardised columns. Measure it in the data's own units."
+)
 SHARE_OF_KEPT = Mistake(
     None, "These are shares of the kept variance. Divide by the sum of all the eigenvalues."
 )
+PERCENTAGES = Mistake(None, "These are percentages. Give shares, which sum to at most 1.")
 WHITENED = Mistake(None, "Each component was scaled to one size, but this task does not whiten.")
 NOT_WHITENED = Mistake(None, "This task whitens. Divide each component by its standard deviation.")
 UNWEIGHTED_BETWEEN_SCATTER = Mistake(
@@ -95,6 +99,9 @@ UNIT_CODES = Mistake(
     "sum_not_mean",
     "Here ZᵀZ is the identity, but the task asks that of ZᵀZ / n. Multiply Z by √n and divide A "
     "by it.",
+)
+LIBRARY_GAMMA = Mistake(
+    None, "Here γ is 1 / (the number of columns), as in scikit-learn by default. Use the task's γ."
 )
 UNIT_EIGENVECTORS = Mistake(
     None, "These are unit eigenvectors. Multiply each by the square root of its eigenvalue."

@@ -34,7 +34,16 @@ _INVALID = {
 
 
 def theories(case: Case) -> list[Theory]:
-    return [Theory(space.mistakes, _Mixtures(case, space).mark) for space in case.spaces]
+    mixtures = [_Mixtures(case, space) for space in case.spaces]
+    if (floored := mixtures[0].best.n_floored).any():
+        # A floor that lifts every component's density alike leaves the clusters as they are.
+        case.refuse(
+            case.asked if np.ptp(floored) else ("covariances", "log_likelihood", "bic"),
+            "a component hardly varies in some direction, so the fit depends on the floor that a "
+            "program puts under its variances",
+            "Drop constant, dependent or discrete columns, or use fewer clusters",
+        )
+    return [Theory(each.space.mistakes, each.mark) for each in mixtures]
 
 
 @dataclass(frozen=True)
@@ -115,7 +124,7 @@ class _Mixtures:
         if mark.fits or not model.keeps_moments:
             return mark
         gain = model.improved({}, _STEPS, self.case.context).likelihood - model.likelihood
-        if gain > _SLACK:
+        if gain > max(_SLACK, shortfall / 2):  # else the optimum it is near is the greater fault
             return Mark(True, shortfall).given_that(NOT_CONVERGED)
         # Components that coincide stay so for ever, but are no optimum.
         distinct = count_clusters(model.shares.argmax(axis=1)) == self.count

@@ -70,6 +70,9 @@ class _Clusterings:
         cost = self.cost(labels, means)
         if not self.space.mistakes and same_partition(labels, self.case["labels"]):
             return Mark(True, 0.0), [cost, self.best]
+        # Cut short, some programs return the labels that gave the centres, not those they give.
+        if not self.case["converged"] and self.mark_as_known(means).fits:
+            return Mark(True, 0.0), [cost, self.best]
         present = np.unique(labels)
         nearest = present[self.nearest(means[present])]
         settled = self.case.mark(name, (cost - self.cost(nearest, means)) / self.unit).fits
@@ -87,10 +90,8 @@ class _Clusterings:
     def judge_centres(self, centres: Floats) -> tuple[Mark, list[float]]:
         labels = self.nearest(centres)
         cost = self.cost(labels, centres)
-        if not self.space.mistakes:
-            known = self.case["centers"] - self.origin
-            if (same := self.compare(centres, known[match_clusters(centres, known)])).fits:
-                return same, [cost, self.best]
+        if (same := self.mark_as_known(centres)).fits:
+            return same, [cost, self.best]
         mark, (*_, least) = self.judge("centers", labels)
         drift = max(0, cost - least) / self.unit
         if self.case.mark("centers", drift).fits:
@@ -99,11 +100,14 @@ class _Clusterings:
         near = mark.fits and cost <= _FARTHEST_DRIFT * least
         return Mark(near, max(error, drift)).given_that(NOT_CONVERGED), [cost]
 
-    def compare(self, centres: Floats, expected: Floats) -> Mark:
+    def mark_as_known(self, centres: Floats) -> Mark:
+        """Whether these are the reference's centres, in any order."""
+        if self.space.mistakes:
+            return Mark(False)
+        given, known = centres + self.origin, self.case["centers"]
         radius = float(np.sqrt(self.unit / self.case.n_rows))
-        return self.case.compare_place(
-            "centers", centres + self.origin, expected + self.origin, radius
-        )
+        expected = known[match_clusters(given, known)]
+        return self.case.compare_place("centers", given, expected, radius)
 
     def mark_objective(self, stated: Floats, costs: list[float]) -> Mark:
         def against(divisor: int) -> Mark:

@@ -8,7 +8,8 @@ import numpy as np
 from algorithms import linalg
 from algorithms.arrays import Floats
 from algorithms.grading.case import Case
-from algorithms.grading.marks import Given, Mark, Marks, Theory, agreeing
+from algorithms.grading.linearity import linear_fit
+from algorithms.grading.marks import Given, Mark, Marks, Theory, agreeing, first_fitting
 from algorithms.matrix import Matrix
 from algorithms.table import Table
 
@@ -18,7 +19,6 @@ _MARGIN, _DRAWS, _FEWEST_DRAWS, _DRAWN_ENTRIES = 1.5, 100, 10, 2_000_000
 # Standard deviations of a fair draw's mean squared entry.
 _UNLIKELY = 5
 _SHRUNK = 1e-3
-_LINEAR_COLUMNS = 2000
 _DISTORTS = (
     "This changes distances more than a fair draw does. Check the scale of the entries, and that "
     "the rows are in the data's order."
@@ -52,9 +52,13 @@ def _mark(case: Case, given: Given) -> Marks:
         marks["components"] = judge("components", gaps @ components.T) if mark.fits else mark
     if (embedding := given.get("embedding")) is not None:
         mark = judge("embedding", embedding[firsts] - embedding[seconds])
-        marks["embedding"] = _mark_linear(case, matrix, embedding) if mark.fits else mark
+        marks["embedding"] = _mark_linear(case, embedding) if mark.fits else mark
         if components is not None and marks["components"].fits:
-            together = case.lenient().compare("embedding", embedding, matrix.times(components.T))
+            mapped = matrix.times(components.T)
+            together = first_fitting(
+                case.lenient().compare("embedding", embedding, gain * mapped)
+                for gain in case.free_gains
+            )
             marks["embedding"] = agreeing(marks["embedding"], together, "components")
     return marks
 
@@ -84,12 +88,8 @@ def _mark_entries(case: Case, components: Floats) -> Mark:
     )
 
 
-def _mark_linear(case: Case, matrix: Matrix, embedding: Floats) -> Mark:
-    """With more columns than rows, every embedding is linear."""
-    if matrix.shape[1] > min(case.n_rows, _LINEAR_COLUMNS):
+def _mark_linear(case: Case, embedding: Floats) -> Mark:
+    if (found := linear_fit(case, embedding)) is None:
         return Mark(True, 0.0)
-    rows = matrix.rescaled(matrix.moments.mean, matrix.moments.scale(1)).dense()
-    mean = embedding.mean(axis=0)
-    fitted = rows @ np.linalg.lstsq(rows, embedding - mean)[0] + mean
-    mark = case.lenient().compare("embedding", embedding, fitted)
+    mark = case.lenient().compare("embedding", *found)
     return mark if mark.fits else replace(mark, remark="No matrix maps the rows to these.")

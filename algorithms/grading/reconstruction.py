@@ -1,6 +1,6 @@
 """Marking a reconstruction and its errors."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -8,13 +8,13 @@ from algorithms.arrays import Floats
 from algorithms.fields import RECONSTRUCTION_FIELDS
 from algorithms.grading.bases import Basis
 from algorithms.grading.case import Case, spread_of
-from algorithms.grading.distance import distance
 from algorithms.grading.marks import Given, Mark, Marks
 from algorithms.grading.mistakes import (
     DDOF,
     MEAN_NOT_RESTORED,
     MEAN_NOT_SUM,
     MEAN_OVER_CELLS,
+    SCALED_ERROR,
     SUM_NOT_MEAN,
 )
 from algorithms.linear.principal import principal_axes
@@ -23,6 +23,7 @@ from algorithms.table import Table
 from algorithms.threads import map_blocks
 
 NAMES = tuple(field.name for field in RECONSTRUCTION_FIELDS)
+_ERRORS = ("reconstruction_error", "reconstruction_error_sum")
 # An error under this share of the variance is as good as none, and is not measured on its own size.
 _NEGLIGIBLE = 1e-6
 
@@ -44,7 +45,16 @@ def mark_projection(case: Case, basis: Basis, given: Given, directions: Floats |
         projected = basis.matrix.block(rows) @ directions.T @ directions
         return preparation.undo(projected * axes.scale + axes.mean)
 
-    return mark_reconstruction(case, given, rebuild)
+    def in_scaled_units(name: str) -> Iterator[Mark]:
+        total = axes.squares.sum() - np.square(basis.matrix.times(directions.T)).sum()
+        yield mark_errors(case, given, total)[name].given_that(SCALED_ERROR)
+
+    marks = mark_reconstruction(case, given, rebuild)
+    if preparation.deviation is not None or np.any(axes.scale != 1):
+        marks |= {
+            name: marks[name].or_else(in_scaled_units(name)) for name in marks.keys() & _ERRORS
+        }
+    return marks
 
 
 def mark_reconstruction(
@@ -58,14 +68,14 @@ def mark_reconstruction(
 
         def against(rows: Floats) -> Mark:
             spread = spread_of(original)
-            error = distance(value, rows, spread / 100, spread or None)
+            mark = case.compare_place("reconstruction", value, rows, spread)
             near = np.abs(value - rows).max() <= 5 * slack * spread
-            return case.mark("reconstruction", error).or_else([Mark(bool(near), error)])
+            return mark.or_else([Mark(bool(near), mark.error)])
 
         marks["reconstruction"] = against(expected).or_else(
             [against(expected - original.moments.mean).given_that(MEAN_NOT_RESTORED)]
         )
-    if given.keys() & NAMES[:2]:
+    if given.keys() & _ERRORS:
         marks |= mark_errors(case, given, squared_error(case, rebuild), slack)
     return marks
 

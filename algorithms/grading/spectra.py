@@ -8,10 +8,11 @@ from algorithms.arrays import Floats
 from algorithms.grading.bases import Basis, RowsBasis
 from algorithms.grading.case import Case
 from algorithms.grading.distance import part_sizes
-from algorithms.grading.marks import Given, Mark, Marks
+from algorithms.grading.marks import Given, Mark, Marks, first_fitting
 from algorithms.grading.mistakes import (
     ASCENDING_ORDER,
     DDOF,
+    PERCENTAGES,
     ROOTS,
     SHARE_OF_KEPT,
     SINGULAR_VALUES,
@@ -51,11 +52,10 @@ def mark_spectrum(case: Case, basis: Basis, given: Given, ddof: int) -> Marks:
 def _mark(case: Case, basis: Basis, name: str, given: Floats, values: Floats, ddof: int) -> Mark:
     # The largest value leads, so that each formula also yields the size to measure zeros on.
     forms = _forms(name, np.append(basis.values[0], values), basis, case.n_rows, ddof)
-    marks = (
+    return first_fitting(
         mark_values(case, name, given, form[1:], form[0]).given_that(*slips)
         for form, *slips in forms
     )
-    return next(marks).or_else(marks)
 
 
 def _forms(
@@ -68,7 +68,9 @@ def _forms(
         for each in (1, divisor, other):
             yield squares / each, SINGULAR_VALUES
     elif name == "explained_variance_ratio":
-        yield (squares / (basis.axes.squares.sum() or 1),)
+        shares = squares / (basis.axes.squares.sum() or 1)
+        yield (shares,)
+        yield 100 * shares, PERCENTAGES
         yield singular / basis.axes.singular_values.sum(), SINGULAR_VALUES
         yield squares / squares[1:].sum(), SHARE_OF_KEPT
     else:

@@ -69,7 +69,10 @@ def graded_fields(method: Method[Any]) -> dict[str, Field]:
 
 
 def grade(spec: CheckSpec, reference: Fitted, context: Context) -> dict[str, Any]:
-    """A `report.Verdict` in plain JSON types, whatever the answer holds."""
+    """A `report.Verdict` in plain JSON types, whatever the answer holds.
+
+    Raises `InputError` where the reference cannot decide a field that is to be graded.
+    """
     fields = graded_fields(reference.method)
     members = spec.answer if isinstance(spec.answer, dict) else {}
     names = list(spec.points or (name for name in fields if name in members))
@@ -80,20 +83,31 @@ def grade(spec: CheckSpec, reference: Fitted, context: Context) -> dict[str, Any
         )
         return report([check], None, [])
 
-    case = Case(reference, spec.tolerance, context)
+    asker = "points" if spec.points else "answer"
+    case = Case(reference, {name: f"/{asker}/{name}" for name in names}, spec.tolerance, context)
+    if reference.spec.prepare.pca:
+        case.refuse(
+            [name for name, field in fields.items() if _is_in_prepared_columns(field)],
+            "the signs of the coordinates that prepare.pca gives are arbitrary",
+            "Grade other fields, or hand out those coordinates and fit on them",
+        )
     # Wrong answers overflow and divide by zero, and then simply fail their comparisons.
     with np.errstate(all="ignore"):
         answer = read_answer(members, fields, case)
-        checks = _check_all(case, fields, answer, names, spec.accept)
+        checks = _check_all(case, fields, answer, spec.accept)
     errors = [answer.faults[name].message for name in names if name in answer.faults]
     return report(checks, spec.points, errors if isinstance(spec.answer, dict) else [nothing])
 
 
+def _is_in_prepared_columns(field: Field) -> bool:
+    return "column" in field.axes and field.name != "reconstruction"
+
+
 def _check_all(
-    case: Case, fields: Mapping[str, Field], answer: Answer, names: list[str], accept: Sequence[str]
+    case: Case, fields: Mapping[str, Field], answer: Answer, accept: Sequence[str]
 ) -> list[Check]:
     theories = import_module(f"algorithms.grading.{case.reference.method.grader}").theories(case)
-    readable = [name for name in names if name in answer.readings]
+    readable = [name for name in case.asked if name in answer.readings]
     given, notes, marks = _mark_all(case, fields, theories, answer, readable, accept)
     doubted = [
         name
@@ -119,7 +133,7 @@ def _check_all(
             message=fault.message if fault else f"The answer has no {name}.",
         )
 
-    return [check(name) for name in names]
+    return [check(name) for name in case.asked]
 
 
 def _mark_all(
@@ -171,7 +185,7 @@ def _diagnose(
         unsettled = [
             name
             for name, mark in marks.items()
-            if not (_passes(mark, accept) or mark.conflicts) and (may_pass or not _explained(mark))
+            if not _passes(mark, accept) and (may_pass or not (_explained(mark) or mark.conflicts))
         ]
         if not unsettled:
             continue

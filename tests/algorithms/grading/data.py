@@ -38,6 +38,11 @@ def _triangle():
     return rows @ (rotation(3) * [1, 2, 3]), np.repeat(np.arange(3), 6)
 
 
+def _ring():
+    angles = 2 * np.pi * np.arange(60) / 60
+    return np.column_stack([np.cos(angles), np.sin(angles)]) @ rotation(5)[:2]
+
+
 def _factors():
     random = _random(2)
     rows = random.standard_normal((400, 2)) @ random.standard_normal((2, 8))
@@ -56,6 +61,7 @@ _MAKERS = {
     "uneven": lambda: _classes([[0, 0, 0, 1], [4, 0, 1, 0], [2, 5, 0, 0]], [80, 25, 10], 4),
     "triangle": _triangle,
     "blobs": lambda: _classes([[0, 0], [9, 0], [0, 30], [9, 30]], [40, 50, 60, 30], 5),
+    "ring": lambda: (_ring(), None),
     "square": lambda: (np.array([[0.0, 0], [0, 1], [1, 0], [1, 1]]), None),
 }
 

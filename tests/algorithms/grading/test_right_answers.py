@@ -6,6 +6,7 @@ from sklearn.manifold import TSNE
 from sklearn.neural_network import MLPRegressor
 from sklearn.random_projection import GaussianRandomProjection
 
+import algorithms
 from tests.algorithms.grading import students as s
 from tests.algorithms.grading.data import load, reference, rotation
 
@@ -42,8 +43,8 @@ def open_tsne(rows):
     return {"embedding": np.asarray(TSNE(random_state=0, n_iter=250).fit(rows))}
 
 
-def sklearn_tsne(rows):
-    model = TSNE(random_state=0, max_iter=300)
+def sklearn_tsne(rows, init="pca"):
+    model = TSNE(random_state=0, max_iter=300, init=init)
     return {"embedding": model.fit_transform(rows), "kl_divergence": model.kl_divergence_}
 
 
@@ -179,6 +180,12 @@ RIGHT = [
         lambda X, y: s.factors(s.standardized(X), rotation="varimax"),
     ),
     case(
+        "constant-columns",
+        "factor_analysis",
+        "digits",
+        lambda X, y: s.rounded(s.factors(s.standardized(X, 0))),
+    ),
+    case(
         "heywood",
         "factor_analysis",
         "iris",
@@ -191,6 +198,13 @@ RIGHT = [
     case("rounded", "lda", "wine", lambda X, y: s.rounded(s.lda(X, y))),
     case("sklearn-svd", "lda", "digits", lambda X, y: s.sklearn_lda(X, y, "svd")),
     case("sklearn-eigen", "lda", "uneven", lambda X, y: s.sklearn_lda(X, y, "eigen")),
+    case(
+        "scaler",
+        "lda",
+        "wine",
+        lambda X, y: s.sklearn_lda(s.standardized(X, 0), y, "svd"),
+        standardize=True,
+    ),
     case("tied", "lda", "triangle", tied_discriminants),
     case(
         "tie-across-the-cut",
@@ -289,10 +303,23 @@ RIGHT = [
     ),
     case("sklearn", "tsne", "digits", lambda X, y: sklearn_tsne(X)),
     case("openTSNE", "tsne", "digits", lambda X, y: open_tsne(X)),
+    *(
+        case(f"{init}-start", "tsne", data, lambda X, y, init=init: sklearn_tsne(X, init))
+        for init in ("pca", "random")
+        for data in ("iris", "wine")
+    ),
+    case("circle", "tsne", "ring", lambda X, y: s.only(s.pca(X), "embedding"), init="random"),
     case("other-start", "sne", "iris", lambda X, y: dict(reference("sne", "iris", init="random"))),
     case("sklearn", "autoencoder", "iris", lambda X, y: sklearn_autoencoder(X)),
     case(
         "signs", "random_projection", "digits", lambda X, y: s.projection(X, 20, 7), n_components=20
+    ),
+    case(
+        "scaler",
+        "random_projection",
+        "wine",
+        lambda X, y: s.projection(s.standardized(X, 0), 2, 0),
+        standardize=True,
     ),
     case(
         "gaussian",
@@ -311,6 +338,16 @@ def test_a_right_solution_passes(method, data, params, solve):
     assert [check for check in verdict["checks"] if not check["passed"]] == []
     assert verdict["passed"]
     assert {check["diagnosis"] for check in verdict["checks"]} == {None}
+
+
+@pytest.mark.parametrize("steps", [1, 2, 3])
+def test_kmeans_cut_short_passes_with_the_labels_that_gave_its_centres(steps):
+    rows = load("wine")[0]  # in iris, a row lies midway between two of these centres
+    task = algorithms.fit(
+        "kmeans", rows, n_clusters=3, init=rows[:3].tolist(), max_iterations=steps
+    )
+
+    assert task.check(s.lloyd(rows, rows[:3], steps))["passed"]
 
 
 @pytest.mark.parametrize(("data", "count"), [("iris", 1), ("iris", 2), ("wine", 2), ("wide", 5)])

@@ -200,6 +200,37 @@ def test_a_course_can_accept_other_conventions():
     assert not PCA.check(answer, accept=["ddof"])["passed"]
 
 
+@pytest.mark.parametrize(
+    ("method", "solve", "fields"),
+    [
+        ("dro", s.dro, ("embedding", "A")),
+        ("drlv", s.drlv, ("embedding", "A", "eta", "log_likelihood")),
+        ("pca", s.pca, ("embedding", "components", "eigenvalues")),
+    ],
+)
+def test_accepting_ddof_accepts_the_other_standardisation(method, solve, fields):
+    answer = s.only(solve(s.standardized(IRIS, 0)), *fields)
+
+    assert reference(method, "iris", standardize=True).check(answer, accept=["ddof"])["passed"]
+
+
+@pytest.mark.parametrize(
+    ("method", "params", "answer", "advice"),
+    [
+        ("pca", {}, {"explained_variance_ratio": 100 * PCA["explained_variance_ratio"]}, "percent"),
+        ("pca", {"variant": "normalized"}, s.pca(s.standardized(IRIS)), "own units"),
+        ("dro", {"standardize": True}, s.dro(s.standardized(IRIS)), "own units"),
+        ("kernel_pca", {}, s.sklearn_kernel_pca(IRIS, kernel="rbf"), "the task's γ"),
+        ("tsne", {}, s.only(s.pca(IRIS), "embedding"), "linear projection"),
+    ],
+)
+def test_a_mistake_without_a_name_still_gets_advice(method, params, answer, advice):
+    checks = reference(method, "iris", **params).check(answer)["checks"]
+
+    failed = [check for check in checks if not check["passed"]]
+    assert {(check["diagnosis"], advice in check["message"]) for check in failed} == {(None, True)}
+
+
 def test_an_accepted_mistake_does_not_let_fields_disagree():
     answer = s.only(s.pca(IRIS), "components") | s.only(s.pca(s.standardized(IRIS)), "embedding")
 
@@ -287,6 +318,12 @@ DEGENERATE = {
     "rank one": np.outer(IRIS[::5, 0], [1, 2, 3]),
     "three distinct rows": np.repeat(IRIS[::50], 10, axis=0),
 }
+# Elsewhere the method must choose a floor or a shrinkage, and the check is refused.
+DECIDED = {
+    ("gmm", "constant column"): ("labels", "means", "weights", "objective"),
+    ("gmm", "three distinct rows"): ("labels", "means", "weights", "objective"),
+    ("lda", "three distinct rows"): ("mean", "class_means"),
+}
 
 
 @pytest.mark.parametrize("data", DEGENERATE)
@@ -296,7 +333,9 @@ def test_a_result_on_degenerate_data_passes_as_its_own_answer(method, data):
         method, DEGENERATE[data], SPECIES[::5], **algorithms.METHODS[method].example
     )
 
-    assert [check for check in fit.check(dict(fit))["checks"] if not check["passed"]] == []
+    answer = s.only(fit, *DECIDED.get((method, data), fit))
+
+    assert [check for check in fit.check(answer)["checks"] if not check["passed"]] == []
 
 
 def test_a_projection_shrunk_to_nothing_fails():

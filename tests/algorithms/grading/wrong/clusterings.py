@@ -160,6 +160,15 @@ CASES = [
         n_clusters=4,
     ),
     case(
+        "nearly-stuck",
+        "gmm",
+        "wine",
+        lambda X, y: s.sklearn_gmm(X, 3, n_init=10),
+        "local_optimum",
+        *GMM,
+        n_clusters=3,
+    ),
+    case(
         "collapsed",
         "gmm",
         "iris",

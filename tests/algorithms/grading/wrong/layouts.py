@@ -6,6 +6,11 @@ from tests.algorithms.grading import students as s
 from tests.algorithms.grading.data import reference
 from tests.algorithms.grading.wrong.cases import LINEAR, case, changed, shuffled
 
+
+def rounded_pca(rows):
+    return s.rounded(s.only(s.pca(rows), "embedding"), 3)
+
+
 CASES = [
     case("pca", "tsne", "digits", lambda X, y: s.only(s.pca(X), "embedding"), None, "embedding"),
     case(
@@ -31,6 +36,11 @@ CASES = [
         lambda X, y: {"embedding": reference("tsne", "digits")["embedding"], "kl_divergence": 0.01},
         None,
         "kl_divergence",
+    ),
+    *(
+        case("rounded-pca", method, data, lambda X, y: rounded_pca(X), None, "embedding")
+        for method in ("tsne", "sne")
+        for data in ("iris", "wine")
     ),
     case("pca", "sne", "digits", lambda X, y: s.only(s.pca(X), "embedding"), None, "embedding"),
     case(
