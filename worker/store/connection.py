@@ -78,7 +78,7 @@ class Connection:
     ) -> list[Any]:
         """Write chunks and run a script in one transaction, which spares Lua copying them."""
         with self.client(), self._redis.pipeline() as both:
-            both.execute_command("HSET", hash_key, *chunks)
+            both.hset(hash_key, items=list(chunks))
             self._scripts(args=[_given(script, arguments)], client=both)
             return _values(both.execute()[1])
 
