@@ -9,17 +9,24 @@ from algorithms.context import Context
 from algorithms.nonlinear.tsne import affinity_kernels as kernels
 from algorithms.nonlinear.tsne.lane_kernels import LANES
 from algorithms.nonlinear.tsne.neighbours import Neighbours
-from algorithms.threads import map_blocks, split
+from algorithms.threads import even_split, map_blocks, split
 
 _BLOCK_CELLS = 1 << 17
 _TILE = 256
+_PARTS = 4
+# As a share of what an edge would weigh if each row chose `perplexity` others alike.
+_WEAK = 0.1
 
 
 @dataclass(frozen=True)
 class Graph:
-    """Sparse affinities in compressed rows, each padded to whole lanes with weights of zero."""
+    """Sparse affinities in compressed rows, each padded to whole lanes with weights of zero.
 
-    starts: Array
+    A row's edges are in two lines. The weak ones are two thirds of all, but a tenth of the weight.
+    """
+
+    strong_starts: Array
+    weak_starts: Array
     others: Array
     weights: Singles
 
@@ -55,16 +62,22 @@ def joint_graph(neighbours: Neighbours, perplexity: float, context: Context) -> 
 
     map_blocks(sort, _row_blocks(weights))
     map_blocks(add_reverse, _row_blocks(weights))
-    starts = np.append(0, np.cumsum(-(-kernels.degrees(rows, sums, count) // LANES) * LANES))
-    edges = np.empty(starts[-1], np.uint32), np.empty(starts[-1], np.float32)
+    return _as_graph(rows, sums, count, _WEAK / (perplexity * len(rows)))
+
+
+def _as_graph(rows: Array, sums: Singles, count: int, weak_below: float) -> Graph:
+    """Each part of the rows has its own stretch of every line, so that they can be filled at once."""
+    parts, choices = even_split(len(rows), max(len(rows) // _PARTS + 1, 1000)), (rows, sums, count)
+    lengths = np.zeros((len(parts), 2 * len(rows)), np.int64)
+    ranges = [(weak_below, part.start, part.stop) for part in parts]
+    map_blocks(lambda i: kernels.count_edges(*choices, *ranges[i], lengths[i]), range(len(parts)))
+    starts = np.append(0, np.cumsum(-(-lengths.sum(axis=0) // LANES) * LANES))
+    ends = (starts[:-1] + lengths.cumsum(axis=0) - lengths).view(np.uint64)
+    edges = np.zeros(starts[-1], np.uint32), np.zeros(starts[-1], np.float32)
     map_blocks(
-        lambda block: kernels.fill_own(
-            rows[block], sums[block], count, starts[block.start :], *edges
-        ),
-        _row_blocks(weights),
+        lambda i: kernels.fill_edges(*choices, *ranges[i], ends[i], *edges), range(len(parts))
     )
-    kernels.fill_unrequited(rows, sums, count, starts, *edges)
-    return Graph(starts, *edges)
+    return Graph(starts[: len(rows) + 1], starts[len(rows) :], *edges)
 
 
 def joint_matrix(probabilities: Singles) -> Singles:

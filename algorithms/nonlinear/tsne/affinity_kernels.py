@@ -22,7 +22,7 @@ from algorithms.nonlinear.tsne.lane_kernels import (
 _TOLERANCE = 1e-5
 _MOST_STEPS = 100
 _LARGEST_PRECISION = 1e37
-_FILL = "void(u4[:, ::1], f4[:, ::1], i8, i8[::1], u4[::1], f4[::1])"
+_CHOICES = "u4[:, ::1], f4[:, ::1], i8, f4"
 
 
 @kernel("void(f4[:, ::1], f8)")
@@ -100,41 +100,60 @@ def add_reverse(
             sums[row, slot] = weights[row, slot] * (2 * mutual - 1) + mutual * weights[other, place]
 
 
-@kernel("i8[::1](u4[:, ::1], f4[:, ::1], i8)")
-def degrees(neighbours: Array, sums: Singles, count: int) -> Array:
-    result = np.full(len(neighbours), count, np.int64)
-    for row in range(len(neighbours)):
-        for slot in range(count):
-            result[neighbours[row, slot]] += sums[row, slot] < 0
-    return result
+@kernel(forceinline=True)
+def _line(row: int, weight: float, weak_below: float, n_rows: int) -> np.uint64:
+    """The graph has a line of strong edges for each row, and then one of weak edges for each."""
+    return np.uint64(row + n_rows * (abs(weight) < weak_below))
 
 
-@kernel(_FILL)
-def fill_own(
-    neighbours: Array, sums: Singles, count: int, starts: Array, others: Array, weights: Singles
+@kernel(f"void({_CHOICES}, i8, i8, i8[::1])")
+def count_edges(
+    neighbours: Array,
+    sums: Singles,
+    count: int,
+    weak_below: float,
+    start: int,
+    stop: int,
+    lengths: Array,
 ) -> None:
-    """Begin each row of the graph with its own neighbours, and clear the rest."""
-    for row in range(len(neighbours)):
-        start = np.uint64(starts[row])
-        for slot in range(np.uint64(count)):
-            others[start + np.uint64(slot)] = neighbours[row, slot]
-            weights[start + np.uint64(slot)] = abs(sums[row, slot])
-        others[starts[row] + count : starts[row + 1]] = 0
-        weights[starts[row] + count : starts[row + 1]] = 0
-
-
-@kernel(_FILL)
-def fill_unrequited(
-    neighbours: Array, sums: Singles, count: int, starts: Array, others: Array, weights: Singles
-) -> None:
-    """Append each row to those of its neighbours that did not choose it."""
-    ends, slots = (starts[:-1] + count).astype(np.uint64), np.empty(count + 1, np.uint64)
-    for row in range(len(neighbours)):
-        found = np.uint64(0)
+    """Add to each line's length what those rows' choices bring it."""
+    for row in range(start, stop):
+        n_weak = 0
         for slot in range(count):
-            slots[found] = slot
-            found += np.uint64(sums[row, slot] < 0)
-        for slot in slots[:found]:
-            other = neighbours[row, slot]
-            others[ends[other]], weights[ends[other]] = row, -sums[row, slot]
-            ends[other] += np.uint64(1)
+            weight = sums[row, slot]
+            n_weak += abs(weight) < weak_below
+            lengths[_line(neighbours[row, slot], weight, weak_below, len(sums))] += weight < 0
+        lengths[row] += count - n_weak
+        lengths[row + len(sums)] += n_weak
+
+
+@kernel(f"void({_CHOICES}, i8, i8, u8[::1], u4[::1], f4[::1])")
+def fill_edges(
+    neighbours: Array,
+    sums: Singles,
+    count: int,
+    weak_below: float,
+    start: int,
+    stop: int,
+    ends: Array,
+    others: Array,
+    weights: Singles,
+) -> None:
+    """Append those rows' choices to their own lines, and to those of rows that did not choose
+    them back. `ends` says where each line has got to."""
+    one, unrequited = np.uint64(1), np.empty(count + 1, np.uint64)
+    for row in range(start, stop):
+        strong, weak, found = ends[row], ends[row + len(sums)], np.uint64(0)
+        for slot in range(count):
+            weight = sums[row, slot]
+            is_weak = np.uint64(abs(weight) < weak_below)
+            at = weak if is_weak else strong
+            others[at], weights[at] = neighbours[row, slot], abs(weight)
+            strong, weak = strong + one - is_weak, weak + is_weak
+            unrequited[found] = slot
+            found += np.uint64(weight < 0)
+        ends[row], ends[row + len(sums)] = strong, weak
+        for slot in unrequited[:found]:
+            line = _line(neighbours[row, slot], sums[row, slot], weak_below, len(sums))
+            others[ends[line]], weights[ends[line]] = row, -sums[row, slot]
+            ends[line] += one

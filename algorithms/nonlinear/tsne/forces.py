@@ -3,12 +3,13 @@
 import math
 from collections.abc import Callable
 from functools import partial
+from itertools import cycle
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from scipy.special import logsumexp
 
-from algorithms.arrays import Singles
+from algorithms.arrays import Array, Singles
 from algorithms.nonlinear.tsne import force_kernels, pair_kernels
 from algorithms.nonlinear.tsne.affinities import Graph, joint_matrix, negative_entropy
 from algorithms.nonlinear.tsne.lane_kernels import padded
@@ -20,7 +21,7 @@ _BLOCK_EDGES = 1 << 18
 _BLOCK_PAIRS = 1 << 20
 _MOST_PAIR_BLOCKS = 63
 # Past this, a grid costs more than a tree. It also bounds the memory that a stray point can take.
-MESH_NODES_PER_ROW = 3
+MESH_NODES_PER_ROW = 7
 MESH_ROWS = 3000
 
 
@@ -42,32 +43,42 @@ class Objective(Protocol):
 
 
 class SparseStudent:
-    """t-SNE with attraction between neighbours only, and repulsion from a mesh or a tree."""
+    """t-SNE with attraction between neighbours only, and repulsion from a mesh or a tree.
+
+    The pull of the weak edges changes slowly, so it is renewed only on every `patience`-th call.
+    That moves no equilibrium, and the cost always counts every edge.
+    """
 
     cost_scale = 1
 
-    def __init__(self, graph: Graph) -> None:
-        self._edges = graph.starts, graph.others, graph.weights
-        self._entropy = negative_entropy(graph.weights)
-        n_rows = len(graph.starts) - 1
-        self._blocks = split(n_rows, n_rows * _BLOCK_EDGES // len(graph.others))
+    def __init__(self, graph: Graph, patience: int = 1) -> None:
+        self._graph, self._entropy = graph, negative_entropy(graph.weights)
+        self._is_due = cycle([True] + [False] * (patience - 1))
 
     def __call__(self, points: Singles, with_cost: bool) -> Forces:
-        pull, push = np.zeros_like(points), np.zeros_like(points)
-        tasks: list[Callable[[], Any]] = [
-            partial(
-                force_kernels.attract, points, *self._edges, rows.start, rows.stop, with_cost, pull
-            )
-            for rows in self._blocks
-        ]
+        pull, weak, push = (np.zeros_like(points) for _ in range(3))
+        tasks = self._attraction(points, self._graph.strong_starts, with_cost, pull)
+        if is_due := next(self._is_due):
+            self._weak = weak
+        if is_due or with_cost:
+            tasks += self._attraction(points, self._graph.weak_starts, with_cost, weak)
         # Building the field is serial, so it goes first and the attraction fills the other cores.
         tasks.insert(0, partial(repulsive_field, points))
-        if len(self._blocks) > 1:
+        if len(self._graph.others) > _BLOCK_EDGES:
             field, *costs = map_blocks(lambda task: task(), tasks)
         else:
             field, *costs = (task() for task in tasks)
         normaliser = field.repel(push)
+        pull += self._weak
         return Forces(pull, push, normaliser, self._entropy + sum(costs) + math.log(normaliser))
+
+    def _attraction(
+        self, points: Singles, starts: Array, with_cost: bool, pull: Singles
+    ) -> list[Callable[[], Any]]:
+        attract = partial(force_kernels.attract, points, starts, self._graph.others, self._graph.weights)
+        size = len(points) * _BLOCK_EDGES // max(1, int(starts[-1] - starts[0]))
+        blocks = split(len(points), size)
+        return [partial(attract, rows.start, rows.stop, with_cost, pull) for rows in blocks]
 
 
 def repulsive_field(points: Singles) -> Mesh | Tree:

@@ -9,7 +9,7 @@ from algorithms.matrix import Matrix
 from algorithms.method import Estimate, Fit, Method, Model
 from algorithms.nonlinear.tsne.params import FIELDS, MapParams, neighbour_count, with_defaults
 from algorithms.nonlinear.tsne.rows import Frame
-from algorithms.nonlinear.tsne.schedule import setting
+from algorithms.nonlinear.tsne.schedule import setting, weak_edge_patience
 from algorithms.nonlinear.tsne.start import starting_map
 from algorithms.table import Summary, Table
 
@@ -56,8 +56,9 @@ def _fit(table: Table, params: MapParams, context: Context) -> Fit:
     order = index.order
     found = index.neighbours(neighbour_count(params.perplexity, len(order)), context)
     del index
-    objective = forces.SparseStudent(affinities.joint_graph(found, params.perplexity, context))
+    graph = affinities.joint_graph(found, params.perplexity, context)
     del found
+    objective = forces.SparseStudent(graph, weak_edge_patience(params, len(order)))
     return Fit(optimiser.descend(objective, start, order, params, setting, context))
 
 

@@ -9,6 +9,8 @@ _LONGEST_STEP = 5.0
 # The share of the exaggerated iterations over which it fades: a sudden release tears clusters.
 _RELEASE = 0.8
 _CLASSIC_MOMENTUM_SWITCH = 250
+_PATIENCE = 5
+_PATIENT_FROM_ROWS = 1000
 
 
 class Setting(NamedTuple):
@@ -46,3 +48,9 @@ def setting(params: MapParams, iteration: int, n_rows: int) -> Setting:
     if not isinstance(rate, float):
         rate = n_rows / (2 * exaggeration)
     return Setting(exaggeration, rate, momentum, longest)
+
+
+def weak_edge_patience(params: MapParams, n_rows: int) -> int:
+    """For how many iterations the weak edges' pull may stand. Other rates could overshoot on it."""
+    is_tuned = params.schedule == "fast" and params.learning_rate == "auto"
+    return _PATIENCE if is_tuned and n_rows >= _PATIENT_FROM_ROWS else 1

@@ -23,7 +23,12 @@ def test_the_graph_matches_the_oracle_on_nearest_neighbours(count):
     graph = joint_graph(Index.of(ROWS, Context()).neighbours(count, Context()), 5, Context())
     squared = oracles.squared_distances(ROWS)
     squared[squared > np.sort(squared)[:, [count - 1]]] = np.inf
-    ours = csr_array((graph.weights, graph.others, graph.starts), shape=(270, 270)).toarray()
+    starts = np.append(graph.strong_starts, graph.weak_starts[1:])
+    strong, weak = np.split(
+        csr_array((graph.weights, graph.others, starts), shape=(540, 270)).toarray(), 2
+    )
+    assert 0 < weak.max() < strong[strong > 0].min()
+    ours = strong + weak
     expected = oracles.joint(oracles.conditional(squared, 5))
     np.testing.assert_allclose(ours, expected, rtol=1e-3, atol=1e-9)
 

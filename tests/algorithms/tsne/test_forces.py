@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -51,6 +53,16 @@ def test_cost_and_gradient_match_finite_differences(name, width):
     assert np.linalg.norm(gradient - slopes) < 1e-4 * np.linalg.norm(slopes)
 
 
+def test_a_patient_objective_has_the_true_cost_always_and_the_true_pull_at_rest():
+    patient, eager = forces.SparseStudent(graph(), patience=3), forces.SparseStudent(graph())
+    first, second = map(as_points, np.random.default_rng(1).normal(size=(2, 37, 2)))
+    patient(first, False)
+    true, early, _, renewed = eager(second, True), *(patient(second, True) for _ in range(3))
+    assert early.cost == true.cost
+    assert not np.array_equal(early.pull, true.pull)
+    assert np.array_equal(renewed.pull, true.pull)
+
+
 def mesh(points):
     return Mesh(points, points.min(axis=0), Grid.covering(np.ptp(points, axis=0).astype(float)))
 
@@ -65,6 +77,16 @@ def test_fast_repulsion_matches_all_pairs(field, width, scale):
     push = np.zeros_like(points)
     assert field(points).repel(push) == pytest.approx(normaliser, rel=0.015)
     assert np.linalg.norm(push - expected) < 0.03 * np.linalg.norm(expected)
+
+
+@pytest.mark.parametrize("sides", [(100, 100), (400, 40), (2000, 0)])
+def test_a_split_kernel_gives_what_the_whole_one_does(sides):
+    points = as_points(np.random.default_rng(0).random((3000, 2)) * sides)
+    grid, (split, whole) = Grid.covering(np.array(sides, float)), np.zeros((2, 3000, 2), "f4")
+    assert grid.part == "short"
+    normaliser = Mesh(points, points.min(axis=0), replace(grid, part="whole")).repel(whole)
+    assert Mesh(points, points.min(axis=0), grid).repel(split) == pytest.approx(normaliser, 1e-3)
+    assert np.linalg.norm(split - whole) < 2e-3 * np.linalg.norm(whole)
 
 
 def test_a_stray_point_does_not_get_a_vast_grid():

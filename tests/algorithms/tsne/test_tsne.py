@@ -56,6 +56,11 @@ def test_the_exaggerated_cost_drops_after_iteration_100():
     assert np.array_equal(exaggerated[100:], costs[100:])
 
 
+def test_recording_costs_does_not_change_the_map():
+    maps = [fit("tsne", blobs(1200)[0], iterations=60, cost_every=n)["embedding"] for n in (1, 7)]
+    assert np.array_equal(*maps)
+
+
 def test_the_classic_schedule_takes_the_classic_steps():
     points = np.random.default_rng(0).normal(size=(300, 2))
     result = fit("tsne", ROWS, schedule="classic", init=points, iterations=5)
