@@ -66,7 +66,7 @@ def joint_graph(neighbours: Neighbours, perplexity: float, context: Context) -> 
 
 
 def _as_graph(rows: Array, sums: Singles, count: int, weak_below: float) -> Graph:
-    """Each part of the rows has its own stretch of every line, so that they can be filled at once."""
+    """Each part of the rows has its own stretch of every line, so the parts fill them at once."""
     parts, choices = even_split(len(rows), max(len(rows) // _PARTS + 1, 1000)), (rows, sums, count)
     lengths = np.zeros((len(parts), 2 * len(rows)), np.int64)
     ranges = [(weak_below, part.start, part.stop) for part in parts]

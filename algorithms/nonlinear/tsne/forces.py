@@ -75,7 +75,9 @@ class SparseStudent:
     def _attraction(
         self, points: Singles, starts: Array, with_cost: bool, pull: Singles
     ) -> list[Callable[[], Any]]:
-        attract = partial(force_kernels.attract, points, starts, self._graph.others, self._graph.weights)
+        attract = partial(
+            force_kernels.attract, points, starts, self._graph.others, self._graph.weights
+        )
         size = len(points) * _BLOCK_EDGES // max(1, int(starts[-1] - starts[0]))
         blocks = split(len(points), size)
         return [partial(attract, rows.start, rows.stop, with_cost, pull) for rows in blocks]
