@@ -5,6 +5,7 @@ import { extent } from "./scales.js";
 
 const THEME_COLORS = 10;
 const MOST_NUMBERS_AS_CLASSES = 12;
+export const MOST_NAMED_CLASSES = 30;
 const RAMP_STEPS = 64;
 const VIRIDIS = ["#440154", "#414487", "#2a788e", "#22a884", "#7ad151", "#fde725"];
 
@@ -15,15 +16,14 @@ const toHex = (parts) =>
 
 /**
  * Point i has the colour `palette[codes[i]]`. With `classes`, each code has a name and a size;
- * otherwise the codes are steps across `range`.
+ * otherwise the codes are steps across `range`, as for more than `mostClasses` different numbers.
  */
-export function colorBy({ values, isClasses }, length) {
+export function colorBy({ values, mostClasses }, length) {
   if (!values) return { codes: new Uint32Array(length), palette: [classColor(0)] };
   const distinct = [...new Set(values)].filter((value) => value !== null);
   const isNumeric = distinct.length > 0 && distinct.every((value) => typeof value === "number");
-  const areWhole = distinct.every(Number.isInteger);
-  const isFew = distinct.length <= MOST_NUMBERS_AS_CLASSES;
-  if (isNumeric && !(areWhole ? isClasses || isFew : isClasses && isFew)) {
+  const usual = distinct.every(Number.isInteger) ? MOST_NUMBERS_AS_CLASSES : 0;
+  if (isNumeric && distinct.length > (mostClasses ?? usual)) {
     return byQuantity(values, extent(distinct));
   }
   return byClass(

@@ -1,6 +1,6 @@
 // The map with its controls, legend and tooltip.
 
-import { colorBy } from "./coloring.js";
+import { colorBy, MOST_NAMED_CLASSES } from "./coloring.js";
 import { button, fill, h, options } from "./dom.js";
 import { count, counted, number } from "./format.js";
 import { ZOOM_STEP } from "./gestures.js";
@@ -8,15 +8,14 @@ import { plane } from "./plane.js";
 import { scatter } from "./scatter.js";
 import { space } from "./space.js";
 
-const MOST_LEGEND_ENTRIES = 30;
 const MOST_TOOLTIP_NOTES = 8;
 
 /** `axes` are `{name, values}`; `rows` says which of the data's rows the points are, if not all. */
 export function explorer({ axes, notes, clusters, rows }, signal) {
   const { length } = axes[0].values;
   const columns = [
-    clusters && { name: "Cluster", values: clusters, isClasses: true },
-    notes.labels && { name: notes.label, values: notes.labels, isClasses: true },
+    clusters && { name: "Cluster", values: clusters, mostClasses: Infinity },
+    notes.labels && { name: notes.label, values: notes.labels, mostClasses: MOST_NAMED_CLASSES },
     ...Object.entries(notes.annotations).map(([name, values]) => ({ name, values })),
   ].filter(Boolean);
   const colorings = [...columns, { name: "Nothing" }];
@@ -107,10 +106,9 @@ export function explorer({ axes, notes, clusters, rows }, signal) {
 }
 
 /** Whether colouring by this is a good start, as colouring by the rows' names would not be. */
-function isTelling({ values, isClasses }) {
-  return (
-    !values || isClasses || new Set(values).size <= Math.min(MOST_LEGEND_ENTRIES, values.length / 2)
-  );
+function isTelling({ values, mostClasses }) {
+  if (!values || mostClasses) return true;
+  return new Set(values).size <= Math.min(MOST_NAMED_CLASSES, values.length / 2);
 }
 
 function chooser(label, choices, first, onchange) {
@@ -129,10 +127,10 @@ function painted(element, background) {
 }
 
 function classLegend({ classes, palette }, singleOut) {
-  const more = classes.length - MOST_LEGEND_ENTRIES;
+  const more = classes.length - MOST_NAMED_CLASSES;
   return [
     classes
-      .slice(0, MOST_LEGEND_ENTRIES)
+      .slice(0, MOST_NAMED_CLASSES)
       .map(({ name, size }, code) =>
         button(
           [painted(h("i"), palette[code]), h("span", {}, name), h("small", {}, `(${count(size)})`)],

@@ -57,7 +57,8 @@ function field(name, schema, blank) {
       input.ariaInvalid = Boolean(error);
       if (error) {
         element.closest("details")?.setAttribute("open", "");
-        input.focus();
+        input.focus({ preventScroll: true });
+        element.scrollIntoView({ block: "nearest" });
       }
       return Boolean(error);
     },

@@ -19,7 +19,8 @@ export function jobView(job, dataset, page) {
   const [subtitle, status, body] = [h("p.muted"), h("div", { role: "status" }), h("div.stack")];
 
   function describe(now) {
-    const took = now.timings && `computed in ${duration(now.timings.compute)}`;
+    // A sweep's own time is only that of comparing its jobs.
+    const took = now.timings && !now.over && `computed in ${duration(now.timings.compute)}`;
     const attempt = now.attempt > 1 && `attempt ${now.attempt}`;
     fill(subtitle, [now.name, moment(now.created_at), took, attempt].filter(Boolean).join(" · "));
     if (status.textContent !== words(now.status)) fill(status, statusBadge(now));

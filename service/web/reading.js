@@ -38,7 +38,6 @@ export function datasetView(dataset, page) {
       "First rows",
       preview(dataset),
       dataset.classes && chips(["Classes in ", h("b", {}, dataset.label)], dataset.classes),
-      dataset.annotations.length > 0 && chips("Kept beside the numbers", dataset.annotations),
     ),
     source
       ? corrections(source, dataset, page)
@@ -73,35 +72,42 @@ function howRead({ read_as: how, sparse, image_shape: image }) {
     .join(" · ");
 }
 
-function preview({ columns, preview: rows }) {
-  const more = columns.length - MOST_COLUMNS_SHOWN;
-  const first = (cells) => cells.slice(0, MOST_COLUMNS_SHOWN);
-  const cell = (value) =>
-    value === null ? h("td.muted", {}, "missing") : h("td", {}, Number(value.toPrecision(7)));
+/** The columns kept beside the numbers come first, where a wide table cannot hide them. */
+function preview(dataset) {
+  const { columns, preview: rows, preview_labels: labels } = dataset;
+  const beside = Object.entries(dataset.preview_annotations).map(([name, values]) => ({
+    name,
+    values,
+    role: name === dataset.row_names ? "row names" : "annotation",
+  }));
+  if (labels) beside.unshift({ name: dataset.label, values: labels, role: "label" });
+  const shown = [
+    ...beside.slice(0, MOST_COLUMNS_SHOWN),
+    ...columns
+      .slice(0, MOST_COLUMNS_SHOWN)
+      .map((name, at) => ({ name, values: rows.map((row) => row[at] && rounded(row[at])) })),
+  ];
+  const more = beside.length + columns.length - shown.length;
+  const heading = ({ name, role }) =>
+    h(role ? "th.beside" : "th", { scope: "col", title: name }, name, role && h("small", {}, role));
+  const cell = ({ values, role }, row) =>
+    h(role ? "td.beside" : "td", {}, values[row] ?? h("span.muted", {}, "missing"));
+  const headings = [shown.map(heading), more > 0 && h("th", {}, counted(more, "more column"))];
+  const lines = rows.map((_, row) =>
+    h(
+      "tr",
+      {},
+      shown.map((column) => cell(column, row)),
+    ),
+  );
   return h(
     "div.table",
     { tabIndex: 0, role: "region", "aria-label": "First rows" },
-    h(
-      "table",
-      {},
-      h(
-        "thead",
-        {},
-        h(
-          "tr",
-          {},
-          first(columns).map((name) => h("th", { scope: "col", title: name }, name)),
-          more > 0 && h("th", {}, counted(more, "more column")),
-        ),
-      ),
-      h(
-        "tbody",
-        {},
-        rows.map((row) => h("tr", {}, first(row).map(cell))),
-      ),
-    ),
+    h("table", {}, h("thead", {}, h("tr", {}, headings)), h("tbody", {}, lines)),
   );
 }
+
+const rounded = (value) => Number(value.toPrecision(7));
 
 function chips(title, names) {
   const more = names.length - MOST_CHIPS;

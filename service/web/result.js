@@ -19,7 +19,7 @@ export async function resultView(job, dataset, { methods, signal }) {
     .filter(([, value]) => typeof value !== "object")
     .map(([name, value]) => [
       words(name),
-      scalar(value),
+      name === "criterion" ? words(value) : scalar(value),
       fields?.find((field) => field.name === name).description,
     ]);
 

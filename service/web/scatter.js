@@ -15,6 +15,9 @@ const KEY_DRAG = 40;
 const HOVER_REACH = 14;
 const FADED = 0.12;
 const ZOOM_LIMITS = [0.25, 10_000];
+// Where a sharp picture takes longer than this, a moving map gets one pixel for each CSS pixel.
+const SHARP_BUDGET_MS = 6;
+const AT_REST_MS = 200;
 const KEYS = "Arrows move, + and − zoom, 0 fits, N and P step through the rows";
 
 /** `describe(point, x, y)` is told which point is marked, or null. */
@@ -28,17 +31,35 @@ export function scatter(length, describe, signal) {
   const context = canvas.getContext("2d", { alpha: false });
   const [xs, ys, fineXs, fineYs] = Array.from({ length: 4 }, () => new Float64Array(length));
   const lens = { width: 0, height: 0, x: 0, y: 0, zoom: 1 };
-  let projection, coloring, image, frame;
+  let projection, coloring, image, frame, resting;
+  let sharpMs = 0;
   let [marked, singledOut] = [null, null];
 
   const isInView = (point) =>
     xs[point] > 0 && xs[point] < lens.width && ys[point] > 0 && ys[point] < lens.height;
 
-  function render() {
+  function render(isMoving = false) {
     cancelAnimationFrame(frame);
+    clearTimeout(resting);
     frame = null;
-    if (!image) return;
-    const ratio = image.width / lens.width;
+    if (!lens.width) return;
+    const sharp = Math.min(devicePixelRatio, 2);
+    const isCoarse = isMoving && sharp > 1 && sharpMs > SHARP_BUDGET_MS;
+    const [width, height] = [lens.width, lens.height].map((side) =>
+      Math.round(side * (isCoarse ? 1 : sharp)),
+    );
+    if (image?.width !== width || image.height !== height) {
+      const data = new ImageData(width, height);
+      image = { data, pixels: new Int32Array(data.data.buffer), width, height };
+      Object.assign(canvas, { width, height });
+    }
+    const started = performance.now();
+    paintAll(width / lens.width);
+    if (isCoarse) resting = setTimeout(render, AT_REST_MS);
+    else sharpMs = performance.now() - started;
+  }
+
+  function paintAll(ratio) {
     const { lines, labels } = projection.guides(lens);
     image.pixels.fill(packed(themeValue("--surface")));
     const grid = packed(themeValue("--grid"));
@@ -76,14 +97,14 @@ export function scatter(length, describe, signal) {
 
   const isShown = (code) => singledOut === null || code === singledOut;
 
-  function redraw() {
+  function redraw(isMoving) {
     mark(null);
-    frame ??= requestAnimationFrame(render);
+    frame ??= requestAnimationFrame(() => render(isMoving));
   }
 
   function drag(dx, dy) {
     projection.drag(dx, dy, lens);
-    redraw();
+    redraw(true);
   }
 
   function zoom(factor, [x, y] = [lens.width / 2, lens.height / 2]) {
@@ -91,7 +112,7 @@ export function scatter(length, describe, signal) {
     lens.x = x + (lens.x - x) * growth;
     lens.y = y + (lens.y - y) * growth;
     lens.zoom *= growth;
-    redraw();
+    redraw(true);
   }
 
   function fit() {
@@ -128,28 +149,14 @@ export function scatter(length, describe, signal) {
     mark(point);
   }
 
-  const sizes = new ResizeObserver(
-    ([
-      {
-        contentRect: { width, height },
-      },
-    ]) => {
-      if (!width) return;
-      lens.x += (width - lens.width) / 2;
-      lens.y += (height - lens.height) / 2;
-      Object.assign(lens, { width, height });
-      const ratio = Math.min(devicePixelRatio, 2);
-      [canvas.width, canvas.height] = [Math.round(width * ratio), Math.round(height * ratio)];
-      const data = new ImageData(canvas.width, canvas.height);
-      image = {
-        data,
-        pixels: new Int32Array(data.data.buffer),
-        width: data.width,
-        height: data.height,
-      };
-      render();
-    },
-  );
+  const sizes = new ResizeObserver(([{ contentRect }]) => {
+    const { width, height } = contentRect;
+    if (!width) return;
+    lens.x += (width - lens.width) / 2;
+    lens.y += (height - lens.height) / 2;
+    Object.assign(lens, { width, height });
+    render();
+  });
   sizes.observe(canvas);
   signal.addEventListener("abort", () => sizes.disconnect());
   listenForPointers(canvas, { drag, zoom, fit, point: (at) => mark(at && nearest(at)) });
@@ -180,9 +187,10 @@ function writeLabels(context, labels, ratio) {
   Object.assign(context, { lineWidth: 3, lineJoin: "round", textBaseline: "middle" });
   for (const { text, x, y, align = "center", isTitle } of labels) {
     Object.assign(context, { textAlign: align, font: `${isTitle ? 600 : 400} 11px ${fontFamily}` });
-    const margin = context.measureText(text).width / 2 + 4;
-    const isKeptInView = isTitle && align === "center";
-    const at = isKeptInView ? clamp(x, margin, context.canvas.width / ratio - margin) : x;
+    const { width } = context.measureText(text);
+    const before = width * { left: 0, center: 0.5, right: 1 }[align];
+    const last = context.canvas.width / ratio - 4 - width;
+    const at = isTitle ? before + clamp(x - before, 4, last) : x;
     context.strokeText(text, at, y);
     context.fillText(text, at, y);
   }

@@ -87,8 +87,9 @@ export function space(axes) {
         const at = edge(value, side);
         labels.push({ text, x: at[0] + 9 * dx, y: at[1] + 14 * dy, align });
       }
-      const [titleX, titleY] = axis === 2 ? edge(high, side) : [x + 70 * dx, y + 56 * dy];
-      labels.push({ text: name, x: titleX, y: titleY - (axis === 2 ? 22 : 0), isTitle: true });
+      const [titleX, titleY] = axis === 2 ? edge(high, side) : [x + 64 * dx, y + 40 * dy];
+      const title = axis === 2 ? { y: titleY - 22 } : { y: titleY, align };
+      labels.push({ text: name, x: titleX, isTitle: true, ...title });
     });
     return { lines, labels };
   }

@@ -62,7 +62,9 @@ def test_a_dropped_file_is_shown_as_read_and_can_be_corrected(user, client):
         TOWNS,
     )
     user.page.dispatch_event(".drop", "drop", {"dataTransfer": dropped})
-    expect(user.page.locator("th")).to_have_text(["x", "y", "z", "height"])
+    numeric, first_row = user.page.locator("th:not(.beside)"), user.page.locator("tr").nth(1)
+    expect(numeric).to_have_text(["x", "y", "z", "height"])
+    expect(first_row.locator("td")).to_have_text(["low", "Alder", "north", "-9", "1", "0", "10.5"])
     expect(user.page.locator(".notice")).to_contain_text(["taken as the class labels"])
     first = user.id_of("dataset")
     user.fill("kmeans", n_clusters="2")
@@ -73,7 +75,8 @@ def test_a_dropped_file_is_shown_as_read_and_can_be_corrected(user, client):
 
     user.set(label="coast", drop="height")
     user.button("Read again").click()
-    expect(user.page.locator("th")).to_have_text(["x", "y", "z"])
+    expect(numeric).to_have_text(["x", "y", "z"])
+    expect(user.page.locator("th").first).to_have_text("coastlabel")
     expect(user.field("n_clusters")).to_have_value("2")
     assert client.get(f"/v1/datasets/{user.id_of('dataset')}").json()["label"] == "coast"
     assert client.get(f"/v1/datasets/{first}").status_code == 404
@@ -205,6 +208,15 @@ def test_the_3d_map_turns_and_still_knows_its_rows(visit, server, client):
     assert user.tooltip.locator("dd").last.inner_text().count(", ") == 2
 
 
+def test_a_crowded_map_is_sharp_again_once_it_rests(visit, server, client):
+    rows = np.random.default_rng(0).normal(size=(70_000, 2)).round(3)
+    job = client.run(method="pca", data=rows)
+    user = visit(server, f"/?job={job['id']}", device_scale_factor=2)
+    user.map.press("ArrowLeft")
+    user.picture()
+    expect(user.map).to_have_js_property("width", round(2 * user.map.bounding_box()["width"]))
+
+
 def test_rows_keep_their_numbers_when_some_are_left_out(user):
     user.choose_file("a,b\n1,\n2,3\n4,1\n7,7\n")
     user.run("pca", missing="drop")
@@ -236,6 +248,13 @@ def test_errors_are_sentences_beside_their_cause(user, server):
 
     user.page.goto(f"{server.url}/?job=job_gone")
     expect(user.page.locator(".error")).to_contain_text("may have been deleted")
+
+
+def test_an_error_at_the_foot_of_the_form_is_brought_into_view(visit, server):
+    user = visit(server, viewport={"width": 1280, "height": 800})
+    user.choose_file("a,b\n1,\n2,3\n4,1\n")
+    user.button("Run").click()
+    expect(user.page.locator("aside .fault:visible")).to_be_in_viewport(ratio=1)
 
 
 def test_a_failed_job_says_why(user, client):
