@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from matplotlib.lines import Line2D
 
 from algorithms.arrays import Floats
 from algorithms.context import Context
@@ -97,7 +96,7 @@ def draw_ellipses(
     for cluster, (center, variances, directions) in enumerate(spreads):
         outline = center + (circle * np.sqrt(variances.clip(0))) @ directions.T
         axes.plot(*outline.T, line, color=colors[cluster] if tinted else INK, linewidth=1.1)
-    return [(Line2D([], [], color=INK, linestyle=line, linewidth=1.1), label)]
+    return [swatch(INK, label, "", linestyle=line, linewidth=1.1)]
 
 
 def _project_covariances(subject: Subject, view: View) -> Floats:

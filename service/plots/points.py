@@ -98,7 +98,8 @@ def class_colors(count: int) -> Floats:
 
 
 def swatch(color: Any, label: str, marker: str = "o", **style: Any) -> Entry:
-    return Line2D([], [], linestyle="", marker=marker, color=color, **style), label
+    style.setdefault("linestyle", "")
+    return Line2D([], [], marker=marker, color=color, **style), label
 
 
 def name_classes(axes: Any, points: Floats, labels: Labels) -> None:
