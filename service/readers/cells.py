@@ -145,11 +145,13 @@ class Block:
         return dict(zip(having.tolist(), words, strict=True))
 
     def _text(self, cells: Integers) -> Array:
-        """Those cells as text, or None where missing; equal cells share one string."""
+        """Those cells, in rising order, as text, or None where missing. Equal ones share a string."""
         starts = np.where(cells > 0, self.ends[cells - 1] + 1, 0)
         lengths = self.ends[cells] + 1 - starts
-        places = np.repeat(starts + lengths - lengths.cumsum(), lengths) + np.arange(lengths.sum())
-        raw = self.codes.take(places).tobytes().decode().split("\n")[:-1]
+        skipped = starts - np.append(0, starts + lengths)[:-1]
+        runs = np.column_stack([skipped, lengths]).reshape(-1)
+        is_chosen = np.repeat(np.tile([False, True], len(cells)), runs)
+        raw = _where(is_chosen, self.codes[: len(is_chosen)]).tobytes().decode().split("\n")[:-1]
         words = {cell: cell.replace(HIDDEN.decode(), self.delimiter).strip() for cell in set(raw)}
         present = {cell: word for cell, word in words.items() if not is_missing(word)}
         return text_array(list(map(present.get, raw)))

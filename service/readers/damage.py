@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from algorithms.errors import InputError
+from algorithms.threads import split
 from service.readers.grid import Grid
 from service.readers.notation import is_number, is_quantity
 from service.readers.reading import Context, quote
@@ -16,6 +17,7 @@ _TOTAL = re.compile(
 _MEASUREMENT = re.compile(r"\W{0,3}\d[\d,]{0,20}[.,]\d+(\W| ?[^\s\d.,]{1,8}[23]?)?")
 # Rows of means and deviations may follow the totals.
 _SUMMARY_ROWS = 4
+_SUMMED_ROWS = 4096
 
 
 def check_text_columns(grid: Grid, columns: list[int], context: Context) -> None:
@@ -97,7 +99,10 @@ def check_totals(grid: Grid) -> None:
     numbers = grid.numbers[:, :: grid.n_columns // 16 + 1]
     above = numbers[:last]
     with np.errstate(all="ignore"):
-        sums = above.sum(axis=0, dtype=np.float64, where=np.isfinite(above))
+        sums = np.zeros(numbers.shape[1])
+        for rows in split(last, _SUMMED_ROWS):
+            part = np.array(above[rows].T, np.float64, order="C")  # NumPy sums rows far quicker
+            sums += np.where(np.isfinite(part), part, 0).sum(axis=1)
         # The tolerance allows for totals that were rounded for display.
         agree = np.abs(numbers[last] - sums) < 1e-3 * np.abs(sums)
     if agree.sum() < 2:

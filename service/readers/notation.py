@@ -118,8 +118,8 @@ def read_truth_values(grid: Grid, columns: Iterable[int], context: Context) -> N
     """Turns those of the columns that hold only true and false into 1 and 0."""
     turned = []
     for column in sorted(columns):
-        words = grid.words[column].tolist()
-        if all(word is None or word.lower() in _TRUTHS for word in dict.fromkeys(words)):
+        words = grid.words[column]
+        if all(word is None or word.lower() in _TRUTHS for word in words):
             if not np.isnan(grid.numbers[:, column]).all():
                 continue
             grid.numbers[:, column] = [_TRUTHS.get((word or "").lower(), np.nan) for word in words]

@@ -3,12 +3,14 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
 from algorithms.arrays import Array
 from algorithms.errors import InputError
 from algorithms.table import Table, name_key
+from algorithms.threads import split
 from service.readers.damage import check_text_columns, check_totals
 from service.readers.grid import Grid, counts_rows, find_name, is_whole, spell, text_array
 from service.readers.labels import LABEL_NAMES, make_labels
@@ -18,6 +20,7 @@ from service.readers.suspicions import ID_NAME, warn_of_suspects
 
 ROW_NAMES = "row_names"
 _INDEX_LEVELS = 4
+_MOVED_CELLS = 1 << 15
 _INDEX_NAME = re.compile(r"|unnamed: 0(\.\d)?|\.\.\.1|rownames|row\.names|__index_level_0__")
 
 
@@ -28,7 +31,7 @@ def label_option(context: Context) -> str | None:
 
 
 def build_table(grid: Grid, context: Context) -> Table:
-    """`grid` is the right way up already."""
+    """`grid` is the right way up already, and is used up."""
     if not grid.n_rows or not grid.n_columns:
         raise InputError("There are no rows of data. Give one row of numbers for each sample.")
     if grid.lines is not None:
@@ -64,7 +67,7 @@ def build_table(grid: Grid, context: Context) -> Table:
     warn_of_suspects(grid, keys, features, labels is not None, context)
     whole = len(features) == grid.n_columns
     return Table.of(
-        grid.numbers if whole else _take_columns(grid, features),
+        grid.numbers if whole else _take_columns(grid.numbers, features),
         columns=[names[column] for column in features.tolist()] if grid.names else None,
         labels=labels and make_labels(labels[1], labels[0], context),
         annotations=annotations,
@@ -105,13 +108,16 @@ def _has_row_names(grid: Grid) -> bool:
     return bool(_INDEX_NAME.fullmatch(name_key(name)) or ID_NAME.fullmatch(name))
 
 
-def _take_columns(grid: Grid, columns: Array) -> object:
-    if not isinstance(grid.numbers, np.ndarray):
-        return grid.numbers[:, columns]
-    is_run = columns[-1] - columns[0] == len(columns) - 1  # as a slice it is copied far quicker
-    return (
-        grid.numbers[:, columns[0] : columns[-1] + 1] if is_run else grid.numbers.take(columns, 1)
-    )
+def _take_columns(numbers: Any, columns: Array) -> Any:
+    """Where it can, this moves them up within `numbers`, since a copy would double the memory."""
+    if not (isinstance(numbers, np.ndarray) and numbers.flags.carray):
+        return numbers[:, columns]
+    is_run = columns[-1] - columns[0] == len(columns) - 1  # which a slice copies far quicker
+    chosen = slice(columns[0], columns[-1] + 1) if is_run else columns
+    taken = numbers.reshape(-1)[: len(numbers) * len(columns)].reshape(len(numbers), -1)
+    for rows in split(len(numbers), _MOVED_CELLS // len(columns)):
+        taken[rows] = numbers[rows, chosen]
+    return taken
 
 
 def _dropped(grid: Grid, drop: str | None) -> set[int]:
@@ -181,6 +187,8 @@ def _warn_of_text(grid: Grid, text: list[int], labelled: bool, context: Context)
 
 
 def _all_differ(values: Array) -> bool:
+    if len(values) > 1000 and not _all_differ(values[:1000]):  # spares labels a full pass
+        return False
     listed = values.tolist()
     n_missing: int = listed.count(None)
     return len(set(listed) - {None}) == len(listed) - n_missing
