@@ -145,7 +145,7 @@ class Block:
         return dict(zip(having.tolist(), words, strict=True))
 
     def _text(self, cells: Integers) -> Array:
-        """Those cells, in rising order, as text, or None where missing. Equal ones share a string."""
+        """Cells, in rising order, as text or None where missing. Equal ones share a string."""
         starts = np.where(cells > 0, self.ends[cells - 1] + 1, 0)
         lengths = self.ends[cells] + 1 - starts
         skipped = starts - np.append(0, starts + lengths)[:-1]
