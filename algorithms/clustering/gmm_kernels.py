@@ -14,6 +14,8 @@ from algorithms.jit import kernel
 LOG_NEGLIGIBLE = -30.0
 _TILE = 128
 _LEAST_PANEL, _MOST_PANELS = 12, 8
+# A whitened mean of this squared length is far, and rows within this share of that are beside it.
+_FAR, _BESIDE = 1e12, 1e-6
 
 _ROWS = "Array(float64, 2, 'C', readonly=True)"
 
@@ -60,6 +62,19 @@ def _add_squares(tile: Floats, centre: Floats, weights: Floats, out: Floats) -> 
             out[t] += ((tile[column, t] - middle) * weight) ** 2
 
 
+@kernel(fastmath=False)
+def _remeasure(tile: Floats, mean: Floats, whitener: Floats, limit: float, out: Floats) -> None:
+    """The distances under the limit again, subtracting first. Fast math might undo that order."""
+    for t in range(len(out)):
+        if out[t] < limit:
+            out[t] = 0.0
+            for a in range(len(mean)):
+                total = 0.0
+                for b in range(a + 1):
+                    total += whitener[a, b] * (tile[b, t] - mean[b])
+                out[t] += total**2
+
+
 @kernel(f"f8({_ROWS}, f8[:, ::1], f8[:, :, ::1], f8[::1], f8[:, ::1])", fastmath=True)
 def expect(rows: Floats, means: Floats, whiteners: Floats, peaks: Floats, out: Floats) -> float:
     """Fill `out` (rows × k) with responsibilities, and return the rows' log-likelihood.
@@ -73,11 +88,15 @@ def expect(rows: Floats, means: Floats, whiteners: Floats, peaks: Floats, out: F
     height = max(_LEAST_PANEL, -(-width // _MOST_PANELS))
     tile, white = np.zeros((width, size)), np.empty((height, size))
     distances, ones = np.empty((count, size)), np.ones(height)
-    # The matrices multiply the rows as they are: those are near the origin, so few digits cancel.
+    # The matrices multiply the rows as they are: most are near the origin, so few digits cancel.
     centres, panels = np.zeros((count, width)), np.empty((len(whiteners), whiteners[0].size))
     if not diagonal:
         _whiten_means(whiteners, means, centres)
         _pack(whiteners, height, panels)
+    lengths = np.zeros(count)
+    for j in range(count):
+        for column in range(width):
+            lengths[j] += centres[j, column] ** 2
     for start in range(0, len(rows), size):
         filled = min(size, len(rows) - start)
         for column in range(width):
@@ -94,6 +113,10 @@ def expect(rows: Floats, means: Floats, whiteners: Floats, peaks: Floats, out: F
                     panel = panels[j, cells][: len(part) * stop].reshape(len(part), stop)
                     np.dot(panel, tile[:stop], part)
                 _add_squares(part, centres[j, first:stop], ones, distances[j])
+        for j in range(count):
+            if lengths[j] > _FAR:
+                whitener = whiteners[j % len(whiteners)]
+                _remeasure(tile, means[j], whitener, _BESIDE * lengths[j], distances[j])
         for t in range(filled):
             i, highest, mass = start + t, peaks[0] - 0.5 * distances[0, t], 0.0
             for j in range(count):

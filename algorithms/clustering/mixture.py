@@ -14,6 +14,8 @@ from algorithms.threads import even_split, map_blocks, sum_blocks
 # Variances are raised to the floor, rather than the floor added to them: that is the exact M step
 # under the constraint, so the likelihood can never fall.
 FLOOR = 1e-6
+# A matrix that spans far rows would round that floor away, so it gets this share of its diagonal.
+_RESOLUTION = 1e-13
 
 _BLOCK_CELLS = 1 << 17
 _LEAST_BLOCK_ROWS = 1024  # or adding up the blocks' D × D sums would cost more than making them
@@ -47,6 +49,8 @@ class Mixture:
         self.counts, self.peaks = np.empty(count), np.empty(count)
         self.floored = np.zeros(len(self.covariances), np.int64)
         """In how many directions each covariance is at the floor."""
+        self.stretch: Floats | None = None
+        """Per matrix and column, the unit that the floor is measured in, unless all are 1."""
 
     def fit(
         self,
@@ -68,7 +72,7 @@ class Mixture:
             likelihood = kernels.expect(rows[block], self.means, self.whiteners, self.peaks, shares)
             return self._statistics(rows[block], shares, -likelihood)
 
-        self._maximise(sum_blocks(from_labels, blocks), len(rows))
+        self._maximise(sum_blocks(from_labels, blocks), len(rows), first=True)
         statistics = sum_blocks(from_model, blocks)
         while len(self.costs) < max_iterations and not self.converged:
             before = float(statistics[-1])
@@ -99,12 +103,19 @@ class Mixture:
         sums = packed[count:end].reshape(self.means.shape)
         return packed[:count], sums, packed[end:-1].reshape(self.covariances.shape)
 
-    def _maximise(self, statistics: Floats, n_rows: int) -> None:
+    def _maximise(self, statistics: Floats, n_rows: int, first: bool = False) -> None:
         counts, sums, self.covariances = self._unpack(statistics)
         kernels.maximise(counts, sums, self.covariances, self.means)
         self.counts = np.maximum(counts, _LEAST_COUNT)
         diagonal = self.kind in ("diag", "spherical")
-        log_scales = self._whiten_variances() if diagonal else self._whiten_matrices()
+        # Only once: the likelihood could fall if the floor moved.
+        if first and not diagonal and self.covariances.max() > FLOOR / _RESOLUTION:
+            variances = self.covariances.diagonal(axis1=1, axis2=2)
+            self.stretch = np.sqrt(np.maximum(variances * (_RESOLUTION / FLOOR), 1))[:, None]
+        if self.stretch is not None:
+            log_scales = self._whiten_stretched(self.stretch)
+        else:
+            log_scales = self._whiten_variances() if diagonal else self._whiten_matrices()
         constant = math.log(n_rows) + self.means.shape[1] * math.log(2 * math.pi) / 2
         self.peaks = np.log(self.counts) + log_scales - constant
 
@@ -115,6 +126,13 @@ class Mixture:
         self.covariances = np.maximum(self.covariances, FLOOR)
         self.whiteners = self.covariances**-0.5
         log_scales: Floats = np.log(self.whiteners).sum(axis=(1, 2))
+        return log_scales
+
+    def _whiten_stretched(self, stretch: Floats) -> Floats:
+        self.covariances /= stretch * stretch.mT
+        log_scales: Floats = self._whiten_matrices() - np.log(stretch).sum(axis=(1, 2))
+        self.covariances *= stretch * stretch.mT
+        self.whiteners /= stretch
         return log_scales
 
     def _whiten_matrices(self) -> Floats:

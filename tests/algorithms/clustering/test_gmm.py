@@ -156,14 +156,51 @@ def test_refuses_to_label_a_row_whose_density_overflows():
         fit("gmm", IRIS * 1e-90, n_clusters=2).transform([[0] * 4, [1e90] * 4])
 
 
+CLASSES = np.arange(600) % 3
+BLOBS = normal(0, 600, 5) + 9 * np.eye(5)[CLASSES]
+
+
 @every_kind
-@pytest.mark.parametrize("far", [1e4, 1e6, 1e8])
-def test_a_far_row_does_not_lift_the_floor_over_the_clusters(kind, far):
-    classes = np.arange(600) % 3
-    rows = np.vstack([normal(0, 600, 5) + 9 * np.eye(5)[classes], np.full(5, far)])
+@pytest.mark.parametrize("far", [1e4, 1e9, -9.96921e36, 1e100])
+@pytest.mark.parametrize(("copies", "cells"), [(1, 5), (1, 1), (40, 2)])
+def test_far_rows_take_one_component_and_leave_the_rest_as_they_were(kind, far, copies, cells):
+    strays = normal(1, copies, 5)
+    strays[:, :cells] = far
+    rows = np.vstack([strays, BLOBS])
     result = fit("gmm", rows, n_clusters=4, covariance=kind)
-    assert result["labels"].tolist() == [*classes, 3]
-    np.testing.assert_allclose(matrices(result)[0], np.eye(5), atol=0.3)
+    alone = fit("gmm", BLOBS, n_clusters=3, covariance=kind)
+    assert result["labels"].tolist() == [0] * copies + [*(CLASSES + 1)]
+    np.testing.assert_array_equal(result.transform(rows), result["labels"])
+    np.testing.assert_allclose(result["means"][1:], alone["means"], atol=1e-6)
+    slack = 0.1 if kind == "tied" else 1e-6
+    np.testing.assert_allclose(matrices(result)[1:], matrices(alone), atol=slack)
+    np.testing.assert_allclose(result["means"][0], strays.mean(axis=0))
+    likelihood = 0
+    for j, spread in enumerate(matrices(result)):
+        own = rows[result["labels"] == j]
+        own -= own[0]  # a mean near 1e30 is rounded by far more than the spread
+        logs = multivariate_normal(own.mean(axis=0), spread).logpdf(own)
+        likelihood += np.sum(logs + np.log(result["weights"][j]))
+    assert result["log_likelihood"] == pytest.approx(likelihood, rel=1e-8)
+
+
+@every_kind
+@pytest.mark.parametrize("standardize", [False, True])
+def test_a_far_row_beside_a_constant_column_leaves_the_clusters(kind, standardize):
+    rows = np.vstack([np.pad(BLOBS, [(0, 0), (0, 1)]), np.full(6, 1e30)])
+    result = fit("gmm", rows, n_clusters=4, covariance=kind, prepare={"standardize": standardize})
+    assert result["labels"].tolist() == [*CLASSES, 3]
+
+
+@every_kind
+@pytest.mark.parametrize("count", [1, 2, 3])
+@pytest.mark.parametrize("far", [1e9, 1e30])
+def test_a_component_that_must_span_far_rows_stays_sound(kind, count, far):
+    rows = np.vstack([BLOBS, far * normal(1, 4, 5)])
+    result = fit("gmm", rows, n_clusters=count, covariance=kind)
+    assert result["converged"]
+    assert np.diff(result["costs"]).max(initial=0) < 1e-2
+    assert np.linalg.cholesky(matrices(result)).diagonal(axis1=1, axis2=2).min() > 0
 
 
 @pytest.mark.parametrize("kind", ["full", "tied"])
