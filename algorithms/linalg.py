@@ -7,6 +7,7 @@ bytes do not depend on the thread count.
 from collections.abc import Callable
 
 import numpy as np
+import scipy.linalg
 
 from algorithms.arrays import Floats
 from algorithms.context import Context
@@ -51,6 +52,12 @@ def svd(matrix: Floats) -> tuple[Floats, Floats, Floats]:
     return left, values, right
 
 
+def graded_svd(tall: Floats) -> tuple[Floats, Floats]:
+    """s and Vᵀ by Jacobi's method: slow, but as accurate however the columns' lengths differ."""
+    values, _, right, *_ = scipy.linalg.lapack.dgejsv(tall, joba=0, jobu=3, jobv=0, jobp=0)
+    return values, right.T.copy()
+
+
 def solve(square: Floats, right: Floats) -> Floats:
     """X of `square @ X = right`."""
     return np.asarray(np.linalg.solve(square, right), np.float64)
@@ -85,12 +92,16 @@ def leading_eigenpairs(
     *,
     width: int = 8,
     noise: float = 0.0,
+    whole: Callable[[], Floats] | None = None,
 ) -> tuple[Floats, Floats]:
     """The `count` highest eigenpairs of a symmetric operator, by block Lanczos with thick restarts.
 
     `apply` multiplies `width` rows at a time by the operator, with an error of about `noise`.
+    `whole` makes its matrix, which is decomposed instead once iterating has cost about as much.
     """
     capacity = lanczos_capacity(count, width)
+    if whole and size <= 2 * capacity:
+        return _leading_of_whole(whole, size, count)
     if size <= capacity + width:
         values, vectors = eigenpairs(apply(np.eye(size)))
         return values[:count], vectors[:count]
@@ -100,6 +111,8 @@ def leading_eigenpairs(
     used, next_check = 0, count + width
     for step in range(steps := _LANCZOS_STEPS + count):
         context.report("eigenvectors", step, steps)
+        if whole and 2 * step * width > size:
+            return _leading_of_whole(whole, size, count)
         last, used = slice(used, used + width), used + width
         basis[last] = block
         image = apply(block)
@@ -128,8 +141,20 @@ def leading_eigenpairs(
     if width < count:
         first, final = values[: 1 - width], values[width - 1 :]
         if np.any((first - final <= _TIE * first) & (first - values[-1] > _TIE * first + floor)):
-            return leading_eigenpairs(apply, size, count, context, width=count, noise=noise)
+            return leading_eigenpairs(
+                apply, size, count, context, width=count, noise=noise, whole=whole
+            )
     return values, vectors
+
+
+def _leading_of_whole(whole: Callable[[], Floats], size: int, count: int) -> tuple[Floats, Floats]:
+    if 8 * count < size:
+        wanted = (size - count, size - 1)
+        values, columns = scipy.linalg.eigh(whole().T, overwrite_a=True, subset_by_index=wanted)
+        if len(values) == count:  # LAPACK can lose some of a run of equal values
+            return values[::-1].copy(), columns.T[::-1].copy()
+    values, vectors = eigenpairs(whole())
+    return values[:count], vectors[:count]
 
 
 def _orthonormal_if_apart(rows: Floats) -> Floats | None:

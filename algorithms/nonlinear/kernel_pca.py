@@ -59,8 +59,10 @@ def estimate(params: KernelPcaParams, summary: Summary) -> Estimate:
         solving = 1.5 * cells * LANDMARKS + 20 * LANDMARKS**3
     else:
         basis = min(n_rows, linalg.lanczos_capacity(count, 8))
-        cells, held = n_rows**2 // 2, n_rows * (n_rows // 2 + 4 * basis + 2 * n_columns)
+        cells, held = n_rows**2 // 2, n_rows * (3 * n_rows // 2 + 4 * basis + 2 * n_columns)
         solving = cells * 4 * min(n_rows, 200 + 10 * count) + 30 * basis**3
+        # A narrow kernel can flatten the spectrum, and the whole matrix is then decomposed.
+        solving += n_rows**3 * (params.gamma is not None)
     seconds = (2 * cells * n_columns + solving) / FLOPS + 3 * cells / CELLS_PER_SECOND
     return Estimate(seconds, 8 * (held + 2 * n_rows * count))
 
@@ -142,7 +144,11 @@ def _nystroem(
     both = sum_blocks(measure, split(n_rows, LANDMARKS))
     products = both[1:] - np.outer(both[0], both[0]) / n_rows
     values, vectors = linalg.leading_eigenpairs(
-        lambda rows: rows @ products, len(products), min(count, len(products)), context
+        lambda rows: rows @ products,
+        len(products),
+        min(count, len(products)),
+        context,
+        whole=products.copy,
     )
     positive = values > len(values) * linalg.EPSILON * values[0]
     weights = basis @ vectors[positive].T
@@ -153,7 +159,12 @@ def _nystroem(
 
 def _positive_pairs(kernel: KernelMatrix, count: int, context: Context) -> tuple[Floats, Floats]:
     values, vectors = linalg.leading_eigenpairs(
-        kernel.centred_times, kernel.size, count, context, noise=kernel.noise / 16
+        kernel.centred_times,
+        kernel.size,
+        count,
+        context,
+        noise=kernel.noise / 16,
+        whole=kernel.centred,
     )
     positive = values > kernel.noise
     if not positive.any():

@@ -149,6 +149,14 @@ class KernelMatrix:
         product -= product.mean(axis=1, keepdims=True)
         return product
 
+    def centred(self) -> Floats:
+        whole, means = np.empty((self.size, self.size)), self.means()
+        for own, values in zip(self.parts, self.strips, strict=True):
+            whole[: own.stop, own], whole[own, : own.stop] = values, values.T
+        whole -= means
+        whole -= (means - means.mean())[:, None]
+        return whole
+
     def means(self) -> Floats:
         means: Floats = self.times(np.full((1, self.size), 1 / self.size))[0]
         return means

@@ -6,6 +6,7 @@ from sklearn.decomposition import KernelPCA
 
 from algorithms import fit
 from algorithms.nonlinear import kernel_pca
+from algorithms.nonlinear.similarity import KernelMatrix
 
 
 @pytest.mark.parametrize("kernel", ["rbf", "poly", "sigmoid", "cosine", "linear"])
@@ -38,3 +39,22 @@ def test_only_the_positive_part_of_a_sigmoid_kernel_is_kept():
     result = fit("kernel_pca", rows, kernel="sigmoid", n_components=20)
     assert 0 < np.sum(result["eigenvalues"] > 0) == result["embedding"].shape[1] < 20
     assert "positive" in result.warnings[0]
+
+
+@pytest.mark.parametrize("count", [2, 20])
+def test_a_flat_spectrum_is_exact_after_a_bounded_number_of_products(count, monkeypatch):
+    rows, multiplied, times = np.arange(900.0)[:, None], [], KernelMatrix.times
+    monkeypatch.setattr(
+        KernelMatrix, "times", lambda self, block: multiplied.extend(block) or times(self, block)
+    )
+    result = fit("kernel_pca", rows, n_components=count, gamma=1.0)
+    peer = KernelPCA(count, kernel="rbf", gamma=1.0, eigen_solver="dense")
+    assert_allclose(np.abs(result["embedding"]), np.abs(peer.fit_transform(rows)), atol=1e-8)
+    assert_allclose(result["eigenvalues"], peer.eigenvalues_, rtol=1e-10)
+    assert len(multiplied) < 0.6 * len(rows)
+
+
+@pytest.mark.parametrize("n_rows", [50, 200, 300])
+def test_rows_all_equally_far_apart_give_equal_eigenvalues(n_rows):
+    result = fit("kernel_pca", np.eye(n_rows), n_components=3, gamma=50.0)
+    assert_allclose(result["embedding"].T @ result["embedding"], np.eye(3), atol=1e-12)
