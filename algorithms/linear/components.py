@@ -8,10 +8,11 @@ import pydantic
 from algorithms.arrays import Floats
 from algorithms.context import Context
 from algorithms.fields import Field
+from algorithms.linear.far import distant_rows, refusal
 from algorithms.linear.principal import DEFAULT_COUNT, Axes, Wanted, estimate_axes
 from algorithms.linear.solvers import WHOLE_SPECTRUM
 from algorithms.method import Estimate, bounded
-from algorithms.table import Summary
+from algorithms.table import Summary, Table
 
 Components: TypeAlias = (
     Annotated[int, pydantic.Field(ge=1)]
@@ -59,7 +60,10 @@ def spectrum_fields(axes: Axes, divisor: int) -> dict[str, Floats | int | None]:
     return {"singular_values": axes.kept, "spectrum": shown**2 / divisor, "knee": axes.knee}
 
 
-def warn_of_empty_components(axes: Axes, context: Context) -> None:
+def check_components(axes: Axes, table: Table, context: Context) -> None:
+    """Warn of components that are empty, and refuse those that far rows only make seem so."""
+    if axes.blurred and len(rows := distant_rows(table.matrix)):
+        raise refusal(table, rows, "rounding hides how the others vary")
     if not (rank := np.count_nonzero(axes.kept)):
         context.warn("All rows are equal, so every coordinate is zero.")
     elif rank < len(axes.kept):

@@ -11,7 +11,7 @@ from algorithms.context import Context
 from algorithms.criteria import ERROR_KNEE, NEIGHBORHOOD
 from algorithms.errors import InputError
 from algorithms.fields import Field, embedding, iteration_fields
-from algorithms.linear.components import estimate_components, shape_of, warn_of_empty_components
+from algorithms.linear.components import check_components, estimate_components, shape_of
 from algorithms.linear.dro import decode, encode
 from algorithms.linear.principal import DEFAULT_COUNT, principal_axes
 from algorithms.method import Estimate, Fit, Method, Strict, bounded
@@ -92,7 +92,7 @@ def fit(table: Table, params: DrlvParams, context: Context) -> Fit:
     axes = principal_axes(table.matrix, params.n_components, context, centre=True)
     if not axes.kept[0]:
         raise InputError("All rows are equal, so there is no variance to model.")
-    warn_of_empty_components(axes, context)
+    check_components(axes, table, context)
     residuals, variances = axes.column_residuals(context), axes.kept**2 / n_rows
     leftover = float(residuals.sum()) / n_rows
     floor = _NOISE_FLOOR * float(variances[variances > 0][-1])

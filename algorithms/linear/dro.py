@@ -11,11 +11,11 @@ from algorithms.fields import Field, embedding
 from algorithms.linear.components import (
     SPECTRUM_FIELDS,
     Components,
+    check_components,
     estimate_components,
     reciprocal,
     resolve_components,
     spectrum_fields,
-    warn_of_empty_components,
 )
 from algorithms.linear.principal import principal_axes
 from algorithms.matrix import Matrix
@@ -36,7 +36,7 @@ def fit(table: Table, params: DroParams, context: Context) -> Fit:
     assert params.n_components is not None
     n_rows = table.matrix.shape[0]
     axes = principal_axes(table.matrix, params.n_components, context, centre=True)
-    warn_of_empty_components(axes, context)
+    check_components(axes, table, context)
     deviations = axes.kept / np.sqrt(n_rows)
     encoder = axes.components.T * reciprocal(deviations)
     fields = {

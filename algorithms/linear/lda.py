@@ -11,6 +11,7 @@ from algorithms.context import Context
 from algorithms.criteria import NEIGHBORHOOD, NEIGHBORHOOD_KNEE
 from algorithms.errors import InputError
 from algorithms.fields import Field, embedding
+from algorithms.linear.far import refusal
 from algorithms.linear.principal import DEFAULT_COUNT
 from algorithms.linear.solvers import FLOPS, whole_cost
 from algorithms.linear.within import Classes, Whitener, fit_whitener
@@ -19,6 +20,10 @@ from algorithms.method import Estimate, Fit, Method, Model, Strict, bounded
 from algorithms.table import Summary, Table
 
 _SECONDS_PER_CLASS = 2e-6
+# A row so many spreads away has its own coordinates rounded by 1e-4 of the others' spread.
+_FARTHEST = 1e12
+# Shrinking by more than this share of the other rows' scatter would show in their directions.
+_UNNOTICED = 1e-3
 
 
 class LdaParams(Strict):
@@ -79,6 +84,11 @@ def fit(table: Table, params: LdaParams, context: Context) -> Fit:
         context.warn(f"{unlabelled:,} row(s) without a label were placed, but not fitted on.")
     asked = None if params.shrinkage == "auto" else params.shrinkage
     means, whitener = fit_whitener(classes, asked, context)
+    far = whitener.far
+    if far.reach > _FARTHEST:
+        raise refusal(table, far.rows, "rounding hides how the others' classes differ")
+    if asked is None and far.share < _UNNOTICED and whitener.shrinkage > _UNNOTICED * far.share:
+        raise refusal(table, far.rows, "the singular within-class scatter cannot be shrunk soundly")
     centre = sizes @ means / n_labelled
     between_root = np.sqrt(sizes)[:, None] * (means - centre)
     eigenvalues, components = _discriminants(between_root, whitener, params.n_components, context)

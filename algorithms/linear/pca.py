@@ -13,11 +13,11 @@ from algorithms.fields import Field, embedding
 from algorithms.linear.components import (
     SPECTRUM_FIELDS,
     Components,
+    check_components,
     estimate_components,
     reciprocal,
     resolve_components,
     spectrum_fields,
-    warn_of_empty_components,
 )
 from algorithms.linear.principal import principal_axes
 from algorithms.linear.scatter import column_products
@@ -56,7 +56,7 @@ def fit(table: Table, params: PcaParams, context: Context) -> Fit:
         centre=params.variant != "buggy",
         divisor=divisor if params.variant == "normalized" else None,
     )
-    warn_of_empty_components(axes, context)
+    check_components(axes, table, context)
     if params.variant == "normalized" and (constant := np.count_nonzero(axes.squares == 0)):
         context.warn(f"{constant:,} constant column(s) cannot be scaled, and stay zero.")
     eigenvalues = axes.kept**2 / divisor

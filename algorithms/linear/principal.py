@@ -29,6 +29,12 @@ _SCREE, _SEARCH, _SEARCH_LIMIT = 10, 64, 1024
 _LARGEST_WHOLE = 8000
 # A difference of sums of squares has enough digits left down to this share of them.
 CANCELLATION = 1e-5
+# A singular value under this share of what it is rounded against has fewer than five digits.
+_BLURRED = 1e-11
+# Jacobi's method helps where a column is under this share of another, and is slow past this width.
+_UNEVEN, _JACOBI_COLUMNS = 1e-9, 1000
+# From this size, finding only the leading eigenpairs of a sparse matrix's products saves time.
+_LARGE_PRODUCTS = 500
 
 
 @dataclass(frozen=True)
@@ -45,6 +51,10 @@ class Axes:
     scale: Floats
     squares: Floats
     """Each column's sum of squares."""
+    blurred: bool
+    """Whether a kept value, or the next, is too small beside the largest to be known."""
+    residuals: Floats | None
+    """`column_residuals`, where the solver alone can give them."""
 
     @property
     def kept(self) -> Floats:
@@ -55,6 +65,8 @@ class Axes:
         """Per column, the sum of squares that the components leave unexplained."""
         if len(self.components) == min(self.matrix.shape) or not self.kept[-1]:
             return np.zeros_like(self.squares)
+        if self.residuals is not None:
+            return self.residuals
         residuals: Floats = (self.squares - self.kept**2 @ self.components**2).clip(0)
         # Scaled columns will be weighted by their units, so then each must be accurate.
         scale = self.matrix.scale
@@ -105,12 +117,16 @@ def principal_axes(
             products = (spread or scatter(matrix, context)).products
             products += n_rows * np.outer(moments.mean - problem.mean, moments.mean - problem.mean)
             products /= np.outer(problem.scale, problem.scale)
-        found = solvers.by_products(problem.matrix, products)
+        few = matrix.is_sparse and isinstance(count, int) and min(shape) >= _LARGE_PRODUCTS
+        leading = _first_try(count) if few else None
+        found = solvers.by_products(problem.matrix, products, leading, context)
         # The values that a scree plot shows must be sound too, however few of them are kept.
         shown = min(_SCREE, n_rows - centre, int(np.count_nonzero(problem.squares)))
         values = found.singular_values[: max(problem.count(found, count), shown)]
         if values[-1] < SQUARING_LIMIT * values[0]:
             found = solvers.by_qr(problem.matrix, context)
+    if problem.is_blurred(found, count) and problem.suits_jacobi:
+        found = solvers.by_jacobi(problem.matrix, context)
     return problem.axes(found, count, context)
 
 
@@ -161,6 +177,17 @@ class _Problem:
         short = int(np.searchsorted(np.cumsum(found.singular_values**2), target))
         return min(short + 1, *self.matrix.shape)
 
+    def is_blurred(self, found: Decomposition, wanted: Wanted) -> bool:
+        rank = min(self.matrix.shape[0] - self.centred, int(np.count_nonzero(self.squares)))
+        needed = slice(min(self.count(found, wanted) + 1, rank))
+        return bool(np.any(found.singular_values[needed] < _BLURRED * found.references[needed]))
+
+    @property
+    def suits_jacobi(self) -> bool:
+        n_rows, n_columns = self.matrix.shape
+        uneven = (self.squares > 0) & (self.squares < _UNEVEN**2 * self.squares.max())
+        return n_columns <= min(n_rows, _JACOBI_COLUMNS) and bool(uneven.any())
+
     def axes(self, found: Decomposition, wanted: Wanted, context: Context) -> Axes:
         components = linalg.signed(found.directions(self.count(found, wanted)))
         values = found.singular_values.copy()
@@ -172,11 +199,16 @@ class _Problem:
             context.warn(
                 f"The spectrum has no clear knee, so {len(components)} component(s) were kept."
             )
-        return Axes(components, values, knee, self.matrix, self.mean, self.scale, self.squares)
+        blurred, residuals = self.is_blurred(found, wanted), None
+        if found.sizes is not None:  # in the rows, the long columns' rounding would hide them
+            rest = slice(len(components), None)
+            residuals = values[rest] ** 2 @ found.directions(len(values))[rest] ** 2
+        given = self.matrix, self.mean, self.scale, self.squares
+        return Axes(components, values, knee, *given, blurred, residuals)
 
     def _noise(self, found: Decomposition, components: Floats) -> Floats:
         """Per singular value, what the solver's rounding and the stored values' own may add."""
-        floors = np.full(len(found.singular_values), found.resolution * found.singular_values[0])
+        floors = found.resolution * found.references
         if (shift := self.matrix.shift) is not None:
             # Far from the origin, values are rounded coarsely for their spread.
             offsets = shift if self.matrix.scale is None else shift / self.matrix.scale
@@ -187,7 +219,8 @@ class _Problem:
     def _knee(self, found: Decomposition, values: Floats) -> int | None:
         if not values[0]:
             return None
-        eigenvalues = np.maximum(values / values[0], found.resolution) ** 2
+        eigenvalues = (np.maximum(values, found.resolution * found.references) / values[0]) ** 2
+        eigenvalues = np.minimum.accumulate(eigenvalues.clip(np.finfo(float).tiny))
         n_rows = self.matrix.shape[0] - self.centred
         return find_knee(eigenvalues, n_rows, int(np.count_nonzero(self.squares)))
 

@@ -1,20 +1,24 @@
 """Sums of products of a matrix's columns or rows, in one pass and without a centred copy."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from algorithms.arrays import Floats
 from algorithms.context import Context
 from algorithms.matrix import BLOCK_CELLS, Matrix, Moments
-from algorithms.threads import even_split, split, sum_blocks
+from algorithms.threads import even_split, map_blocks, split, sum_blocks
 
 # Bytes less 128 have products of at most 2¹⁴, so float32 adds up 2¹⁰ of them without rounding.
 _BYTE_MIDDLE = 128
 _EXACT_ROWS = 1024
 _BLOCK_ROWS = 4096
+_MOST_PANELS = 8
 # A product of two sparse cells takes about as long as this many dense ones.
-SPARSE_PRODUCT_COST = 200
+SPARSE_PRODUCT_COST = 120
 
 
 @dataclass(frozen=True)
@@ -106,15 +110,33 @@ def _sparse_products(matrix: Matrix, context: Context) -> tuple[Floats, Floats, 
     origin = Matrix(matrix.values).moments.mean
     parts, move = Matrix(matrix.values, origin).sparse_parts
 
-    def multiply(index: int) -> Floats:
-        context.report("covariance", index, len(parts))
-        part, both = parts[index][1], np.zeros((n_columns + 1, n_columns))
-        both[0] = part.sum(axis=0)
-        (part.T.tocsr() @ part).toarray(out=both[1:])
-        return both
+    # Only the panels down to the diagonal are multiplied. Each costs a pass over the cells too.
+    count = min(_MOST_PANELS, 1 + int(np.sqrt(matrix.values.nnz / n_rows)))
+    panels = split(n_columns, -(-n_columns // count))[::-1]
+    done, sums, products = 0, np.zeros(n_columns), np.zeros((n_columns, n_columns))
 
-    both = sum_blocks(multiply, range(len(parts)))
-    return origin, *_moved(both[0], both[1:], move, n_rows)
+    def add(run: Any, transposed: Any, panel: slice) -> None:
+        product = transposed[panel] @ run[:, : panel.stop]
+        products[panel, : panel.stop] += product.toarray()
+
+    for run in (run for _, part in parts for run in _cached_runs(part)):
+        context.report("covariance", done, n_rows)
+        transposed, done = run.T.tocsr(), done + run.shape[0]
+        sums += transposed.sum(axis=1)
+        map_blocks(partial(add, run, transposed), panels)
+    for panel in panels:
+        products[: panel.start, panel] = products[panel, : panel.start].T
+    return origin, *_moved(sums, products, move, n_rows)
+
+
+def _cached_runs(part: Any) -> Iterator[Any]:
+    """Rows few enough to stay in the cache, as a product reads them in no order, but enough to
+    outweigh adding up its result."""
+    n_rows, n_columns = part.shape
+    for rows in split(n_rows, n_rows * max(BLOCK_CELLS, n_columns**2 // 8) // (part.nnz + 1)):
+        run = part[rows]
+        run.indices, run.indptr = run.indices.astype(np.int32), run.indptr.astype(np.int32)
+        yield run
 
 
 def _sparse_products_pay(matrix: Matrix) -> bool:

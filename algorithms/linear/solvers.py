@@ -31,6 +31,14 @@ class Decomposition:
     """That many leading right singular vectors, as rows."""
     resolution: float
     """Singular values under this share of the largest cannot be told from zero."""
+    sizes: Floats | None = None
+    """What stands in for the largest, for each value, if the solver keeps columns' sizes apart."""
+
+    @property
+    def references(self) -> Floats:
+        """What each singular value's rounding is relative to."""
+        largest = np.full_like(self.singular_values, self.singular_values[0])
+        return largest if self.sizes is None else self.sizes
 
 
 def by_svd(matrix: Matrix) -> Decomposition:
@@ -38,30 +46,32 @@ def by_svd(matrix: Matrix) -> Decomposition:
     return Decomposition(values, lambda count: vectors[:count], _rounding(matrix))
 
 
-def by_products(matrix: Matrix, products: Floats) -> Decomposition:
-    """From MᵀM of a tall matrix, or MMᵀ of a wide one."""
-    squares, vectors = linalg.eigenpairs(products)
+def by_products(
+    matrix: Matrix, products: Floats, count: int | None, context: Context
+) -> Decomposition:
+    """From MᵀM of a tall matrix, or MMᵀ of a wide one: the leading `count`, or else all."""
+    if count is None:
+        squares, vectors = linalg.eigenpairs(products)
+    else:
+        squares, vectors = linalg.leading_eigenpairs(
+            lambda rows: rows @ products, len(products), count, context, whole=products.copy
+        )
     resolution = float(np.sqrt(_rounding(matrix)))
     return Decomposition(np.sqrt(squares.clip(0)), _directions(matrix, vectors), resolution)
 
 
 def by_qr(matrix: Matrix, context: Context) -> Decomposition:
-    """As accurate as an SVD, holding only a few blocks: each is folded into a triangular factor."""
-    length, side = max(matrix.shape), min(matrix.shape)
-
-    def factor(part: slice) -> Floats:
-        context.report("factorisation", part.start, length)
-        if is_wide(matrix):
-            return linalg.triangular_factor(matrix.take_columns(part).block(slice(None)).T)
-        return linalg.triangular_factor(matrix.block(part))
-
-    blocks = split(length, max(8 * side, 4096))
-    triangle = np.empty((0, side))
-    for wave in split(len(blocks), thread_count()):
-        for each in map_blocks(factor, blocks[wave]):
-            triangle = linalg.triangular_factor(np.vstack([triangle, each]))
-    _, values, vectors = linalg.svd(triangle)
+    """As accurate as an SVD, holding only a few blocks."""
+    _, values, vectors = linalg.svd(_triangle(matrix, context))
     return Decomposition(values, _directions(matrix, vectors), _rounding(matrix))
+
+
+def by_jacobi(matrix: Matrix, context: Context) -> Decomposition:
+    """For a tall matrix in which some columns are so long that an SVD rounds the others away."""
+    triangle = _triangle(matrix, context)
+    values, vectors = linalg.graded_svd(triangle)
+    sizes = np.abs(vectors) @ np.linalg.norm(triangle, axis=0)
+    return Decomposition(values, _directions(matrix, vectors), _rounding(matrix), sizes)
 
 
 def by_lanczos(matrix: Matrix, count: int, context: Context) -> Decomposition:
@@ -112,6 +122,24 @@ def lanczos_cost(shape: tuple[int, int], n_stored: int | None, count: int) -> Es
     per_vector = 8 * length * side if n_stored is None else 40 * n_stored
     seconds = (150 + 8 * count) * (per_vector + 30 * side * held + 10 * held**2) / FLOPS
     return Estimate(seconds, 8 * (2 * side * held + 4 * length * max(count, 16)))
+
+
+def _triangle(matrix: Matrix, context: Context) -> Floats:
+    """R of the tall form's QR, with the blocks folded into it one by one."""
+    length, side = max(matrix.shape), min(matrix.shape)
+
+    def factor(part: slice) -> Floats:
+        context.report("factorisation", part.start, length)
+        if is_wide(matrix):
+            return linalg.triangular_factor(matrix.take_columns(part).block(slice(None)).T)
+        return linalg.triangular_factor(matrix.block(part))
+
+    blocks = split(length, max(8 * side, 4096))
+    triangle = np.empty((0, side))
+    for wave in split(len(blocks), thread_count()):
+        for each in map_blocks(factor, blocks[wave]):
+            triangle = linalg.triangular_factor(np.vstack([triangle, each]))
+    return triangle
 
 
 def _directions(matrix: Matrix, vectors: Floats) -> Callable[[int], Floats]:

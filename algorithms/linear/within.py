@@ -10,6 +10,7 @@ from algorithms import linalg
 from algorithms.arrays import Floats, Integers
 from algorithms.context import Context
 from algorithms.errors import InputError
+from algorithms.linear.far import FarRows
 from algorithms.linear.principal import principal_axes
 from algorithms.linear.scatter import long_blocks, scatter
 from algorithms.linear.solvers import is_wide
@@ -90,6 +91,7 @@ class Whitener:
     vectors: Floats
     """Eigenpairs of S_W / (scale scaleᵀ); the eigenvalues left out are zero."""
     shrinkage: float
+    far: FarRows
 
     def whiten(self, rows: Floats) -> Floats:
         return self._inverse_root(rows[:, self.varying] / self.scale)
@@ -127,6 +129,7 @@ def fit_whitener(
     if not len(varying):
         raise InputError("All labelled rows are equal, so nothing tells the classes apart.")
     scale = np.sqrt(np.where(within > rounding, within, _STAND_IN * total)[varying])
+    far = FarRows.among(matrix, np.concatenate(classes.members), within, total)
 
     def from_rows(rows: Floats) -> tuple[Floats, Floats]:
         scaled = Matrix(rows.take(varying, axis=1), scale=scale)
@@ -139,18 +142,20 @@ def fit_whitener(
         values, vectors = linalg.eigenpairs(
             products[np.ix_(varying, varying)] / np.outer(scale, scale)
         )
-        if _SINGULAR * values[0] < values[-1] < _SQUARED * values[0] or _is_lopsided(values):
+        singular = values[-1] <= _SINGULAR * values[0] and not len(far.rows)
+        if (values[-1] < _SQUARED * values[0] and not singular) or _is_lopsided(values):
             values, vectors = from_rows(classes.deviations(means))
     usual = values[1] if _is_lopsided(values) else max(values[0], 1)
+    usual = min(usual, far.share) if len(far.rows) else usual
     values = np.where(values > _SINGULAR * usual, values, 0.0)
     regular = len(values) == len(varying) and values[-1] > 0
     shrinkage = _shrinkage(asked, regular, values, len(varying), freedom, context)
-    return means, Whitener(varying, scale, values, vectors, shrinkage)
+    return means, Whitener(varying, scale, values, vectors, shrinkage, far)
 
 
 def _is_lopsided(values: Floats) -> bool:
-    """Whether one direction dwarfs all others, as that of a far row does. They are not singular
-    for that, so they are judged beside each other."""
+    """Whether one direction dwarfs all others. They are not singular for that, so they are
+    judged beside each other."""
     return len(values) > 1 and bool(values[1] < _SQUARED * values[0])
 
 

@@ -157,6 +157,19 @@ def test_a_column_in_far_larger_units_leaves_the_rest_of_the_spectrum(shape):
     np.testing.assert_allclose(spectrum[:40], expected[:40], rtol=1e-6)
 
 
+def test_sparse_products_are_whole_across_runs_and_panels():
+    rows = counts(40_000, 500, 0.06)
+    result = fit("pca", rows, n_components=12, extras=["covariance"], threads=1)
+    mean = rows.mean(axis=0)
+    expected = ((rows.T @ rows).toarray() - 40_000 * np.outer(mean, mean)) / 39_999
+    assert_allclose(result["covariance"], expected, atol=1e-13)
+    values, vectors = linalg.eigenpairs(expected)
+    assert_allclose(result["spectrum"], values[:12], rtol=1e-11)
+    assert_allclose(result["components"], linalg.signed(vectors[:12]), atol=1e-9)
+    again = fit("pca", rows, n_components=12, threads=3)
+    assert again["embedding"].tobytes() == result["embedding"].tobytes()
+
+
 @pytest.mark.parametrize("unit", [1e-90, 1e90])
 def test_the_iterative_solver_ignores_the_unit(unit):
     rows = sparse.random_array((1500, 1500), density=0.004, rng=0, format="csr")
