@@ -14,8 +14,9 @@ from algorithms.nonlinear.tsne.schedule import Schedule
 
 _NARROWEST_MAP = 1e-5
 _RECENTRE_EVERY = 10
-# The cost has settled once it falls by less than this share of itself in an iteration.
-_SETTLED = 2e-4
+# In an iteration, a settled cost falls by less than this share of itself, and the points of a
+# settled picture move by less than this share of its radius.
+_SETTLED_COST, _SETTLED_PICTURE = 2e-4, 5e-4
 _SETTLING_ITERATIONS = 10
 
 
@@ -35,7 +36,7 @@ def descend(
     velocity, gains = np.zeros_like(points), np.ones_like(points)
     recorded = sorted({*range(params.cost_every, last, params.cost_every), last})
     earlier = max(0, last - _SETTLING_ITERATIONS)
-    costed, kept = {*recorded, earlier}, set(params.snapshots)
+    costed, kept = {*recorded, earlier}, {*params.snapshots, earlier, last}
     costs: dict[int, float] = {}
     maps: dict[int, Floats] = {}
     latest = None
@@ -45,7 +46,7 @@ def descend(
         if done in costed:
             costs[done] = max(forces.cost, 0.0)  # rounding can take a perfect fit below zero
             latest = objective.cost_scale * costs[done]
-        if done in kept or done == last:
+        if done in kept:
             maps[done] = _as_result(points[:, :width], order)
         context.report("optimising", done, last, latest)
         if done == last:
@@ -67,13 +68,20 @@ def descend(
         "exaggerated_costs": objective.cost_scale * factors * (divergences + np.log(factors)),
         "cost_iterations": np.array(recorded, np.int64),
         "converged": schedule(params, max(earlier, 1), n_rows).exaggeration == 1
-        and math.isclose(
-            costs[earlier], costs[last], rel_tol=_SETTLED * (last - earlier), abs_tol=1e-5
-        ),
+        and _has_settled((costs[earlier], costs[last]), maps[earlier], maps[last], last - earlier),
     }
     if params.snapshots:
         fields["snapshots"] = np.array([maps[done] for done in params.snapshots])
     return fields
+
+
+def _has_settled(costs: tuple[float, float], before: Floats, after: Floats, steps: int) -> bool:
+    """A large map goes on growing, which lowers its cost, long after its picture stands still."""
+    radius = np.linalg.norm(after)
+    moved = np.linalg.norm(after - before * (radius / np.linalg.norm(before)))
+    return bool(moved < _SETTLED_PICTURE * steps * radius) or math.isclose(
+        *costs, rel_tol=_SETTLED_COST * steps, abs_tol=1e-5
+    )
 
 
 def _keep_in_range(points: Singles, velocity: Singles) -> None:

@@ -56,6 +56,14 @@ def test_the_exaggerated_cost_drops_after_iteration_100():
     assert np.array_equal(exaggerated[100:], costs[100:])
 
 
+def test_a_map_that_only_grows_has_converged_and_one_that_is_taking_shape_has_not():
+    rows = blobs(8000, 5, 400)[0]
+    settled = fit("tsne", rows)
+    assert settled["costs"][-1] < 0.997 * settled["costs"][-2]
+    assert settled["converged"]
+    assert not fit("tsne", rows, iterations=60)["converged"]
+
+
 def test_recording_costs_does_not_change_the_map():
     maps = [fit("tsne", blobs(1200)[0], iterations=60, cost_every=n)["embedding"] for n in (1, 7)]
     assert np.array_equal(*maps)
