@@ -6,6 +6,8 @@ from typing import Any
 
 from algorithms.arrays import Array, Floats
 from algorithms.context import Callback
+from algorithms.memory import check_memory, machine_memory
+from algorithms.plan import plan_fit
 from algorithms.results import Fitted
 from algorithms.run import Inputs, run
 from algorithms.spec import CheckSpec, FitSpec, ReconstructSpec, Spec, TransformSpec, parse
@@ -77,8 +79,10 @@ def fit(
     members = {"params": params, "prepare": prepare or {}, "extras": extras, "seed": seed}
     spec = parse(FitSpec, _plain({"method": method, **members}))
     table = _as_table(data, labels)
+    summary = table.summary()
+    check_memory(plan_fit(spec, summary), machine_memory())
     result = run(spec, Inputs(table), callback, threads)
-    return Solution(Fitted(spec, result, table.summary(), lambda: table), threads)
+    return Solution(Fitted(spec, result, summary, lambda: table), threads)
 
 
 def _as_table(data: Any, labels: Any = None) -> Table:

@@ -1,9 +1,9 @@
 """Whether the workers can take a planned job, and in which queue."""
 
 from algorithms.errors import InputError
+from algorithms.memory import check_memory, in_words
 from algorithms.plan import Plan
 from service.backend import Backend
-from worker.machine import check_memory, in_words
 from worker.store.records import Queue
 
 

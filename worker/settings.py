@@ -5,8 +5,8 @@ from typing import Literal
 from pydantic import Field, PositiveFloat, PositiveInt, SecretStr
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from algorithms.memory import machine_memory
 from algorithms.threads import available_cores
-from worker.machine import machine_memory
 
 
 class Settings(BaseSettings):

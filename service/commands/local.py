@@ -11,13 +11,13 @@ import orjson
 
 from algorithms.context import Callback
 from algorithms.errors import InputError
+from algorithms.memory import check_memory, machine_memory
 from algorithms.plan import plan_fit
 from algorithms.results import Fitted
 from algorithms.run import Inputs, run
 from algorithms.spec import CheckOptions, CheckSpec, FitOptions, FitSpec, parse
 from service.lenient_json import load_lenient_json
 from service.readers import Limits, Reading, ReadOptions, can_crash_reader, load_json, read_file
-from worker.machine import check_memory, machine_memory
 
 _PROGRESS_FROM_SECONDS = 1.0
 
