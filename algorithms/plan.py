@@ -1,6 +1,7 @@
 """Deciding from summaries alone whether a job can run, and what it will need."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -38,6 +39,11 @@ class Reference:
     summary: Summary
     width: int
     """The columns of its embedding; 0 for a clustering."""
+
+    @classmethod
+    def of(cls, spec: FitSpec, summary: Summary, fields: Mapping[str, Any]) -> "Reference":
+        """Only the fields' `shape` is read, so a store's index of them will do."""
+        return cls(spec, summary, fields["embedding"].shape[1] if "embedding" in fields else 0)
 
 
 def plan_fit(spec: FitSpec, summary: Summary) -> Plan:

@@ -1,6 +1,6 @@
 """Running a job: the one path from a spec to a result, whoever asks."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -17,7 +17,7 @@ from algorithms.prepare import Preparation, Prepared, prepare, without_missing
 from algorithms.quality.scores import score
 from algorithms.results import Fitted, Result, decode
 from algorithms.spec import CheckSpec, FitSpec, ReconstructSpec, Spec, SweepSpec, parse
-from algorithms.table import Summary, Table
+from algorithms.table import Table
 from algorithms.threads import map_blocks, split, using_threads
 
 _RECONSTRUCTION_BLOCK_CELLS = 1 << 18
@@ -53,7 +53,7 @@ def run(
             return _finite(_fit(spec, inputs.table, context))
         assert inputs.parent is not None
         parent, table = inputs.parent, inputs.table
-        reference = reference_of(parent.spec, parent.summary, parent.result.fields)
+        reference = Reference.of(parent.spec, parent.summary, parent.result.fields)
         plan_operation(spec, reference, table.summary() if table else None)
         context = Context(parent.spec.seed, callback=callback)
         if isinstance(spec, CheckSpec):
@@ -62,11 +62,6 @@ def run(
         if isinstance(spec, ReconstructSpec):
             return _finite(_reconstruct(spec, parent, table.matrix.dense(), context))
         return _finite(_transform(parent, table, context))
-
-
-def reference_of(spec: FitSpec, summary: Summary, fields: Mapping[str, Any]) -> Reference:
-    """Only the fields' `shape` is read, so a store's index of them will do."""
-    return Reference(spec, summary, fields["embedding"].shape[1] if "embedding" in fields else 0)
 
 
 def _fit(spec: FitSpec, table: Table, context: Context) -> Result:

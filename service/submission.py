@@ -11,8 +11,7 @@ from pydantic_core import from_json, to_json
 
 from algorithms.errors import InputError, TooLargeError
 from algorithms.method import Strict
-from algorithms.plan import Plan, plan_fit, plan_operation, plan_sweep
-from algorithms.run import reference_of
+from algorithms.plan import Plan, Reference, plan_fit, plan_operation, plan_sweep
 from algorithms.spec import (
     CheckSpec,
     FitSpec,
@@ -198,7 +197,7 @@ def _operate(
         raise InputError(
             f"Job {parent.id} is a {parent.operation}; only a fit can {spec.operation}."
         )
-    reference = reference_of(fit, store.summary(parent.source), parent.result_fields)
+    reference = Reference.of(fit, store.summary(parent.source), parent.result_fields)
     plan = plan_operation(spec, reference, batch.source.summary if batch.source else None)
     # What a fit resolved its parameters to (the knee, say) can be part of the answer.
     params = {} if isinstance(spec, CheckSpec) else parent.params

@@ -94,5 +94,5 @@ METHOD = Method(
     takes_sparse=True,
     criterion=NEIGHBORHOOD,
     criteria={"n_components": NEIGHBORHOOD_KNEE},
-    grader="layout",
+    grader="projection",
 )

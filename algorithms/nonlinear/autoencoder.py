@@ -164,5 +164,5 @@ METHOD = Method(
     reconstruct=reconstruct,
     criterion=NEIGHBORHOOD,
     criteria={"n_components": ERROR_KNEE},
-    grader="layout",
+    grader="codes",
 )

@@ -64,5 +64,5 @@ METHOD = Method(
     fit=_fit,
     kernels=KERNELS,
     criterion=NEIGHBORHOOD,
-    grader="layout",
+    grader="maps",
 )

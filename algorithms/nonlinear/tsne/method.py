@@ -87,5 +87,5 @@ METHOD = Method(
     reads_training=True,
     kernels=KERNELS,
     criterion=NEIGHBORHOOD,
-    grader="layout",
+    grader="maps",
 )
