@@ -11,6 +11,7 @@ from algorithms.context import Context
 from algorithms.criteria import NEIGHBORHOOD, NEIGHBORHOOD_KNEE
 from algorithms.errors import InputError
 from algorithms.fields import Field, embedding
+from algorithms.linear.far import distant_rows, refusal
 from algorithms.linear.principal import DEFAULT_COUNT
 from algorithms.linear.solvers import CELLS_PER_SECOND, FLOPS
 from algorithms.matrix import Matrix
@@ -86,6 +87,8 @@ def fit(table: Table, params: KernelPcaParams, context: Context) -> Fit:
         solution = _nystroem(matrix, landmarks, similarity, params.n_components, context)
     values, coordinates, weights, offset = solution
     if len(values) < params.n_components:
+        if len(rows := distant_rows(matrix)):
+            raise refusal(table, rows, "rounding hides how the others vary")
         context.warn(
             f"Only {len(values):,} eigenvalue(s) of the centred kernel matrix are positive, so "
             f"that many components were kept, not {params.n_components:,}."

@@ -101,6 +101,11 @@ def test_rows_that_round_the_others_away_are_named(method, pattern, far):
         fit(method, spoiled(pattern, far), LABELS)
 
 
+def test_kernel_pca_names_a_row_that_leaves_it_one_component():
+    with pytest.raises(InputError, match=r"Row 3 .* lies so far"):
+        fit("kernel_pca", spoiled("a row", 1e30))
+
+
 def test_the_iterative_solver_is_exact_or_names_the_row():
     rows = sparse.random_array((1500, 1500), density=0.004, rng=0, format="lil")
     rows[4, :3] = 1e9
