@@ -27,6 +27,8 @@ if TYPE_CHECKING:
     from algorithms.clustering.mixture import Mixture
 
 _START_ITERATIONS = 100
+# Two clusters are twins if they share more than this of their rows.
+_ALIKE = 0.99
 # A column's unit is at most this many times its central range, but keeps this share of its
 # variance, so that the squares of far rows stay finite.
 _MOST_RANGES, _LEAST_VARIANCE_SHARE = 10, 1e-250
@@ -217,7 +219,18 @@ def _distinct_starts(
         for restart in range(first, params.restarts, 2):
             starts[restart] = partition(points, restart)
         del points
-    return list({starts[restart].tobytes(): starts[restart] for restart in sorted(starts)}.values())
+    distinct: list[Integers] = []
+    for _, labels in sorted(starts.items()):
+        if not any(_are_alike(labels, other, count) for other in distinct):
+            distinct.append(labels)
+    return distinct
+
+
+def _are_alike(first: Integers, second: Integers, count: int) -> bool:
+    """Whether every cluster has its twin. On many rows, k-means seldom repeats itself exactly."""
+    pairs, shared = np.unique(first.astype(np.int64) * count + second, return_counts=True)
+    larger = np.maximum(np.bincount(first)[pairs // count], np.bincount(second)[pairs % count])
+    return bool(np.count_nonzero(shared > _ALIKE * larger) == len(np.unique(first)))
 
 
 def _covariances(mixture: "Mixture", order: Integers, units: Floats) -> Floats:

@@ -7,6 +7,7 @@ from sklearn.datasets import load_iris, make_blobs
 from sklearn.mixture import GaussianMixture
 
 from algorithms import METHODS, InputError, fit
+from algorithms.clustering.gmm import _are_alike
 from algorithms.clustering.mixture import Mixture
 
 KINDS = ["full", "tied", "diag", "spherical"]
@@ -109,6 +110,16 @@ def test_a_collapsed_restart_does_not_win(monkeypatch):
     assert unguarded["weights"].min() * len(rows) == pytest.approx(3)
     assert guarded["weights"].min() * len(rows) > 5
     assert guarded["log_likelihood"] < unguarded["log_likelihood"]
+
+
+def test_starts_that_differ_by_a_few_of_many_rows_are_fitted_once():
+    many = np.arange(3000) % 3
+    blurred, cut, split = many.copy(), many.copy(), many.copy()
+    blurred[:6], cut[:60] = 1, 1
+    assert _are_alike(many, (blurred + 1) % 3, 3)
+    assert not _are_alike(many, cut, 3)
+    many[0] = split[1] = 3  # a cluster of one row must be the same row
+    assert not _are_alike(many, split, 4)
 
 
 def test_says_so_when_every_restart_collapses():
