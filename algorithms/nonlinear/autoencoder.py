@@ -49,7 +49,9 @@ def resolve(params: AutoencoderParams, summary: Summary) -> AutoencoderParams:
         usual = (min(max(4 * width, 64), 256), min(max(width, 32), 64))
         hidden = [min(max(each, 2 * count), _WIDEST) for each in usual]
     batch_size = min(params.batch_size or min(max(n_rows // 16, 32), 256), n_rows)
-    epochs = min(max(math.ceil(_USUAL_STEPS / math.ceil(n_rows / batch_size)), 3), 300)
+    # A very wide network spends further passes on learning its few rows by heart.
+    most = min(max(300_000 // width, 30), 300)
+    epochs = min(max(math.ceil(_USUAL_STEPS / math.ceil(n_rows / batch_size)), 3), most)
     rate = float(f"{min(0.01, 0.08 / math.sqrt(max([width, *hidden]))):.1g}")
     return AutoencoderParams(
         n_components=count,
