@@ -9,6 +9,7 @@ import numpy as np
 from algorithms.arrays import Array, Floats, Integers
 from algorithms.context import Context
 from algorithms.errors import InputError
+from algorithms.linear.components import refuse_blurred
 from algorithms.linear.principal import principal_axes
 from algorithms.matrix import Matrix
 from algorithms.spec import Prepare
@@ -107,6 +108,7 @@ def prepare(table: Table, steps: Prepare, context: Context) -> Prepared:
         _check_pca(steps.pca, *in_units.matrix.shape)
         context.report("prepare")
         axes = principal_axes(in_units.matrix, steps.pca, context, centre=True, divisor=divisor)
+        refuse_blurred(axes, in_units)
         learnt = replace(
             learnt,
             mean=axes.mean,

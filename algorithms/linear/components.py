@@ -60,10 +60,14 @@ def spectrum_fields(axes: Axes, divisor: int) -> dict[str, Floats | int | None]:
     return {"singular_values": axes.kept, "spectrum": shown**2 / divisor, "knee": axes.knee}
 
 
-def check_components(axes: Axes, table: Table, context: Context) -> None:
-    """Warn of components that are empty, and refuse those that far rows only make seem so."""
+def refuse_blurred(axes: Axes, table: Table) -> None:
     if axes.blurred and len(rows := distant_rows(table.matrix)):
         raise refusal(table, rows, "rounding hides how the others vary")
+
+
+def check_components(axes: Axes, table: Table, context: Context) -> None:
+    """Warn of components that are empty, and refuse those that far rows only make seem so."""
+    refuse_blurred(axes, table)
     if not (rank := np.count_nonzero(axes.kept)):
         context.warn("All rows are equal, so every coordinate is zero.")
     elif rank < len(axes.kept):

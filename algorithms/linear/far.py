@@ -13,6 +13,8 @@ from algorithms.threads import map_blocks
 
 # In the others' spreads: past what a long tail reaches, and where rounding may begin to hide them.
 _FAR, _DISTANT = 1e4, 1e8
+# A row so many spreads away has its own coordinates rounded by 1e-4 of the others' spread.
+_FARTHEST = 1e12
 _SAMPLE, _NAMED = 32, 5
 
 
@@ -25,6 +27,10 @@ class FarRows:
     """How far the farthest is, in the others' spreads."""
     share: float = 1.0
     """How much of those columns' scatter within classes is left to the others."""
+
+    @property
+    def drown_others(self) -> bool:
+        return self.reach > _FARTHEST
 
     @classmethod
     def among(cls, matrix: Matrix, rows: Integers, within: Floats, total: Floats) -> "FarRows":

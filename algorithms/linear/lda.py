@@ -20,8 +20,6 @@ from algorithms.method import Estimate, Fit, Method, Model, Strict, bounded
 from algorithms.table import Summary, Table
 
 _SECONDS_PER_CLASS = 2e-6
-# A row so many spreads away has its own coordinates rounded by 1e-4 of the others' spread.
-_FARTHEST = 1e12
 # Shrinking by more than this share of the other rows' scatter would show in their directions.
 _UNNOTICED = 1e-3
 
@@ -85,7 +83,7 @@ def fit(table: Table, params: LdaParams, context: Context) -> Fit:
     asked = None if params.shrinkage == "auto" else params.shrinkage
     means, whitener = fit_whitener(classes, asked, context)
     far = whitener.far
-    if far.reach > _FARTHEST:
+    if far.drown_others:
         raise refusal(table, far.rows, "rounding hides how the others' classes differ")
     if asked is None and far.share < _UNNOTICED and whitener.shrinkage > _UNNOTICED * far.share:
         raise refusal(table, far.rows, "the singular within-class scatter cannot be shrunk soundly")

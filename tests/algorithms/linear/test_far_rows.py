@@ -101,6 +101,19 @@ def test_rows_that_round_the_others_away_are_named(method, pattern, far):
         fit(method, spoiled(pattern, far), LABELS)
 
 
+def test_preparing_by_pca_names_them_too():
+    with pytest.raises(InputError, match=r"Row 3 .* lies so far"):
+        fit("kmeans", spoiled("a row", 1e30), n_clusters=4, prepare={"pca": 3})
+
+
+def test_an_embedding_that_they_drown_gets_no_fisher_criterion():
+    scored = [
+        fit("random_projection", spoiled("a row", far), LABELS, extras=["quality"])
+        for far in (1e6, 1e30)
+    ]
+    assert ["embedding_fisher_criterion" in each for each in scored] == [True, False]
+
+
 def test_kernel_pca_names_a_row_that_leaves_it_one_component():
     with pytest.raises(InputError, match=r"Row 3 .* lies so far"):
         fit("kernel_pca", spoiled("a row", 1e30))
