@@ -1,12 +1,13 @@
 """Squared distances to rows stored in panels, and the selection of the smallest.
 
-A panel holds 32 rows, transposed. Distances are sums of squared differences: unlike the usual
+A panel holds a few rows, transposed. Distances are sums of squared differences: unlike the usual
 ‖a‖² − 2ab + ‖b‖², they lose nothing to cancellation and do not depend on the other queries.
 """
 
 from typing import Any
 
 import numpy as np
+from numba.core.codegen import get_host_cpu_features
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from algorithms.arrays import Array, Singles
@@ -20,7 +21,8 @@ from algorithms.nonlinear.tsne.lane_kernels import (
     store,
 )
 
-PANEL = 2 * LANES
+# Four queries' sums must stay in registers: with AVX2, twice the lanes spill and take 2.4× as long.
+PANEL = 2 * LANES if "+avx512f" in get_host_cpu_features() else LANES
 _LOW_HALF = 0xFFFFFFFF
 _LARGEST = np.finfo(np.float32).max
 # Scrambling the row numbers breaks ties differently for each query, so that no copy of a much
@@ -36,7 +38,7 @@ def _either(signature: str) -> list[str]:
 @kernel(forceinline=True)
 def _add_squares(sums: Any, panels: Array, panel: int, column: int, value: float) -> Any:
     left = load_minus(panels, (panel, column, 0), value)
-    right = load_minus(panels, (panel, column, LANES), value)
+    right = load_minus(panels, (panel, column, LANES), value) if PANEL > LANES else splat(0)
     return sums[0] + left * left, sums[1] + right * right
 
 
@@ -57,7 +59,8 @@ def measure(queries: Array, chosen: Array, panels: Array, out: Singles) -> None:
                 d = _add_squares(d, panels, panel, column, queries[fourth, column])
             for row, sums in ((slots[0], a), (slots[1], b), (slots[2], c), (slots[3], d)):
                 store(out, (row, panel * PANEL), sums[0])
-                store(out, (row, panel * PANEL + LANES), sums[1])
+                if PANEL > LANES:
+                    store(out, (row, panel * PANEL + LANES), sums[1])
 
 
 @kernel()
