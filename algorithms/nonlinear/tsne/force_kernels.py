@@ -3,6 +3,8 @@
 Points and forces have two columns, or four for a 3-D map; unused columns are zero.
 """
 
+from typing import Any
+
 import numpy as np
 
 from algorithms.arrays import Array, Singles
@@ -22,6 +24,35 @@ from algorithms.nonlinear.tsne.lane_kernels import (
 _AHEAD = 512  # edges to prefetch by: the gathers keep the processor from running ahead itself
 
 
+@kernel(forceinline=True)
+def _attract(
+    points: Singles, edges: Any, rows: Any, pull: Singles, width: int, with_cost: bool
+) -> float:
+    starts, others, weights = edges
+    cost = 0.0
+    for row in range(np.uint64(rows[0]), np.uint64(rows[1])):
+        sum_x = sum_y = sum_z = costs = splat(0)
+        for at in range(starts[row], starts[row + np.uint64(1)], LANES):
+            prefetch(others, (at + _AHEAD,))
+            prefetch(weights, (at + _AHEAD,))
+            x, y = gather_pairs(points, width, 0, others, at)
+            dx, dy = points[row, 0] - x, points[row, 1] - y
+            spread, p = 1 + dx * dx + dy * dy, load(weights, (at,))
+            if width > 2:
+                dz = points[row, 2] - gather_pairs(points, width, 2, others, at)[0]
+                spread += dz * dz
+                sum_z += p / spread * dz
+            sum_x, sum_y = sum_x + p / spread * dx, sum_y + p / spread * dy
+            if with_cost:
+                costs += p * log(spread)
+        pull[row, 0], pull[row, 1] = total(sum_x), total(sum_y)
+        if width > 2:
+            pull[row, 2] = total(sum_z)
+        if with_cost:
+            cost += total(costs)
+    return cost
+
+
 @kernel("f8(f4[:, ::1], i8[::1], u4[::1], f4[::1], i8, i8, b1, f4[:, ::1])")
 def attract(
     points: Singles,
@@ -34,31 +65,13 @@ def attract(
     pull: Singles,
 ) -> float:
     """pullᵢ = Σⱼ pᵢⱼ w (yᵢ − yⱼ) over the edges, w = 1 / (1 + ‖yᵢ − yⱼ‖²). Returns −Σ pᵢⱼ ln w."""
-    cost, solid = 0.0, points.shape[1] > 2
-    for row in range(start, stop):
-        sum_x = sum_y = sum_z = costs = dz = splat(0)
-        for at in range(starts[row], starts[row + 1], LANES):
-            prefetch(others, (at + _AHEAD,))
-            prefetch(weights, (at + _AHEAD,))
-            x, y = gather_pairs(points, 0, others, at)
-            dx, dy = points[row, 0] - x, points[row, 1] - y
-            if solid:
-                dz = points[row, 2] - gather_pairs(points, 2, others, at)[0]
-            spread, p = 1 + dx * dx + dy * dy + dz * dz, load(weights, (at,))
-            strength = p / spread
-            sum_x, sum_y, sum_z = (
-                sum_x + strength * dx,
-                sum_y + strength * dy,
-                sum_z + strength * dz,
-            )
-            if with_cost:
-                costs += p * log(spread)
-        pull[row, 0], pull[row, 1] = total(sum_x), total(sum_y)
-        if solid:
-            pull[row, 2] = total(sum_z)
-        if with_cost:
-            cost += total(costs)
-    return cost
+    edges, rows = (starts, others, weights), (start, stop)
+    # Constant arguments give each case a loop of its own, small enough to stay in registers.
+    if points.shape[1] > 2:
+        return _attract(points, edges, rows, pull, 4, with_cost)
+    if with_cost:
+        return _attract(points, edges, rows, pull, 2, True)
+    return _attract(points, edges, rows, pull, 2, False)
 
 
 @kernel("void(f4[:, ::1], f4[:, ::1], f4[:, ::1], f4[:, ::1], f4[:, ::1], f4, f4, f4, f4)")

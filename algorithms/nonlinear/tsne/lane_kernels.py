@@ -19,6 +19,7 @@ LANES = 16
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
 _FLOATS, _INTS = ir.VectorType(_FLOAT, LANES), ir.VectorType(_INT, LANES)
 _QUARTER = ir.VectorType(_FLOAT, 4)
+_ROOT_HALF = _INTS(0x3F3504F3)  # the bits of √½
 
 
 class _LanesType(types.Type):  # type: ignore[misc]
@@ -87,9 +88,17 @@ def _power_of_two(builder: Any, exponent: Any) -> Any:
     return builder.bitcast(builder.shl(biased, _INTS(23)), _FLOATS)
 
 
+def _above_root_half(builder: Any, value: Any) -> Any:
+    return builder.sub(builder.bitcast(value, _INTS), _ROOT_HALF)
+
+
 def _exponent(builder: Any, value: Any) -> Any:
-    biased = builder.lshr(builder.bitcast(value, _INTS), _INTS(23))
-    return builder.sitofp(builder.sub(biased, _INTS(127)), _FLOATS)
+    return builder.sitofp(builder.ashr(_above_root_half(builder, value), _INTS(23)), _FLOATS)
+
+
+def _mantissa(builder: Any, value: Any) -> Any:
+    fraction = builder.and_(_above_root_half(builder, value), _INTS((1 << 23) - 1))
+    return builder.bitcast(builder.add(fraction, _ROOT_HALF), _FLOATS)
 
 
 def _bits(builder: Any, flags: Any) -> Any:
@@ -109,6 +118,7 @@ zero_unless_below = _lanewise(
 _truncate = _lanewise(lambda code, a: code.sitofp(code.fptosi(a, _INTS), _FLOATS))
 _two_to_the = _lanewise(_power_of_two)
 _binary_exponent = _lanewise(_exponent)
+_binary_mantissa = _lanewise(_mantissa)
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -181,28 +191,30 @@ def add_to_patch(_: Any, grid: Any, corner: Any, lanes: Any) -> Any:
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def gather_pairs(_: Any, points: Any, column: Any, rows: Any, start: Any) -> Any:
-    """`points[rows[start : start + 16], c]` for c = column and column + 1, in one load a row."""
+def gather_pairs(_: Any, points: Any, width: Any, column: Any, rows: Any, start: Any) -> Any:
+    """`points[rows[start : start + 16], c]` for c = column and column + 1, in one load a row.
+
+    `width` is `points.shape[1]`. Given as a constant, it spares a multiplication for each row.
+    """
     pair = ir.DoubleType()
     result = types.UniTuple(_lanes, 2)
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         table, listed = (
-            context.make_array(signature.args[at])(context, builder, values[at]) for at in (0, 2)
+            context.make_array(signature.args[at])(context, builder, values[at]) for at in (0, 3)
         )
-        first = builder.bitcast(builder.gep(table.data, [values[1]]), pair.as_pointer())
-        stride = builder.extract_value(table.strides, 0)
+        stride, first = values[1], builder.gep(table.data, [values[2]])
         pairs = ir.VectorType(pair, LANES)(None)
         for lane in range(LANES):
-            at = builder.gep(listed.data, [builder.add(values[3], stride.type(lane))])
+            at = builder.gep(listed.data, [builder.add(values[4], stride.type(lane))])
             offset = builder.mul(builder.zext(builder.load(at), stride.type), stride)
-            loaded = builder.load(cgutils.pointer_add(builder, first, offset), align=4)
-            pairs = builder.insert_element(pairs, loaded, _INT(lane))
+            address = builder.bitcast(builder.gep(first, [offset]), pair.as_pointer())
+            pairs = builder.insert_element(pairs, builder.load(address, align=4), _INT(lane))
         mixed = builder.bitcast(pairs, ir.VectorType(_FLOAT, 2 * LANES))
         columns = [_shuffle(builder, mixed, mixed, range(at, 2 * LANES, 2)) for at in (0, 1)]
         return context.make_tuple(builder, result, columns)
 
-    return result(points, types.intp, rows, types.intp), generate
+    return result(points, types.intp, types.intp, rows, types.intp), generate
 
 
 @kernel(forceinline=True)
@@ -217,9 +229,8 @@ def decay(x: Any) -> Any:
 
 @kernel(forceinline=True)
 def log(x: Any) -> Any:
-    """ln x = e ln 2 + 2 artanh((m − 1) / (m + 1)) for x = m 2ᵉ. Finite at 0."""
-    exponent = _binary_exponent(x * 1.4142135623730951)
-    mantissa = x * _two_to_the(0 - exponent)
+    """ln x = e ln 2 + 2 artanh((m − 1) / (m + 1)) for x = m 2ᵉ, √½ ≤ m < √2. Finite at 0."""
+    exponent, mantissa = _binary_exponent(x), _binary_mantissa(x)
     t = (mantissa - 1) / (mantissa + 1)
     square = t * t
     series = 2 + square * (2 / 3 + square * (2 / 5 + square * (2 / 7)))

@@ -64,23 +64,24 @@ class Mesh:
         charges = np.zeros(grid.shape, np.float32)
         kernels.spread(points, corner, self._density, charges)
         self._potential = _convolve(charges, grid)
-        _, self._near_field, self._floor = _kernel(grid)
+        _, self._own, self._floor = _kernel(grid)
         if grid.part == "short":
             coarse = grid.coarsened()
             down, across = map(_refinement, grid.shape, coarse.shape)
             rest = _convolve((across.T @ (down.T @ charges).T).T, coarse)
             self._potential += down @ (across @ rest.T).T
             # The rest is so smooth that a point feels its own as a constant.
-            own = _values(0, "rest") - _kernel(coarse).floor
-            self._near_field = self._near_field + np.float32(own)
+            self._own = self._own.copy()
+            self._own[0, 0] += _values(0, "rest") - _kernel(coarse).floor
             self._floor += _kernel(coarse).floor
 
     def repel(self, push: Singles) -> float:
         """Write Σⱼ w² (yᵢ − yⱼ) for every point, and return Σ w over all pairs."""
-        field = self._corner, self._density, self._potential, self._near_field
 
         def interpolate(rows: slice) -> float:
-            return kernels.interpolate(self._points[rows], *field, push[rows])
+            places = self._points[rows], self._corner, self._density
+            potential = kernels.interpolate(*places, self._potential, push[rows])
+            return potential - kernels.discount(*places, self._own, push[rows])
 
         floor = self._floor * len(push) * (len(push) - 1)
         return floor + sum(map_blocks(interpolate, even_split(len(push), _BLOCK_ROWS)))
@@ -113,7 +114,8 @@ def _refinement(n_fine: int, n_coarse: int) -> Any:
 
 class _Kernel(NamedTuple):
     spectrum: Singles
-    near_field: Singles
+    own: Singles
+    """The potential that a point feels from itself, as `kernels.discount` takes it."""
     floor: float
     """Taken off the kernel: in a tiny map it is nearly 1, and float32 would lose the rest."""
 
@@ -131,10 +133,10 @@ def _kernel(grid: Grid) -> _Kernel:
         # Spreading and interpolating each blur by the splines' own spectrum.
         quarter /= np.expand_dims(((2 + np.cos(angles)) / 3) ** 2, 1 - axis)
         shares = np.where(steps % steps[-1] == 0, 0.5, 1) / steps[-1]
-        waves.append(np.cos(np.outer(np.arange(4), angles)) * shares)
-    near_field = (waves[0] @ quarter @ waves[1].T).astype(np.float32)
+        waves.append(kernels.OVERLAPS.T @ np.cos(np.outer(np.arange(4), angles)) * shares)
+    own = (waves[0] @ quarter @ waves[1].T).astype(np.float32)
     half = quarter.astype(np.complex64)
-    return _Kernel(np.vstack([half, half[-2:0:-1]]), near_field, floor)
+    return _Kernel(np.vstack([half, half[-2:0:-1]]), own, floor)
 
 
 def _values(squared_distances: Any, part: str) -> Any:
