@@ -139,17 +139,18 @@ def _walk(tree: Any, low: Any, high: Any, own: int, angle: float, sources: Singl
 
 
 @kernel(forceinline=True)
-def _repel(sources: Singles, length: int, x: float, y: float, z: float) -> Any:
+def _repel(sources: Singles, length: int, x: float, y: float, z: float, solid: bool) -> Any:
     """Σ m w² (y − source) by axis, and Σ m w, where w = 1 / (1 + ‖y − source‖²)."""
     sum_x = sum_y = sum_z = masses = splat(0)
     for at in range(0, length, LANES):
         dx, dy = x - load(sources, (0, at)), y - load(sources, (1, at))
-        dz = z - load(sources, (2, at))
-        w = 1 / (1 + dx * dx + dy * dy + dz * dz)
+        dz, spread = z - load(sources, (2, at)), 1 + dx * dx + dy * dy
+        w = 1 / (spread + dz * dz if solid else spread)
         mass = w * load(sources, (MASS, at))
         strength = mass * w
-        sum_x, sum_y, sum_z = sum_x + strength * dx, sum_y + strength * dy, sum_z + strength * dz
-        masses += mass
+        sum_x, sum_y, masses = sum_x + strength * dx, sum_y + strength * dy, masses + mass
+        if solid:
+            sum_z += strength * dz
     return total(sum_x), total(sum_y), total(sum_z), total(masses)
 
 
@@ -166,12 +167,13 @@ def repel_groups(
         length, own_start = _walk((points, nodes, links), low, high, group, angle, sources)
         for at in range(start, stop):
             sources[MASS, own_start + at - start] = 0
-            x, y, z, mass = _repel(sources, length, points[at, 0], points[at, 1], points[at, 2])
-            sources[MASS, own_start + at - start] = 1
-            row = numbers[at, 3]
-            push[row, 0], push[row, 1] = x, y
+            row, x, y, z = numbers[at, 3], points[at, 0], points[at, 1], points[at, 2]
             if push.shape[1] > 2:
-                push[row, 2] = z
+                x, y, push[row, 2], mass = _repel(sources, length, x, y, z, True)
+            else:
+                x, y, _, mass = _repel(sources, length, x, y, z, False)
+            push[row, 0], push[row, 1] = x, y
+            sources[MASS, own_start + at - start] = 1
             result += mass
     return result
 
@@ -202,7 +204,7 @@ def settle(
                 low = centre[0] - one, centre[1] - one, centre[2] - one
                 high = centre[0] + one, centre[1] + one, centre[2] + one
                 length, _ = _walk((points, nodes, links), low, high, -1, angle, sources)
-            push_x, push_y, push_z, mass = _repel(sources, length, x, y, z)
+            push_x, push_y, push_z, mass = _repel(sources, length, x, y, z, True)
             move_x, move_y, move_z, stiffness = push_x / mass, push_y / mass, push_z / mass, 0.0
             for slot in range(anchors.shape[1]):
                 dx, dy = anchors[row, slot, 0] - x, anchors[row, slot, 1] - y
