@@ -13,7 +13,7 @@ from algorithms.jit import kernel
 # A row this unlikely to belong to a component is left out of its sums; most pairs are.
 LOG_NEGLIGIBLE = -30.0
 _TILE = 128
-_LEAST_PANEL, _MOST_PANELS = 12, 8
+_LEAST_PANEL, _MOST_PANELS, _STACKED_ROWS = 8, 8, 128
 # A whitened mean of this squared length is far, and rows within this share of that are beside it.
 _FAR, _BESIDE = 1e12, 1e-6
 
@@ -31,18 +31,25 @@ def _whiten_means(whiteners: Floats, means: Floats, out: Floats) -> None:
             out[j, a] = total
 
 
-@kernel(**INNER)
+@kernel(forceinline=True)
+def _stack(panels: Floats, count: int, width: int, first: int, stop: int) -> Floats:
+    """The panels of rows `first` to `stop` of all the whiteners, one above the other."""
+    height = count * (stop - first)
+    return panels[count * first * width :][: height * stop].reshape(height, stop)
+
+
+@kernel()
 def _pack(whiteners: Floats, height: int, panels: Floats) -> None:
     """Cut each triangle into panels of `height` rows, from the last, without the zeros to their
-    right: that nearly halves the products. A panel starts where its first row did."""
-    width = whiteners.shape[2]
-    for j in range(len(whiteners)):
-        for stop in range(width, 0, -height):
-            first = max(stop - height, 0)
+    right: that nearly halves the products. Like panels are stacked, to share one product."""
+    count, _, width = whiteners.shape
+    for stop in range(width, 0, -height):
+        first = max(stop - height, 0)
+        stack = _stack(panels, count, width, first, stop)
+        for j in range(count):
             for a in range(first, stop):
-                row = panels[j, first * width + (a - first) * stop :]
                 for b in range(stop):
-                    row[b] = whiteners[j, a, b]
+                    stack[j * (stop - first) + a - first, b] = whiteners[j, a, b]
 
 
 @kernel(**INNER)
@@ -86,10 +93,11 @@ def expect(rows: Floats, means: Floats, whiteners: Floats, peaks: Floats, out: F
     diagonal = whiteners.shape[1] == 1 and len(whiteners) == count
     size = -(-len(rows) // -(-len(rows) // _TILE))
     height = max(_LEAST_PANEL, -(-width // _MOST_PANELS))
-    tile, white = np.zeros((width, size)), np.empty((height, size))
+    batch = max(1, _STACKED_ROWS // height)
+    tile, white = np.zeros((width, size)), np.empty((batch * height, size))
     distances, ones = np.empty((count, size)), np.ones(height)
     # The matrices multiply the rows as they are: most are near the origin, so few digits cancel.
-    centres, panels = np.zeros((count, width)), np.empty((len(whiteners), whiteners[0].size))
+    centres, panels = np.zeros((count, width)), np.empty(whiteners.size)
     if not diagonal:
         _whiten_means(whiteners, means, centres)
         _pack(whiteners, height, panels)
@@ -107,11 +115,12 @@ def expect(rows: Floats, means: Floats, whiteners: Floats, peaks: Floats, out: F
             _add_squares(tile, means[j], whiteners[j, 0], distances[j])
         for stop in range(0 if diagonal else width, 0, -height):
             first = max(stop - height, 0)
-            part, cells = white[: stop - first], slice(first * width, stop * width)
+            stack, tall = _stack(panels, len(whiteners), width, first, stop), stop - first
             for j in range(count):
-                if j < len(whiteners):
-                    panel = panels[j, cells][: len(part) * stop].reshape(len(part), stop)
-                    np.dot(panel, tile[:stop], part)
+                if j < len(whiteners) and j % batch == 0:
+                    several = stack[j * tall : (j + batch) * tall]
+                    np.dot(several, tile[:stop], white[: len(several)])
+                part = white[j % len(whiteners) % batch * tall :][:tall]
                 _add_squares(part, centres[j, first:stop], ones, distances[j])
         for j in range(count):
             if lengths[j] > _FAR:
