@@ -14,6 +14,8 @@ TIE = 1e-11
 _EDGE, _TINY, _ROUNDING = 1e15, 1e-30, 2.0**-24
 _NO_CENTRE = 0x7F000000  # the bits of a float32 beyond any squared distance
 _TILE, _TILE_CELLS = 128, 1 << 17
+# BLAS first copies the rows into its own layout, which so few centres do not repay.
+_FEW_CENTRES, _LONG_ROW = 24, 32
 _ROWS_AHEAD, _BYTES_AHEAD, _CACHE_LINE = 8, 1024, 64
 
 
@@ -39,6 +41,25 @@ def _gather(values: Array, chosen: Integers, unit: float, tile: Singles, lengths
             tile[t, column] = single
             length += single * single
         lengths[t] = length
+
+
+@kernel(**INNER)
+def _long_products(singles: Singles, tile: Singles, out: Singles) -> None:
+    """`singles @ tile.T`, four rows by two centres at a time."""
+    last = len(tile) - 1
+    for p in range(0, len(tile), 4):
+        q, r, s = min(p + 1, last), min(p + 2, last), min(p + 3, last)
+        for i in range(0, len(singles), 2):
+            j = min(i + 1, len(singles) - 1)
+            ip = iq = ir = is_ = jp = jq = jr = js = np.float32(0)
+            for column in range(tile.shape[1]):
+                x, y = singles[uint64(i), column], singles[uint64(j), column]
+                a, b = tile[uint64(p), column], tile[uint64(q), column]
+                c, d = tile[uint64(r), column], tile[uint64(s), column]
+                ip, iq, ir, is_ = ip + x * a, iq + x * b, ir + x * c, is_ + x * d
+                jp, jq, jr, js = jp + y * a, jq + y * b, jr + y * c, js + y * d
+            out[i, p], out[i, q], out[i, r], out[i, s] = ip, iq, ir, is_
+            out[j, p], out[j, q], out[j, r], out[j, s] = jp, jq, jr, js
 
 
 @kernel(**INNER)
@@ -171,7 +192,10 @@ def assign(
         bounds = np.empty((count, len(chosen)), np.float32)
         if dense:
             _gather(rows[0], chosen, unit, tile, lengths)
-            np.dot(singles, tile[: len(chosen)].T, bounds)
+            if count <= _FEW_CENTRES and width >= _LONG_ROW:
+                _long_products(singles, tile[: len(chosen)], bounds)
+            else:
+                np.dot(singles, tile[: len(chosen)].T, bounds)
         else:
             by_row = np.zeros((len(chosen), singles.shape[1]), np.float32)
             _sparse_products(rows, chosen, unit, singles, by_row, lengths)

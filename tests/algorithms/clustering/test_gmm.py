@@ -73,6 +73,14 @@ def test_fields_come_from_one_fit_whose_cost_never_rose(seed, kind, count, width
     assert (np.diff(np.unique(result["labels"], return_index=True)[1]) > 0).all()
 
 
+@pytest.mark.parametrize("kind", ["full", "tied"])
+@pytest.mark.parametrize(("count", "width"), [(19, 11), (3, 70)])
+def test_many_components_and_columns_are_weighed_alike(kind, count, width):
+    rows = normal(0, 2000, width)
+    options = {"restarts": 1, "max_iterations": 3, "extras": ["responsibilities"]}
+    assert_consistent(fit("gmm", rows, n_clusters=count, covariance=kind, **options), rows)
+
+
 @every_kind
 @pytest.mark.parametrize(
     "rows",

@@ -54,6 +54,12 @@ def test_follows_lloyds_path(seed, width, count, iterations):
     assert_is_lloyd(rows, rows, rows[:count], iterations)
 
 
+@pytest.mark.parametrize("count", [1, 7, 24, 25])
+def test_follows_it_on_long_rows(count):
+    rows = normal(0, 403, 301)
+    assert_is_lloyd(rows, rows, rows[:count])
+
+
 @pytest.mark.parametrize("apart", [0, 1e3, 1e7])
 def test_follows_it_where_float32_cannot_tell_centres_apart(apart):
     rows = normal(0, 1500, 2) + apart * (np.arange(1500) % 3)[:, None]
