@@ -100,7 +100,13 @@ class Similarity:
             near = np.flatnonzero(values[row] > -20 / self.gamma - 1e-12 * left_squares[row])
             values[row, near] = -np.square(right[near] - left[row]).sum(axis=1) / 2
         values *= 2 * self.gamma
-        return np.expm1(values, out=values)
+        # expm1 takes twice as long as exp, and only values near zero need it.
+        small = np.flatnonzero(values > -0.25)
+        precise = np.expm1(values.take(small))
+        np.exp(values, out=values)
+        values -= 1
+        values.put(small, precise)
+        return values
 
 
 @dataclass(frozen=True)
