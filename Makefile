@@ -6,7 +6,7 @@ BIN := $(CURDIR)/.venv/bin
 export PATH := $(PATH):$(CURDIR)/.tools/bin
 INSTALL := "$(BIN)/python" -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: serve test lint bench pins redis chromium
+.PHONY: serve test lint bench survey pins redis chromium
 
 serve: .venv/has-service redis
 	@exec "$(BIN)/lowdim" serve $(ARGS)
@@ -24,6 +24,9 @@ lint: .venv/has-test
 bench: .venv/has-bench redis
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE LOWDIM_BENCH_DATA="$(DATA)" \
 		"$(BIN)/python" -m benchmarks $(ARGS)
+
+survey: .venv/has-test redis
+	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE "$(BIN)/python" -m benchmarks.survey $(ARGS)
 
 pins: .venv/pyvenv.cfg
 	"$(BIN)/python" -m pip install --quiet uv

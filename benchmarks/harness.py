@@ -5,7 +5,7 @@ import pkgutil
 import threading
 import time
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -43,6 +43,31 @@ class Measurement:
     quality: dict[str, float]
 
 
+class MemoryWatch:
+    """Samples how much memory some processes hold together."""
+
+    def __init__(self, processes: list[psutil.Process]) -> None:
+        self._processes, self._done = processes, threading.Event()
+        self._base = self._peak = self._held()
+        threading.Thread(target=self._watch, daemon=True).start()
+
+    def stop(self) -> int:
+        """The most bytes seen above the first sample."""
+        self._done.set()
+        return self._peak - self._base
+
+    def _watch(self) -> None:
+        while not self._done.wait(0.02):
+            self._peak = max(self._peak, self._held())
+
+    def _held(self) -> int:
+        held = 0
+        for process in self._processes:
+            with suppress(psutil.NoSuchProcess):
+                held += process.memory_info().rss
+        return held
+
+
 def all_rows() -> dict[str, Row]:
     modules = pkgutil.iter_modules(benchmarks.rows.__path__, "benchmarks.rows.")
     return {row.name: row for each in modules for row in importlib.import_module(each.name).ROWS}
@@ -54,20 +79,11 @@ def measure(name: str, contender: str) -> Measurement:
 
 
 def _measure(row: Row, contender: str) -> Measurement:
-    data, process, done = row.load(), psutil.Process(), threading.Event()
-    base = peak = process.memory_info().rss
-
-    def watch_memory() -> None:
-        nonlocal peak
-        while not done.wait(0.02):
-            peak = max(peak, process.memory_info().rss)
-
-    threading.Thread(target=watch_memory, daemon=True).start()
+    data, memory = row.load(), MemoryWatch([psutil.Process()])
     times: list[float] = []
     while len(times) < row.repeats and min(times, default=0) < 10:
         output = None  # so that two outputs are never held at once
         start = time.perf_counter()
         output = row.contenders[contender](data)
         times.append(time.perf_counter() - start)
-    done.set()
-    return Measurement(min(times), peak - base, row.quality(data, output))
+    return Measurement(min(times), memory.stop(), row.quality(data, output))

@@ -17,7 +17,7 @@ import polars as pl
 
 from algorithms.arrays import Array
 from benchmarks.data import digits, digits_reduced
-from benchmarks.harness import OURS, Row, cleanup
+from benchmarks.harness import OURS, MemoryWatch, Row, cleanup
 from benchmarks.maps import exact_neighbourhoods, judge
 from benchmarks.rows.tsne import h2pack
 from tests.servers import ENDLESS, WAIT, Server, lowdim
@@ -31,7 +31,17 @@ class Scene:
     folder: Path
     server: Server
     file: Path
-    notes: dict[str, float] = field(default_factory=dict)
+    timings: dict[str, float] = field(default_factory=dict)
+    watches: dict[str, MemoryWatch] = field(default_factory=dict)
+
+    def watch_memory(self) -> None:
+        for part, marker in {"API": "serve_http", "worker": "supervise"}.items():
+            parent = self.server.child(marker)
+            self.watches[part] = MemoryWatch([parent, *parent.children(recursive=True)])
+
+    def notes(self) -> dict[str, float]:
+        peaks = {f"{part} MB": watch.stop() // 10**6 for part, watch in self.watches.items()}
+        return self.timings | peaks
 
 
 def _scene(rows: Any = SMALL, suffix: str = ".npy") -> Scene:
@@ -50,6 +60,8 @@ def _scene(rows: Any = SMALL, suffix: str = ".npy") -> Scene:
 
 def _journey(scene: Scene, field: str, **body: Any) -> Array:
     """Upload the file, run a job on it, and download one field."""
+    if not scene.watches:
+        scene.watch_memory()
     client, began = scene.server.client, time.perf_counter()
     with scene.file.open("rb") as file:
         dataset = client.post("/v1/datasets", content=iter(partial(file.read, 1 << 20), b"")).json()
@@ -59,7 +71,7 @@ def _journey(scene: Scene, field: str, **body: Any) -> Array:
         job = client.get(job["links"]["self"], headers=WAIT).json()
     array = np.load(io.BytesIO(client.get(f"{job['links']['result']}/{field}.npy").content))
     client.delete(f"/v1/datasets/{dataset['id']}?cascade=true")
-    scene.notes = {"upload": uploaded - began, **job["timings"]}
+    scene.timings = {"upload": uploaded - began, **job["timings"]}
     return array
 
 
@@ -82,7 +94,7 @@ def _csv_row(name: str, rows: Any) -> Row:
             OURS: partial(_journey, field="embedding", method="pca", params={"n_components": 50}),
             "pandas and scikit-learn": _pandas_and_scikit_learn,
         },
-        lambda scene, embedding: {"variance": embedding.var(axis=0).sum(), **scene.notes},
+        lambda scene, embedding: {"variance": embedding.var(axis=0).sum(), **scene.notes()},
     )
 
 
@@ -168,7 +180,7 @@ def _million_row(field: str, method: str, **params: Any) -> Row:
         1,
         partial(_scene, _million),
         {OURS: partial(_journey, field=field, method=method, params=params)},
-        lambda scene, _: scene.notes,
+        lambda scene, _: scene.notes(),
         repeats=1,
     )
 
@@ -194,7 +206,7 @@ ROWS = [
             OURS: partial(_journey, field="embedding", method="tsne", prepare={"pca": 50}),
             "scikit-learn and tsne-h2pack": _pca_and_h2pack,
         },
-        lambda scene, map_: judge(exact_neighbourhoods(digits_reduced()), map_) | scene.notes,
+        lambda scene, map_: judge(exact_neighbourhoods(digits_reduced()), map_) | scene.notes(),
     ),
     _million_row("embedding", "tsne"),
     _million_row("labels", "kmeans", n_clusters=10),
