@@ -46,7 +46,6 @@ def joint_graph(neighbours: Neighbours, perplexity: float, context: Context) -> 
     """Overwrites the neighbours."""
     rows, count = neighbours.rows, neighbours.wanted
     weights = conditional(neighbours.squared_distances, perplexity, context)
-    sums = np.empty_like(weights)
 
     def sort(block: slice) -> None:
         pairs = np.empty((block.stop - block.start, count), "<u8")
@@ -56,13 +55,21 @@ def joint_graph(neighbours: Neighbours, perplexity: float, context: Context) -> 
         pairs.sort()
         weights[block, :count], rows[block, :count] = halves["weight"], halves["row"]
 
+    map_blocks(sort, _row_blocks(weights))
+    # Copied back, so that only one such array lives beside the graph, when memory peaks.
+    weights[:] = _with_reverse(rows, weights, count, context)
+    return _as_graph(rows, weights, count, _WEAK / (perplexity * len(rows)))
+
+
+def _with_reverse(rows: Array, weights: Singles, count: int, context: Context) -> Singles:
+    sums = np.empty_like(weights)
+
     def add_reverse(block: slice) -> None:
         context.report("symmetrising", block.start, len(rows))
         kernels.add_reverse(rows, weights, count, block.start, block.stop, sums)
 
-    map_blocks(sort, _row_blocks(weights))
     map_blocks(add_reverse, _row_blocks(weights))
-    return _as_graph(rows, sums, count, _WEAK / (perplexity * len(rows)))
+    return sums
 
 
 def _as_graph(rows: Array, sums: Singles, count: int, weak_below: float) -> Graph:
