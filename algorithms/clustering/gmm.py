@@ -1,5 +1,7 @@
 """Gaussian mixtures, fitted by EM from k-means starts."""
 
+import math
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -27,6 +29,8 @@ if TYPE_CHECKING:
     from algorithms.clustering.mixture import Mixture
 
 _START_ITERATIONS = 100
+# From this size, starts take turns, so that one that lags the best so far can give up.
+_RACE_CELLS = 1 << 20
 # Two clusters are twins if they share more than this of their rows.
 _ALIKE = 0.99
 # A column's unit is at most this many times its central range, but keeps this share of its
@@ -86,8 +90,11 @@ def fit(table: Table, params: GmmParams, context: Context) -> Fit:
     points = Points.of(matrix.rescaled(None, units))
     rows = points.rows[0]
     unit_cost = len(rows) * float(np.log(units).sum())
+    cells = rows.size + count * len(rows)
+    is_race, cost_to_beat = bool(params.tol) and cells >= _RACE_CELLS, math.inf
 
     def run(restart: int) -> Mixture:
+        nonlocal cost_to_beat
         stage, total = restart_stage(restart, len(starts)), params.max_iterations
         labels = starts[restart]
         # A row of each cluster is near enough to its mean to measure the spread from.
@@ -100,15 +107,18 @@ def fit(table: Table, params: GmmParams, context: Context) -> Fit:
             total,
             params.tol,
             lambda step, cost: context.report(stage, step, total, cost + unit_cost),
+            cost_to_beat,
         )
+        if is_race and not mixture.n_collapsed():
+            cost_to_beat = min(cost_to_beat, mixture.costs[-1])
         return mixture
 
     def beats(one: Mixture, other: Mixture) -> bool:
         cost = one.costs[-1] + 1e-10 * len(rows)  # rounding must not decide
         return (one.n_collapsed(), cost) < (other.n_collapsed(), other.costs[-1])
 
-    matrix_cells = count * len(units) ** 2 * (params.covariance in ("full", "tied"))
-    best = best_restart(run, len(starts), beats, rows.size + count * len(rows) + 8 * matrix_cells)
+    cells += 8 * count * len(units) ** 2 * (params.covariance in ("full", "tied"))
+    best = best_restart(run, len(starts), beats, math.inf if is_race else cells)
     _warn(best, params, context)
     shares = weigh(rows, best.means, best.whiteners, best.peaks)
     labels = shares.argmax(axis=1)
@@ -193,15 +203,18 @@ def _units(matrix: Matrix) -> tuple[Floats, float]:
 def _distinct_starts(
     matrix: Matrix, units: Floats, params: GmmParams, context: Context
 ) -> list[Integers]:
-    """k-means partitions, alternately of the columns as given and standardised, without repeats."""
+    """k-means partitions, alternately of the columns as given and standardised, without repeats.
+
+    The tighter ones of each kind come first.
+    """
     from algorithms.clustering.lloyd import lloyd, starting_centres
 
     count = params.n_clusters
     starts: dict[int, Integers] = {}
 
-    def partition(points: Points, restart: int) -> Integers:
+    def partition(points: Points, restart: int) -> tuple[float, Integers]:
         def tick(*_: object) -> None:
-            context.report("k-means starts", len(starts), params.restarts)
+            context.report("k-means starts", len(starts) + restart // 2, params.restarts)
 
         centres = starting_centres(points, count, context.random("gmm", restart), True, tick)
         if len(centres) < count:
@@ -210,14 +223,15 @@ def _distinct_starts(
                 "distinct rows.",
                 "/params/n_clusters",
             )
-        labels = lloyd(points, centres, _START_ITERATIONS, tick).labels
-        return numbering(labels, count).astype(np.min_scalar_type(count))[labels]
+        found = lloyd(points, centres, _START_ITERATIONS, tick)
+        numbers = numbering(found.labels, count).astype(np.min_scalar_type(count))
+        return found.costs[-1], numbers[found.labels]
 
     # One form of the rows at a time, since each is a copy.
     for first, form in enumerate([matrix, matrix.rescaled(None, units)][: params.restarts]):
-        points = Points.of(form)
-        for restart in range(first, params.restarts, 2):
-            starts[restart] = partition(points, restart)
+        points, turns = Points.of(form), range(first, params.restarts, 2)
+        ranked = sorted((partition(points, restart) for restart in turns), key=itemgetter(0))
+        starts |= {turn: labels for turn, (_, labels) in zip(turns, ranked, strict=True)}
         del points
     distinct: list[Integers] = []
     for _, labels in sorted(starts.items()):

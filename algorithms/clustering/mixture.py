@@ -59,8 +59,12 @@ class Mixture:
         max_iterations: int,
         tol: float,
         report: Callable[[int, float], None],
+        cost_to_beat: float = math.inf,
     ) -> None:
-        """EM from a partition of the rows, whose clusters' means are near `self.means`."""
+        """EM from a partition of the rows, whose clusters' means are near `self.means`.
+
+        It gives up once its present pace, kept to the end, would not bring it to `cost_to_beat`.
+        """
         blocks, count = _blocks(rows, len(self.means)), len(self.means)
 
         def from_labels(block: slice) -> Floats:
@@ -81,6 +85,9 @@ class Mixture:
             self.costs.append(float(statistics[-1]))
             self.converged = abs(before - self.costs[-1]) < tol * len(rows)
             report(len(self.costs), self.costs[-1])
+            reach = (before - self.costs[-1]) * (max_iterations - len(self.costs))
+            if self.costs[-1] - max(reach, 0) > cost_to_beat:
+                break
 
     def n_collapsed(self) -> int:
         """How many components hold far less than their share of the rows, and either too few for

@@ -23,7 +23,7 @@ def check_cluster_count(n_clusters: int, summary: Summary) -> None:
 
 
 def best_restart(
-    run: Callable[[int], Run], count: int, beats: Callable[[Run, Run], bool], cells: int
+    run: Callable[[int], Run], count: int, beats: Callable[[Run, Run], bool], cells: float
 ) -> Run:
     """The first of `run(0)`, `run(1)`… that no later one beats. `cells` is the size of a run."""
     at_once = 5 * thread_count() if _FEW_CELLS < cells < _MANY_CELLS else 1

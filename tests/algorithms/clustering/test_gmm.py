@@ -73,6 +73,22 @@ def test_fields_come_from_one_fit_whose_cost_never_rose(seed, kind, count, width
     assert (np.diff(np.unique(result["labels"], return_index=True)[1]) > 0).all()
 
 
+def test_starts_that_lag_give_up_without_changing_the_winner(monkeypatch):
+    rows, _ = make_blobs(3000, 3, centers=14, cluster_std=1.5, random_state=1)
+
+    def run(threads):
+        stages = []
+        result = fit("gmm", rows, n_clusters=14, threads=threads, callback=stages.append)
+        return result, sum(each.stage.startswith("restart") for each in stages)
+
+    patient, all_iterations = run(1)
+    monkeypatch.setattr("algorithms.clustering.gmm._RACE_CELLS", 0)
+    for raced, iterations in map(run, (1, 3)):
+        assert iterations < 0.8 * all_iterations
+        np.testing.assert_array_equal(raced["means"], patient["means"])
+        assert raced["converged"]
+
+
 @pytest.mark.parametrize("kind", ["full", "tied"])
 @pytest.mark.parametrize(("count", "width"), [(19, 11), (3, 70)])
 def test_many_components_and_columns_are_weighed_alike(kind, count, width):
