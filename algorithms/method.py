@@ -13,6 +13,10 @@ from algorithms.fields import Field
 from algorithms.matrix import Matrix
 from algorithms.table import Summary, Table
 
+# Rough rates of one core, for estimates: operations in BLAS, and numbers through a NumPy call.
+FLOPS = 4e10
+CELLS_PER_SECOND = 5e8
+
 
 class Strict(BaseModel):
     """A part of a request: unknown members are refused, and docstrings describe the known ones."""

@@ -9,16 +9,12 @@ from algorithms.catalog import find_method
 from algorithms.errors import InputError
 from algorithms.fields import Axis
 from algorithms.grading.verdict import validate_check
-from algorithms.method import Estimate, Method
+from algorithms.method import CELLS_PER_SECOND, FLOPS, Estimate, Method
 from algorithms.prepare import check_missing, match_columns, prepared_summary
+from algorithms.quality.distances import EXACT_ROWS
 from algorithms.results import extras_of, operations_of, result_fields
 from algorithms.spec import CheckSpec, FitSpec, ReconstructSpec, SweepSpec, TransformSpec, parse
 from algorithms.table import Summary
-
-# Rough rates of one core: multiply-adds in BLAS, and numbers through a NumPy expression.
-_PRODUCTS_PER_SECOND = 2e10
-_CELLS_PER_SECOND = 2e8
-_QUALITY_ROWS = 5000
 
 
 @dataclass(frozen=True)
@@ -60,13 +56,13 @@ def plan_fit(spec: FitSpec, summary: Summary) -> Plan:
     params = method.resolve(asked, prepared)
     costs = [method.estimate(params, prepared), _preparing(spec, summary, prepared)]
     if "quality" in spec.extras or spec.swept:
-        pairs = prepared.n_rows * min(prepared.n_rows, _QUALITY_ROWS)
-        products = pairs * prepared.n_columns / _PRODUCTS_PER_SECOND
-        costs.append(Estimate(products + 5 * pairs / _CELLS_PER_SECOND, 0))
+        pairs = prepared.n_rows * min(prepared.n_rows, EXACT_ROWS)
+        products = 2 * pairs * prepared.n_columns / FLOPS
+        costs.append(Estimate(products + 12 * pairs / CELLS_PER_SECOND, 0))
     result_bytes = _result_bytes(method, params, spec, prepared, summary.n_columns)
     return Plan(
         params.model_dump(mode="json"),
-        seconds=sum(cost.seconds for cost in costs) + result_bytes / 8 / _CELLS_PER_SECOND,
+        seconds=sum(cost.seconds for cost in costs) + result_bytes / 3 / CELLS_PER_SECOND,
         memory_bytes=sum(cost.bytes for cost in costs) + densified + result_bytes,
         result_bytes=result_bytes,
         kernels=method.kernels,
@@ -117,7 +113,7 @@ def plan_operation(
         return Plan(fit.params, fit.seconds * share, memory_bytes, result_bytes, method.kernels)
     _check_codes(spec, reference, given)
     result_bytes = 8 * given.n_rows * reference.summary.n_columns
-    return Plan(fit.params, result_bytes / _CELLS_PER_SECOND, 2 * result_bytes, result_bytes)
+    return Plan(fit.params, 2 * result_bytes / CELLS_PER_SECOND, 2 * result_bytes, result_bytes)
 
 
 def as_method_gets(method: Method[Any], summary: Summary) -> Summary:
@@ -148,10 +144,10 @@ def _dense_bytes(summary: Summary) -> int:
 def _preparing(spec: FitSpec, given: Summary, prepared: Summary) -> Estimate:
     steps = spec.prepare
     copies = 1 + bool(steps.normalize or steps.log1p or steps.missing != "error")
-    seconds = copies * given.n_cells / _CELLS_PER_SECOND
+    seconds = 3 * copies * given.n_cells / CELLS_PER_SECOND
     if steps.pca:
         side = min(prepared.n_rows, given.n_columns, 2000)
-        seconds += (given.n_cells + 5 * side**2) * side / _PRODUCTS_PER_SECOND
+        seconds += 2 * (given.n_cells + 5 * side**2) * side / FLOPS
     return Estimate(seconds, 8 * copies * given.n_cells)
 
 

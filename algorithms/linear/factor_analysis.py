@@ -23,9 +23,9 @@ from algorithms.linear.factors import (
 )
 from algorithms.linear.principal import CANCELLATION, DEFAULT_COUNT, principal_axes
 from algorithms.linear.scatter import scatter
-from algorithms.linear.solvers import FLOPS, is_wide, whole_cost
+from algorithms.linear.solvers import is_wide, whole_cost
 from algorithms.matrix import Matrix, Moments
-from algorithms.method import Estimate, Fit, Method, Model, Strict, bounded
+from algorithms.method import FLOPS, Estimate, Fit, Method, Model, Strict, bounded
 from algorithms.table import Summary, Table
 
 # Few columns for the factors make local optima common, and further starts cheap.

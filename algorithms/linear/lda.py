@@ -13,10 +13,10 @@ from algorithms.errors import InputError
 from algorithms.fields import Field, embedding
 from algorithms.linear.far import refusal
 from algorithms.linear.principal import DEFAULT_COUNT
-from algorithms.linear.solvers import FLOPS, whole_cost
+from algorithms.linear.solvers import whole_cost
 from algorithms.linear.within import Classes, Whitener, fit_whitener
 from algorithms.matrix import Matrix
-from algorithms.method import Estimate, Fit, Method, Model, Strict, bounded
+from algorithms.method import FLOPS, Estimate, Fit, Method, Model, Strict, bounded
 from algorithms.table import Summary, Table
 
 _SECONDS_PER_CLASS = 2e-6

@@ -11,9 +11,8 @@ from algorithms.context import Context
 from algorithms.criteria import NEIGHBORHOOD, NEIGHBORHOOD_KNEE
 from algorithms.fields import Field, embedding
 from algorithms.linear.principal import DEFAULT_COUNT
-from algorithms.linear.solvers import CELLS_PER_SECOND, FLOPS
 from algorithms.matrix import Matrix
-from algorithms.method import Estimate, Fit, Method, Model, Strict, bounded
+from algorithms.method import CELLS_PER_SECOND, FLOPS, Estimate, Fit, Method, Model, Strict, bounded
 from algorithms.table import Summary, Table
 
 # Achlioptas's entries: the sparsest whose distances vary no more than a Gaussian's on any data.

@@ -11,17 +11,13 @@ from algorithms.context import Context
 from algorithms.linalg import EPSILON
 from algorithms.linear.scatter import SPARSE_PRODUCT_COST, long_blocks
 from algorithms.matrix import Matrix
-from algorithms.method import Estimate
+from algorithms.method import CELLS_PER_SECOND, FLOPS, Estimate
 from algorithms.threads import map_blocks, split, thread_count
 
 # Squaring a matrix leaves full accuracy only to singular values above this share of the largest.
 SQUARING_LIMIT = 1e-3
 # Up to this many rows or columns, dense data always gets its whole spectrum.
 WHOLE_SPECTRUM = 2000
-
-# Rough rates of one core.
-FLOPS = 4e10
-CELLS_PER_SECOND = 5e8
 
 
 @dataclass(frozen=True)

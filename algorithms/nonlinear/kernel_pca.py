@@ -13,9 +13,8 @@ from algorithms.errors import InputError
 from algorithms.fields import Field, embedding
 from algorithms.linear.far import distant_rows, refusal
 from algorithms.linear.principal import DEFAULT_COUNT
-from algorithms.linear.solvers import CELLS_PER_SECOND, FLOPS
 from algorithms.matrix import Matrix
-from algorithms.method import Estimate, Fit, Method, Model, Strict, bounded
+from algorithms.method import CELLS_PER_SECOND, FLOPS, Estimate, Fit, Method, Model, Strict, bounded
 from algorithms.nonlinear.similarity import KernelMatrix, KernelName, Similarity
 from algorithms.table import Summary, Table
 from algorithms.threads import split, sum_blocks
