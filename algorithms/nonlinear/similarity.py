@@ -15,8 +15,9 @@ from algorithms.threads import map_blocks, split, sum_blocks
 KernelName: TypeAlias = Literal["rbf", "poly", "sigmoid", "cosine", "linear"]
 
 _TILE = 512
+_FEATURE_CELLS = 1 << 16
 # So many rows of a strip stay in the core's cache between their two uses in a product.
-_SLAB = 128
+_SLAB = 256
 # The eigensolver squares these values and adds them up.
 _LARGEST = 1e130
 # Past this γ‖x‖², a distance taken from inner products is too coarse for the kernel's width.
@@ -46,7 +47,7 @@ class Similarity:
                 rows /= np.sqrt(np.where(squares > 0, squares, 1))
             features[part] = np.hstack([rows, squares]) if self.name == "rbf" else rows
 
-        map_blocks(fill, matrix.blocks(_TILE * _SLAB))
+        map_blocks(fill, matrix.blocks(_FEATURE_CELLS))
         return features
 
     def between(self, left: Floats, right: Floats) -> Floats:
@@ -63,7 +64,7 @@ class Similarity:
                 base = values.copy()
                 for _ in range(self.degree - 1):  # far quicker than a general power
                     values *= base
-                if max(values.max(), -values.min()) > _LARGEST:
+                if max(values.max(initial=0), -values.min(initial=0)) > _LARGEST:
                     raise InputError(
                         "The polynomial kernel's values are too large to compute with; lower "
                         "gamma, coef0 or degree.",
@@ -111,9 +112,10 @@ class Similarity:
 
 @dataclass(frozen=True)
 class KernelMatrix:
-    """The symmetric matrix of all pairs, held as strips of columns down to the diagonal."""
+    """The symmetric matrix of all pairs, held as squares on the diagonal and strips above them."""
 
     parts: list[slice]
+    squares: list[Floats]
     strips: list[Floats]
     noise: float
     """An eigenvalue below this may be the rounding of the entries."""
@@ -122,33 +124,32 @@ class KernelMatrix:
     def of(cls, features: Floats, similarity: Similarity, context: Context) -> "KernelMatrix":
         parts = split(len(features), _TILE)
 
-        def strip(index: int) -> tuple[Floats, float]:
+        def strip(index: int) -> tuple[Floats, Floats]:
             context.report("kernel", len(parts) - 1 - index, len(parts))
-            own = parts[index]
-            values = similarity.between(features[: own.stop], features[own])
-            return values, float(np.abs(values[own]).max())
+            own, earlier = features[parts[index]], features[: parts[index].start]
+            return similarity.between(own, own), similarity.between(earlier, own)
 
         # The longest strips go first, so that the threads finish together.
-        strips, largest = zip(*map_blocks(strip, range(len(parts))[::-1])[::-1], strict=True)
-        return cls(parts, list(strips), 16 * EPSILON * len(features) * max(largest))
+        squares, strips = zip(*map_blocks(strip, range(len(parts))[::-1])[::-1], strict=True)
+        largest = max(float(np.abs(square).max()) for square in squares)
+        return cls(parts, list(squares), list(strips), 16 * EPSILON * len(features) * largest)
 
     @property
     def size(self) -> int:
         return int(self.parts[-1].stop)
 
     def times(self, rows: Floats) -> Floats:
-        columns = np.ascontiguousarray(rows.T)
-
         def strip(index: int) -> Floats:
-            product, own = np.zeros_like(columns), self.parts[index]
-            values = self.strips[index]
-            product[own] = values[own] @ columns[own]
+            product, own = np.zeros(rows.shape), self.parts[index]
+            product[:, own] = rows[:, own] @ self.squares[index]
             for slab in split(own.start, _SLAB):
-                product[slab] = values[slab] @ columns[own]
-                product[own] += values[slab].T @ columns[slab]
+                values = self.strips[index][slab]
+                product[:, own] += rows[:, slab] @ values
+                product[:, slab] = rows[:, own] @ values.T
             return product
 
-        return np.ascontiguousarray(sum_blocks(strip, range(len(self.parts))[::-1]).T)
+        total: Floats = sum_blocks(strip, range(len(self.parts))[::-1])
+        return total
 
     def centred_times(self, rows: Floats) -> Floats:
         product = self.times(rows - rows.mean(axis=1, keepdims=True))
@@ -157,8 +158,9 @@ class KernelMatrix:
 
     def centred(self) -> Floats:
         whole, means = np.empty((self.size, self.size)), self.means()
-        for own, values in zip(self.parts, self.strips, strict=True):
-            whole[: own.stop, own], whole[own, : own.stop] = values, values.T
+        for own, square, strip in zip(self.parts, self.squares, self.strips, strict=True):
+            whole[own, own] = square
+            whole[: own.start, own], whole[own, : own.start] = strip, strip.T
         whole -= means
         whole -= (means - means.mean())[:, None]
         return whole
