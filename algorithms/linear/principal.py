@@ -14,7 +14,7 @@ from algorithms.linear.knee import find_knee
 from algorithms.linear.scatter import row_products, scatter
 from algorithms.linear.solvers import SQUARING_LIMIT, WHOLE_SPECTRUM, Decomposition
 from algorithms.matrix import Matrix, Moments
-from algorithms.method import Estimate
+from algorithms.method import FLOPS, Estimate
 from algorithms.threads import sum_blocks
 
 Wanted: TypeAlias = int | float | Literal["knee"]
@@ -140,7 +140,7 @@ def estimate_axes(shape: tuple[int, int], n_stored: int | None, count: Wanted) -
         cost = solvers.whole_cost(shape, n_stored)
     projecting = 2 * planned * (shape[0] * shape[1] if n_stored is None else 10 * n_stored)
     held = 8 * planned * (shape[0] + 4 * shape[1]) + 24 * (n_stored or 0)
-    return Estimate(cost.seconds + projecting / solvers.FLOPS, cost.bytes + held)
+    return Estimate(cost.seconds + projecting / FLOPS, cost.bytes + held)
 
 
 @dataclass(frozen=True)
