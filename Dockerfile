@@ -8,6 +8,7 @@ COPY pyproject.toml constraints.txt README.md /src/
 COPY algorithms /src/algorithms
 COPY worker /src/worker
 COPY service /src/service
+COPY lowdim /src/lowdim
 RUN pip install --no-cache-dir --constraint /src/constraints.txt /src \
     && rm -r /src \
     && useradd --create-home --uid 10001 lowdim

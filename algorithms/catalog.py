@@ -2,12 +2,21 @@
 
 from typing import Any
 
-from algorithms.clustering import gmm, kmeans
-from algorithms.errors import InputError
-from algorithms.linear import drlv, dro, factor_analysis, lda, pca, random_projection
-from algorithms.method import Method
-from algorithms.nonlinear import autoencoder, kernel_pca, sne
-from algorithms.nonlinear.tsne import method as tsne
+from algorithms.core.errors import InputError
+from algorithms.methods.autoencoder import method as autoencoder
+from algorithms.methods.clustering import gmm, kmeans
+from algorithms.methods.linear import (
+    drlv,
+    dro,
+    factor_analysis,
+    kernel_pca,
+    lda,
+    pca,
+    random_projection,
+)
+from algorithms.methods.manifold import sne
+from algorithms.methods.manifold.tsne import method as tsne
+from algorithms.methods.method import Method
 
 _ALL: list[Method[Any]] = [
     pca.METHOD,

@@ -4,14 +4,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from algorithms.arrays import Array, Floats
-from algorithms.context import Callback
-from algorithms.memory import check_memory, machine_memory
+from algorithms.core.arrays import Array, Floats
+from algorithms.core.context import Callback
+from algorithms.core.memory import check_memory, machine_memory
+from algorithms.core.validation import parse
+from algorithms.data.table import Table
 from algorithms.plan import plan_fit
 from algorithms.results import Fitted
 from algorithms.run import Inputs, run
-from algorithms.spec import CheckSpec, FitSpec, ReconstructSpec, Spec, TransformSpec, parse
-from algorithms.table import Table
+from algorithms.spec import CheckSpec, FitSpec, ReconstructSpec, Spec, TransformSpec
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -80,7 +81,7 @@ def fit(
     spec = parse(FitSpec, _plain({"method": method, **members}))
     table = _as_table(data, labels)
     summary = table.summary()
-    check_memory(plan_fit(spec, summary), machine_memory())
+    check_memory(plan_fit(spec, summary).memory_bytes, machine_memory())
     result = run(spec, Inputs(table), callback, threads)
     return Solution(Fitted(spec, result, summary, lambda: table), threads)
 

@@ -6,15 +6,17 @@ from dataclasses import dataclass
 from typing import Any
 
 from algorithms.catalog import find_method
-from algorithms.errors import InputError
-from algorithms.fields import Axis
+from algorithms.core.errors import InputError
+from algorithms.core.estimate import CELLS_PER_SECOND, FLOPS, Estimate
+from algorithms.core.fields import Axis
+from algorithms.core.validation import parse
+from algorithms.data.table import Summary
 from algorithms.grading.verdict import validate_check
-from algorithms.method import CELLS_PER_SECOND, FLOPS, Estimate, Method
-from algorithms.prepare import check_missing, match_columns, prepared_summary
+from algorithms.methods.method import Method
+from algorithms.preparation.pipeline import check_missing, match_columns, prepared_summary
 from algorithms.quality.distances import EXACT_ROWS
 from algorithms.results import extras_of, operations_of, result_fields
-from algorithms.spec import CheckSpec, FitSpec, ReconstructSpec, SweepSpec, TransformSpec, parse
-from algorithms.table import Summary
+from algorithms.spec import CheckSpec, FitSpec, ReconstructSpec, SweepSpec, TransformSpec
 
 
 @dataclass(frozen=True)

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from algorithms.arrays import Floats
 from algorithms.catalog import find_method
-from algorithms.fields import RECONSTRUCTION_FIELDS, ROWS, Field
-from algorithms.method import Method, Model
-from algorithms.prepare import Preparation, match_columns
+from algorithms.core.arrays import Floats
+from algorithms.core.fields import RECONSTRUCTION_FIELDS, ROWS, Field
+from algorithms.data.table import Summary, Table
+from algorithms.methods.method import Method, Model
+from algorithms.preparation.pipeline import Preparation, match_columns
 from algorithms.quality.scores import score_fields
 from algorithms.spec import FitSpec, Operation, Spec
-from algorithms.table import Summary, Table
 
 SWEEP_FIELDS = (
     Field("values", ("value",), "The values tried.", "any"),

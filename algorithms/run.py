@@ -6,19 +6,20 @@ from typing import Any
 
 import numpy as np
 
-from algorithms.arrays import Floats
 from algorithms.catalog import find_method
-from algorithms.context import Callback, Context
-from algorithms.errors import InputError
+from algorithms.core.arrays import Floats
+from algorithms.core.context import Callback, Context
+from algorithms.core.errors import InputError
+from algorithms.core.threads import map_blocks, split, using_threads
+from algorithms.core.validation import parse
+from algorithms.data.table import Table
 from algorithms.grading.verdict import grade
-from algorithms.method import Fit, Method, Model
+from algorithms.methods.method import Fit, Method, Model
 from algorithms.plan import Reference, plan_fit, plan_operation
-from algorithms.prepare import Preparation, Prepared, prepare, without_missing
+from algorithms.preparation.pipeline import Preparation, Prepared, prepare, without_missing
 from algorithms.quality.scores import score
 from algorithms.results import Fitted, Result, decode
-from algorithms.spec import CheckSpec, FitSpec, ReconstructSpec, Spec, SweepSpec, parse
-from algorithms.table import Table
-from algorithms.threads import map_blocks, split, using_threads
+from algorithms.spec import CheckSpec, FitSpec, ReconstructSpec, Spec, SweepSpec
 
 _RECONSTRUCTION_BLOCK_CELLS = 1 << 18
 

@@ -1,34 +1,13 @@
 """What can be asked for: a fit, work on a finished fit, or a sweep of fits."""
 
-from typing import Annotated, Any, Literal, TypeAlias, TypeVar
+from typing import Annotated, Any, Literal, TypeAlias
 
-from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt, ValidationError
+from pydantic import Field, NonNegativeInt
 
-from algorithms.errors import InputError, InvalidMembersError
-from algorithms.method import Strict
+from algorithms.core.validation import Strict
+from algorithms.preparation.steps import Prepare
 
 MAX_SWEEP_VALUES = 200
-
-Part = TypeVar("Part", bound=BaseModel)
-
-
-class Prepare(Strict):
-    """Steps taken before the method, in this order."""
-
-    rows: Annotated[list[NonNegativeInt], Field(min_length=2, max_length=2)] | None = None
-    """A half-open range of rows, such as [0, 60000]."""
-    missing: Literal["error", "drop", "mean"] = "error"
-    """Refuse missing values, drop their rows, or fill in their column's mean."""
-    sample: PositiveInt | None = None
-    """Keep this many rows, drawn with the seed."""
-    normalize: Literal["l2", "total"] | None = None
-    """Scale each row to unit length, or to the median row sum."""
-    log1p: bool = False
-    """Take log(1 + x)."""
-    standardize: bool = False
-    """Centre each column and divide it by its standard deviation (n − 1)."""
-    pca: PositiveInt | None = None
-    """Keep this many principal components."""
 
 
 class FitOptions(Strict):
@@ -102,50 +81,3 @@ class CheckSpec(CheckOptions):
 
 Spec: TypeAlias = FitSpec | SweepSpec | TransformSpec | ReconstructSpec | CheckSpec
 Operation: TypeAlias = Literal["fit", "sweep", "transform", "reconstruct", "check"]
-
-
-def parse(model: type[Part], members: Any, pointer: str = "") -> Part:
-    """Validate part of a request, naming each member at fault."""
-    try:
-        return model.model_validate(members)
-    except ValidationError as error:
-        faults: dict[str, list[str]] = {}
-        for fault in error.errors():
-            path, known = _locate(model, members, fault["loc"], fault["type"] == "missing")
-            message = fault["msg"].removeprefix("Value error, ").replace("Input should", "should")
-            if fault["type"] == "extra_forbidden":
-                message = f"is not known; use {', '.join(known)}" if known else "is not known"
-            elif fault["type"] == "missing":
-                message = "is required"
-            elif fault["type"] == "model_type":
-                message = "should be an object"
-            faults.setdefault(pointer + path, []).append(message)
-        raise InvalidMembersError(
-            [
-                InputError(f"{_dotted(path)} {', or '.join(dict.fromkeys(messages))}.", path)
-                for path, messages in faults.items()
-            ]
-        ) from None
-
-
-def _locate(
-    model: Any, members: Any, location: tuple[int | str, ...], absent: bool
-) -> tuple[str, list[str]]:
-    """A fault's JSON pointer, without pydantic's names of union arms, and its known siblings."""
-    path, known = "", []
-    for depth, step in enumerate(location, 1):
-        if isinstance(members, dict) and (step in members or (absent and depth == len(location))):
-            declared = getattr(model, "model_fields", {})
-            known = list(declared)
-            model = declared[step].annotation if step in declared else None
-            members = members.get(step)
-        elif isinstance(members, list) and isinstance(step, int):
-            members = members[step]
-        else:
-            continue
-        path += "/" + str(step).replace("~", "~0").replace("/", "~1")
-    return path, known
-
-
-def _dotted(pointer: str) -> str:
-    return pointer[1:].replace("/", ".") or "The request"

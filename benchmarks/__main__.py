@@ -5,7 +5,7 @@ import multiprocessing
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 
-from algorithms.threads import available_cores
+from algorithms.core.threads import available_cores
 from benchmarks.data import real_file
 from benchmarks.harness import OURS, Row, all_rows, measure
 

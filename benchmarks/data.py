@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from algorithms.arrays import Array, Floats
+from algorithms.core.arrays import Array, Floats
 
 
 def real_file(name: str) -> Path | None:

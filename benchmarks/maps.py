@@ -6,7 +6,7 @@ import numpy as np
 from joblib import Memory
 from platformdirs import user_cache_path
 
-from algorithms.arrays import Array, Floats
+from algorithms.core.arrays import Array, Floats
 
 _PERPLEXITY = 30
 _RECALLED = 10

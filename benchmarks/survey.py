@@ -20,7 +20,7 @@ from scipy import sparse
 
 import algorithms
 from algorithms.catalog import METHODS
-from algorithms.errors import InputError
+from algorithms.core.errors import InputError
 from tests.servers import WAIT, Client, Server, lowdim
 
 CLASSES = 6

@@ -6,11 +6,16 @@ from importlib.metadata import version
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
-from service.access import Keys, LocalOnly
-from service.openapi import build_document
-from service.problems import handle_errors
-from service.routes import datasets, health, jobs, methods, page, results
-from service.runtime import Runtime
+from service import page
+from service.datasets import routes as datasets
+from service.http.access import Keys, LocalOnly
+from service.http.openapi import build_document
+from service.http.problems import handle_errors
+from service.http.runtime import Runtime
+from service.jobs import routes as jobs
+from service.methods import routes as methods
+from service.results import routes as results
+from service.status import routes as health
 
 
 def create_app(runtime: Runtime) -> FastAPI:

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from algorithms.arrays import Array, Integers
 from algorithms.catalog import find_method
-from algorithms.errors import InputError
-from algorithms.matrix import Matrix
+from algorithms.core.arrays import Array, Integers
+from algorithms.core.errors import InputError
+from algorithms.data.matrix import Matrix
+from algorithms.data.table import Labels, Table, narrowest
 from algorithms.results import Finished, Fitted, Result, embedding_columns, result_fields
 from algorithms.spec import FitSpec
-from algorithms.table import Labels, Table, narrowest
 from worker.store.records import RESULT_PREFIX, DatasetRecord, JobRecord, Record, is_id_of
 from worker.store.store import Store
 

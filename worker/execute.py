@@ -7,11 +7,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from algorithms.context import Progress
-from algorithms.errors import InputError, Stopped
+from algorithms.core.context import Progress
+from algorithms.core.errors import InputError, Stopped
+from algorithms.data.table import Summary
 from algorithms.results import Result, embedding_columns
 from algorithms.run import Inputs, Trial, run
-from algorithms.table import Summary
 from worker.contents import load_fitted, load_result, load_table, result_values
 from worker.problem import Problem
 from worker.store.errors import FullError, NotFoundError, UnavailableError

@@ -4,7 +4,7 @@ from http import HTTPStatus
 
 from pydantic import BaseModel, Field
 
-from algorithms.errors import InputError, InvalidMembersError, TooLargeError
+from algorithms.core.errors import InputError, InvalidMembersError, TooLargeError
 
 
 class Fault(BaseModel):

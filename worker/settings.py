@@ -5,8 +5,8 @@ from typing import Literal
 from pydantic import Field, PositiveFloat, PositiveInt, SecretStr
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from algorithms.memory import machine_memory
-from algorithms.threads import available_cores
+from algorithms.core.memory import machine_memory
+from algorithms.core.threads import available_cores
 
 
 class Settings(BaseSettings):

@@ -1,0 +1,1 @@
+"""Grading a student's answer against a finished fit."""

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from algorithms import linalg
-from algorithms.arrays import Floats, Integers
-from algorithms.linear.components import reciprocal
+from algorithms.core.arrays import Floats, Integers
+from algorithms.methods.linear.components import reciprocal
+from algorithms.numerics import linalg
 
 # Float32 work disturbs a matrix by this share of its largest singular value ...
 _DISTURBANCE = 1e-6

@@ -1,4 +1,4 @@
-"""Reading an answer, which may be any JSON at all."""
+"""Interpretation an answer, which may be any JSON at all."""
 
 import math
 from collections.abc import Mapping
@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from algorithms.arrays import Floats
-from algorithms.fields import Field
+from algorithms.core.arrays import Floats
+from algorithms.core.fields import Field
 from algorithms.grading.case import Case
 from algorithms.grading.report import Check, Diagnosis
 
@@ -27,13 +27,13 @@ class MalformedError(Exception):
         self.diagnosis, self.message = diagnosis, message
 
 
-class Reading(NamedTuple):
+class Interpretation(NamedTuple):
     value: Floats
     note: str = ""
 
 
 class Answer(NamedTuple):
-    readings: dict[str, list[Reading]]
+    readings: dict[str, list[Interpretation]]
     faults: dict[str, MalformedError]
     settled: dict[str, Check]
     """Fields that are null in the reference, which leaves nothing to measure."""
@@ -80,7 +80,7 @@ def _magnitude(name: str, case: Case) -> float:
     return float(np.abs(case.in_units.matrix.values).max()) ** 2
 
 
-def _read(field: Field, raw: Any, shape: tuple[int, ...], magnitude: float) -> list[Reading]:
+def _read(field: Field, raw: Any, shape: tuple[int, ...], magnitude: float) -> list[Interpretation]:
     """The ways to read `raw` as an array of that shape, the plainest first."""
     value = _numbers(field.name, raw, shape)
     if not np.all(np.abs(value) <= _ABSURD * max(magnitude, 1)):
@@ -90,13 +90,13 @@ def _read(field: Field, raw: Any, shape: tuple[int, ...], magnitude: float) -> l
     readings = []
     if _squeezed(value.shape) == _squeezed(shape):
         flat = value.ndim < 2 and len(shape) == 2 and "component" in field.axes
-        readings.append(Reading(value.reshape(shape), _AS_ONE_COMPONENT if flat else ""))
+        readings.append(Interpretation(value.reshape(shape), _AS_ONE_COMPONENT if flat else ""))
     if set(field.axes) == {"component", "column"} and value.shape == shape[::-1]:
         note = _AS_COLUMNS if field.axes[0] == "component" else _AS_COLUMNS.replace("column", "row")
         if min(shape) > 1:
-            readings.append(Reading(value.T, note))
+            readings.append(Interpretation(value.T, note))
         elif value.shape != shape:
-            readings = [Reading(value.T, note)]
+            readings = [Interpretation(value.T, note)]
     if not readings:
         hint = " Transpose it." if value.ndim == 2 and value.shape == shape[::-1] else ""
         raise _wrong_shape(field.name, shape, f"is {_in_words(value.shape)}", hint)

@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from algorithms import linalg
-from algorithms.arrays import Floats, Integers
+from algorithms.core.arrays import Floats, Integers
+from algorithms.data.matrix import Matrix
 from algorithms.grading.alignment import (
     TIED,
     ends_in_tie,
@@ -17,12 +17,12 @@ from algorithms.grading.alignment import (
     nearest_mix_of_scores,
     unit_rows,
 )
-from algorithms.grading.case import Space
+from algorithms.grading.case import PreparedRows
 from algorithms.grading.mistakes import ASCENDING_ORDER, EIGENVECTOR_ROWS, Mistake
-from algorithms.linear.components import reciprocal
-from algorithms.linear.principal import Axes, principal_axes
-from algorithms.linear.scatter import column_products
-from algorithms.matrix import Matrix
+from algorithms.methods.linear.components import reciprocal
+from algorithms.numerics import linalg
+from algorithms.numerics.principal import Axes, principal_axes
+from algorithms.numerics.scatter import column_products
 
 _SPARE_DIRECTIONS = 8
 # Mistakes that need every eigenvector are looked for up to this many columns.
@@ -34,7 +34,7 @@ _SQUARED_RESOLUTION = 1e-7
 class Factorisation:
     """The rows of a space, perhaps centred and scaled, and their decomposition."""
 
-    space: Space
+    space: PreparedRows
     count: int
     centre: bool = True
     divisor: int | None = None

@@ -8,17 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from algorithms.arrays import Floats
-from algorithms.context import Context
-from algorithms.errors import InputError
+from algorithms.core.arrays import Floats
+from algorithms.core.context import Context
+from algorithms.core.errors import InputError
+from algorithms.data.matrix import Matrix
+from algorithms.data.table import Table
 from algorithms.grading.distance import distance
 from algorithms.grading.marks import Mark
 from algorithms.grading.mistakes import DDOF, NOT_STANDARDIZED, STANDARDIZED, Mistake
-from algorithms.matrix import Matrix
-from algorithms.prepare import Preparation, prepare
+from algorithms.preparation.pipeline import Preparation, prepare
+from algorithms.preparation.steps import Prepare
 from algorithms.results import Fitted
-from algorithms.spec import CheckOptions, Prepare
-from algorithms.table import Table
+from algorithms.spec import CheckOptions
 
 DEFAULT_TOLERANCE: float = CheckOptions.model_fields["tolerance"].default
 
@@ -103,7 +104,7 @@ class Case:
         return self.reference.preparation.in_units(self.reference.used_rows)
 
     @cached_property
-    def spaces(self) -> list["Space"]:
+    def spaces(self) -> list["PreparedRows"]:
         """The rows as the task prepares them, and then as students do by mistake."""
         right = self.reference.preparation
 
@@ -121,13 +122,13 @@ class Case:
         else:
             wrong = [(STANDARDIZED, toggled), (STANDARDIZED, lambda: with_ddof_zero(toggled()))]
         return [
-            Space(self, (), lambda: right),
-            *(Space(self, (mistake,), learn) for mistake, learn in wrong),
+            PreparedRows(self, (), lambda: right),
+            *(PreparedRows(self, (mistake,), learn) for mistake, learn in wrong),
         ]
 
 
 @dataclass(frozen=True)
-class Space:
+class PreparedRows:
     """The rows under one way of preparing them."""
 
     case: Case
@@ -151,7 +152,7 @@ class Space:
         method, params = self.case.reference.method, self.case.params.model_copy(update=changes)
         return method.fit(self.table, params, self.case.context).fields
 
-    def divided(self, scale: Floats) -> "Space":
+    def divided(self, scale: Floats) -> "PreparedRows":
         """With each column also divided by its scale, but not centred."""
         learnt = self.preparation
         if learnt.axes is not None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from algorithms.arrays import Array, Floats, Integers
+from algorithms.core.arrays import Array, Floats, Integers
 
 MOSTLY = 0.75
 """Labels that are this often where one more step would put them come from an unfinished run."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from algorithms.arrays import Floats
+from algorithms.core.arrays import Floats
 
 # Under the default tolerance: a small part must be right to a tenth of its own size ...
 _OWN_SIZES = 1000

@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from algorithms.arrays import Floats, Integers
-from algorithms.context import Context
+from algorithms.core.arrays import Floats, Integers
+from algorithms.core.context import Context
 
 VARIANCE_FLOOR = 1e-6
 """The method's own, for rows of unit variance."""

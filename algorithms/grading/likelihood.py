@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from algorithms.arrays import Floats
+from algorithms.core.arrays import Floats
 from algorithms.grading.case import Case
 from algorithms.grading.marks import Mark
 from algorithms.grading.mistakes import MEAN_NOT_SUM, NEGATED

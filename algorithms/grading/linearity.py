@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from algorithms.arrays import Floats
+from algorithms.core.arrays import Floats
 from algorithms.grading.case import Case
 from algorithms.quality.distances import choose_anchors
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
-from algorithms.arrays import Floats
+from algorithms.core.arrays import Floats
 from algorithms.grading.mistakes import Mistake
 
 Given: TypeAlias = Mapping[str, Floats]

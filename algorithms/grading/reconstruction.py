@@ -4,8 +4,11 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from algorithms.arrays import Floats
-from algorithms.fields import RECONSTRUCTION_FIELDS
+from algorithms.core.arrays import Floats
+from algorithms.core.fields import RECONSTRUCTION_FIELDS
+from algorithms.core.threads import map_blocks
+from algorithms.data.matrix import Matrix
+from algorithms.data.table import Table
 from algorithms.grading.bases import Basis
 from algorithms.grading.case import Case, spread_of
 from algorithms.grading.marks import Given, Mark, Marks
@@ -17,10 +20,7 @@ from algorithms.grading.mistakes import (
     SCALED_ERROR,
     SUM_NOT_MEAN,
 )
-from algorithms.linear.principal import principal_axes
-from algorithms.matrix import Matrix
-from algorithms.table import Table
-from algorithms.threads import map_blocks
+from algorithms.numerics.principal import principal_axes
 
 NAMES = tuple(field.name for field in RECONSTRUCTION_FIELDS)
 _ERRORS = ("reconstruction_error", "reconstruction_error_sum")

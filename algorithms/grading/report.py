@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypeAlias, get_args
 
-from algorithms.method import Strict
+from algorithms.core.validation import Strict
 
 Diagnosis: TypeAlias = Literal[
     "missing",

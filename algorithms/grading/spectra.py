@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from algorithms.arrays import Floats
+from algorithms.core.arrays import Floats
 from algorithms.grading.bases import Basis, RowsBasis
 from algorithms.grading.case import Case
 from algorithms.grading.distance import part_sizes

@@ -14,16 +14,16 @@ from typing import Any
 
 import numpy as np
 
-from algorithms.context import Context
-from algorithms.errors import InputError, InvalidMembersError
-from algorithms.fields import Field
+from algorithms.core.context import Context
+from algorithms.core.errors import InputError, InvalidMembersError
+from algorithms.core.fields import Field
 from algorithms.grading.answers import Answer, read_answer
 from algorithms.grading.case import Case
 from algorithms.grading.distance import rounding
 from algorithms.grading.marks import Given, Mark, Marks, Theory, conflict
 from algorithms.grading.report import DIAGNOSES, Check, report
 from algorithms.grading.scores import mark_scores
-from algorithms.method import Method
+from algorithms.methods.method import Method
 from algorithms.quality.scores import score_fields
 from algorithms.results import Fitted, result_fields
 from algorithms.spec import CheckSpec
@@ -106,7 +106,9 @@ def _is_in_prepared_columns(field: Field) -> bool:
 def _check_all(
     case: Case, fields: Mapping[str, Field], answer: Answer, accept: Sequence[str]
 ) -> list[Check]:
-    theories = import_module(f"algorithms.grading.{case.reference.method.grader}").theories(case)
+    theories = import_module(f"algorithms.grading.graders.{case.reference.method.grader}").theories(
+        case
+    )
     readable = [name for name in case.asked if name in answer.readings]
     given, notes, marks = _mark_all(case, fields, theories, answer, readable, accept)
     doubted = [

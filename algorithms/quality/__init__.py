@@ -1,0 +1,1 @@
+"""Scores of how faithful an embedding or a clustering is."""

@@ -9,11 +9,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from algorithms.arrays import Floats, Integers
-from algorithms.context import Context
-from algorithms.matrix import Matrix
-from algorithms.origin import central_origin, moved_sparse
-from algorithms.threads import map_blocks, split
+from algorithms.core.arrays import Floats, Integers
+from algorithms.core.context import Context
+from algorithms.core.threads import map_blocks, split
+from algorithms.data.matrix import Matrix
+from algorithms.data.origin import central_origin, moved_sparse
 
 Value = TypeVar("Value")
 
@@ -42,7 +42,7 @@ def map_anchors(
     return map_blocks(work, [anchors[group] for group in split(len(anchors), size)])
 
 
-class Space:
+class PointSet:
     """The rows of a dense or sparse matrix, as points."""
 
     def __init__(self, matrix: Matrix, context: Context) -> None:

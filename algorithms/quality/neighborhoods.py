@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from algorithms.arrays import Floats, Integers
-from algorithms.context import Context
-from algorithms.matrix import Matrix
-from algorithms.quality.distances import GROUP, TIE, Space, choose_anchors, map_anchors
+from algorithms.core.arrays import Floats, Integers
+from algorithms.core.context import Context
+from algorithms.data.matrix import Matrix
+from algorithms.quality.distances import GROUP, TIE, PointSet, choose_anchors, map_anchors
 
 NEIGHBORS = 10
 _HELD_DISTANCES = 1 << 24
@@ -18,7 +18,7 @@ def embedding_scores(matrix: Matrix, embedding: Floats, context: Context) -> dic
     blamed for its choice among them. Few rows have fewer than ten neighbours to judge by.
     """
     n_rows = len(embedding)
-    data, mapped = Space(matrix, context), Space(Matrix(embedding), context)
+    data, mapped = PointSet(matrix, context), PointSet(Matrix(embedding), context)
     count = min(NEIGHBORS, n_rows - 1)
 
     def measure(anchors: Integers) -> tuple[Integers, float, float]:
@@ -61,7 +61,7 @@ def neighborhood_preservation(matrix: Matrix, embedding: Floats, context: Contex
     if n_rows < 3:
         return 1.0
     sizes = 2 ** np.arange((n_rows // 2).bit_length())
-    data, mapped = Space(matrix, context), Space(Matrix(embedding), context)
+    data, mapped = PointSet(matrix, context), PointSet(Matrix(embedding), context)
 
     def count_kept(anchors: Integers) -> Integers:
         before, after = _whole_lines(data, anchors), _whole_lines(mapped, anchors)
@@ -87,7 +87,7 @@ def _trustworthiness(ranks: Integers, n_rows: int) -> float:
     return float(1 - 2 * excess / (2 * n_rows - 3 * count - 1))
 
 
-def _nearest(space: Space, anchors: Integers, count: int) -> Integers:
+def _nearest(space: PointSet, anchors: Integers, count: int) -> Integers:
     """Each anchor's nearest other rows, the nearest first."""
     distances_to = space.seen_from(anchors)
     best = np.full((len(anchors), count), np.inf)
@@ -107,7 +107,7 @@ def _nearest(space: Space, anchors: Integers, count: int) -> Integers:
     return found
 
 
-def _whole_lines(space: Space, anchors: Integers) -> Floats:
+def _whole_lines(space: PointSet, anchors: Integers) -> Floats:
     """Squared distances to every row, with each anchor infinitely far from itself."""
     distances_to, lines = space.seen_from(anchors), np.empty((len(anchors), space.n_rows))
     for tile in space.tiles:

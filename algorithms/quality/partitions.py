@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from algorithms.arrays import Floats, Integers
-from algorithms.context import Context
-from algorithms.matrix import Matrix
-from algorithms.quality.distances import Space, choose_anchors, map_anchors
+from algorithms.core.arrays import Floats, Integers
+from algorithms.core.context import Context
+from algorithms.data.matrix import Matrix
+from algorithms.quality.distances import PointSet, choose_anchors, map_anchors
 
 
 def silhouette(matrix: Matrix, labels: Integers, context: Context) -> float:
@@ -14,7 +14,7 @@ def silhouette(matrix: Matrix, labels: Integers, context: Context) -> float:
     _, clusters, sizes = np.unique(labels, return_inverse=True, return_counts=True)
     if len(sizes) < 2:
         return 0.0
-    space, by_cluster = Space(matrix, context), clusters.argsort(kind="stable")
+    space, by_cluster = PointSet(matrix, context), clusters.argsort(kind="stable")
 
     def widths(anchors: Integers) -> Floats:
         distances_to, sums = space.seen_from(anchors), np.zeros((len(anchors), len(sizes)))

@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from algorithms.context import Context
-from algorithms.fields import Field
-from algorithms.method import Method
+from algorithms.core.context import Context
+from algorithms.core.fields import Field
+from algorithms.data.table import Table
+from algorithms.methods.method import Method
 from algorithms.quality.neighborhoods import embedding_scores
 from algorithms.quality.partitions import accuracy, adjusted_rand, silhouette
 from algorithms.quality.separation import fisher_criterion
-from algorithms.table import Table
 
 EXTRA = "quality"
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from algorithms.arrays import Floats, Integers
-from algorithms.context import Context
-from algorithms.linear.within import Classes, fit_whitener
-from algorithms.matrix import Matrix
+from algorithms.core.arrays import Floats, Integers
+from algorithms.core.context import Context
+from algorithms.data.matrix import Matrix
+from algorithms.numerics.within import Classes, fit_whitener
 
 
 def fisher_criterion(embedding: Floats, classes: Integers, context: Context) -> float | None:

@@ -6,8 +6,8 @@ from itertools import pairwise
 import numpy as np
 
 import algorithms
-from algorithms.arrays import Array
-from algorithms.nonlinear.network import rate_share
+from algorithms.core.arrays import Array
+from algorithms.methods.autoencoder.network import rate_share
 from benchmarks.data import digits
 from benchmarks.harness import OURS, Row
 

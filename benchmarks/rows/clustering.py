@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 import algorithms
-from algorithms.arrays import Array, Floats
+from algorithms.core.arrays import Array, Floats
 from benchmarks.data import digits, digits_reduced
 from benchmarks.harness import OURS, Row
 

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from algorithms.arrays import Array
+from algorithms.core.arrays import Array
 from benchmarks.data import digits, digits_reduced
 from benchmarks.harness import OURS, MemoryWatch, Row, cleanup
 from benchmarks.maps import exact_neighbourhoods, judge

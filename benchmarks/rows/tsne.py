@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 import algorithms
-from algorithms.arrays import Array, Floats
-from algorithms.threads import available_cores
+from algorithms.core.arrays import Array, Floats
+from algorithms.core.threads import available_cores
 from benchmarks.data import digits, digits_reduced, real_file
 from benchmarks.harness import OURS, Row
 from benchmarks.maps import among_own_class, exact_neighbourhoods, judge

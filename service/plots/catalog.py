@@ -3,9 +3,9 @@
 from collections.abc import Collection
 from typing import Any, Literal
 
-from algorithms.arrays import Integers
-from algorithms.errors import InputError
-from algorithms.method import Method
+from algorithms.core.arrays import Integers
+from algorithms.core.errors import InputError
+from algorithms.methods.method import Method
 from algorithms.results import Finished
 from service.plots.options import PlotOptions
 from service.plots.subject import Subject

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from algorithms.arrays import Floats
-from algorithms.context import Context
-from algorithms.linear.principal import principal_axes
-from algorithms.matrix import Matrix
+from algorithms.core.arrays import Floats
+from algorithms.core.context import Context
+from algorithms.data.matrix import Matrix
+from algorithms.numerics.principal import principal_axes
 from service.plots.coloring import MOST_NAMED_CLASSES
 from service.plots.points import Entry, class_colors, swatch
 from service.plots.style import INK, plain

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from algorithms.arrays import Array, Floats, Integers
-from algorithms.errors import InputError
-from algorithms.matrix import Matrix
-from algorithms.table import Labels, Table, name_key
+from algorithms.core.arrays import Array, Floats, Integers
+from algorithms.core.errors import InputError
+from algorithms.data.matrix import Matrix
+from algorithms.data.table import Labels, Table, name_key
 from service.plots.subject import Subject
 
 MOST_NAMED_CLASSES = 30

@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from algorithms.arrays import Floats
-from algorithms.method import Method
+from algorithms.core.arrays import Floats
+from algorithms.methods.method import Method
 from service.plots.style import (
     BLUE,
     COLORS,

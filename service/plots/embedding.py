@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from algorithms.arrays import Floats
-from algorithms.errors import InputError
-from algorithms.table import Labels
+from algorithms.core.arrays import Floats
+from algorithms.core.errors import InputError
+from algorithms.data.table import Labels
 from service.plots import clusters
 from service.plots.coloring import MOST_NAMED_CLASSES, Coloring, choose_coloring
 from service.plots.points import (

@@ -7,9 +7,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from algorithms.arrays import Array, Floats, Integers
-from algorithms.errors import InputError
-from algorithms.table import Table
+from algorithms.core.arrays import Array, Floats, Integers
+from algorithms.core.errors import InputError
+from algorithms.data.table import Table
 from service.plots.style import GREY, plain, words
 from service.plots.subject import Subject
 

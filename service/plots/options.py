@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from algorithms.errors import InputError
+from algorithms.core.errors import InputError
 
 
 class PlotOptions(BaseModel):

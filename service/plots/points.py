@@ -11,8 +11,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from algorithms.arrays import Floats, Integers
-from algorithms.table import Labels
+from algorithms.core.arrays import Floats, Integers
+from algorithms.data.table import Labels
 from service.plots.coloring import MOST_NAMED_CLASSES, Coloring, Quantity
 from service.plots.style import BLUE, COLORS, GREY, INK, RAMP, plain
 

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from algorithms.arrays import Floats
-from algorithms.errors import InputError
+from algorithms.core.arrays import Floats
+from algorithms.core.errors import InputError
 from service.plots.points import add_axes, keep_proportions
 from service.plots.style import BLUE, GREY, INK, RED, plain
 from service.plots.subject import Subject, some_rows

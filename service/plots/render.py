@@ -9,7 +9,7 @@ from collections.abc import Callable
 import matplotlib.style
 from matplotlib.figure import Figure
 
-from algorithms.threads import using_threads
+from algorithms.core.threads import using_threads
 from service.plots.curves import draw_costs, draw_scree
 from service.plots.embedding import draw_embedding
 from service.plots.images import draw_images

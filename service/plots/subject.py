@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from algorithms.arrays import Floats, Integers
+from algorithms.core.arrays import Floats, Integers
+from algorithms.data.table import Table
 from algorithms.results import Finished, Fitted, decode
-from algorithms.table import Table
 from service.plots.options import PlotOptions
 
 

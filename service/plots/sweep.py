@@ -10,7 +10,7 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
-from algorithms.arrays import Floats
+from algorithms.core.arrays import Floats
 from algorithms.spec import SweepSpec
 from service.plots.curves import cost_name, label_costs, markers, spans_decades
 from service.plots.points import add_axes, class_colors

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from algorithms.arrays import Array
-from algorithms.errors import InputError
-from algorithms.table import name_key
+from algorithms.core.arrays import Array
+from algorithms.core.errors import InputError
+from algorithms.data.table import name_key
 from service.readers.grid import Grid, find_name, from_columns, is_whole, text_array
 from service.readers.labels import LABEL_NAMES
-from service.readers.reading import Context, listing, quote
+from service.readers.reading import ReadContext, listing, quote
 from service.readers.roles import label_option, transposed
 
 _LABEL_VARIABLES = (*LABEL_NAMES, "y", "gnd", "targets", "classes")
@@ -39,11 +39,11 @@ class Variable:
         return f"{quote(self.name)} ({' × '.join(f'{length:,}' for length in self.shape) or 1})"
 
 
-def oriented(grid: Grid, context: Context) -> Grid:
+def oriented(grid: Grid, context: ReadContext) -> Grid:
     return transposed(grid) if context.options.transpose and grid.n_columns else grid
 
 
-def grid_of(array: Any, context: Context) -> Grid:
+def grid_of(array: Any, context: ReadContext) -> Grid:
     """One row for each sample, with images flattened and `transpose` applied."""
     if not isinstance(array, np.ndarray):
         _check_real(array)
@@ -118,7 +118,7 @@ def _text(value: Any) -> str | None:
     return None if value is None else str(value)
 
 
-def read_variables(variables: list[Variable], context: Context) -> Grid:
+def read_variables(variables: list[Variable], context: ReadContext) -> Grid:
     """The matrix that the options or the file plainly point to, with its labels."""
     matrix = _choose_matrix(variables, context)
     context.read_as["variable"] = matrix.name
@@ -142,7 +142,7 @@ def read_variables(variables: list[Variable], context: Context) -> Grid:
     return grid
 
 
-def _choose_matrix(variables: list[Variable], context: Context) -> Variable:
+def _choose_matrix(variables: list[Variable], context: ReadContext) -> Variable:
     held = listing(list(map(str, variables)), 30) or "nothing"
     if wanted := context.options.variable:
         found = find_name(wanted, [variable.name for variable in variables])
@@ -177,7 +177,7 @@ def _label_candidates(matrix: Variable, others: list[Variable]) -> list[Variable
     return []
 
 
-def _guess_labels(grid: Grid, named: list[Variable], context: Context) -> None:
+def _guess_labels(grid: Grid, named: list[Variable], context: ReadContext) -> None:
     if len(named) != 1:
         return
     variable = named[0]

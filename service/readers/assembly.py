@@ -7,13 +7,13 @@ from itertools import chain, islice
 
 import numpy as np
 
-from algorithms.arrays import Array, Integers
-from algorithms.errors import InputError
-from algorithms.threads import available_cores
+from algorithms.core.arrays import Array, Integers
+from algorithms.core.errors import InputError
+from algorithms.core.threads import available_cores
 from service.readers.cells import Rows
 from service.readers.grid import Grid
 from service.readers.layout import Layout
-from service.readers.reading import Context
+from service.readers.reading import ReadContext
 
 # Each thread holds a few copies of its block.
 MOST_THREADS = 4
@@ -40,7 +40,7 @@ def in_parallel(read: Callable[[bytes], Rows], blocks: Iterator[bytes]) -> Itera
 class Assembly:
     """The table so far. Its numbers go straight to their place, so they are held only once."""
 
-    def __init__(self, layout: Layout, n_blocks: float, context: Context) -> None:
+    def __init__(self, layout: Layout, n_blocks: float, context: ReadContext) -> None:
         self.layout, self.n_blocks, self.context = layout, n_blocks, context
         self.line = layout.first_line
         """Where the next block begins."""

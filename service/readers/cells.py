@@ -9,9 +9,9 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from algorithms.arrays import Array, Floats, Integers, Mask
-from algorithms.errors import InputError
-from algorithms.table import narrowest
+from algorithms.core.arrays import Array, Floats, Integers, Mask
+from algorithms.core.errors import InputError
+from algorithms.data.table import narrowest
 from service.readers.grid import text_array
 from service.readers.lines import HIDDEN, NEWLINE, unpad
 from service.readers.notation import is_missing

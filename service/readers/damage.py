@@ -4,11 +4,11 @@ import re
 
 import numpy as np
 
-from algorithms.errors import InputError
-from algorithms.threads import split
+from algorithms.core.errors import InputError
+from algorithms.core.threads import split
 from service.readers.grid import Grid
 from service.readers.notation import is_number, is_quantity
-from service.readers.reading import Context, quote
+from service.readers.reading import ReadContext, quote
 
 _TOTAL = re.compile(
     r"(grand |sub ?)?(totals?|sums?|summe|gesamt|totale|totaal|mean|average|avg)\W*", re.IGNORECASE
@@ -20,7 +20,7 @@ _SUMMARY_ROWS = 4
 _SUMMED_ROWS = 4096
 
 
-def check_text_columns(grid: Grid, columns: list[int], context: Context) -> None:
+def check_text_columns(grid: Grid, columns: list[int], context: ReadContext) -> None:
     """Each of those columns has text; it may be left out only if it is not one of numbers."""
     damaged = [column for column in columns if _is_mostly_numbers(grid, column)]
     if damaged:

@@ -12,13 +12,13 @@ from importlib import import_module
 from typing import Any, BinaryIO
 from zipfile import ZipFile
 
-from algorithms.arrays import Array
-from algorithms.errors import InputError, TooLargeError
+from algorithms.core.arrays import Array
+from algorithms.core.errors import InputError, TooLargeError
 from service.readers.grid import Grid
 from service.readers.inline import grid_of_json
 from service.readers.labels import labels_in
 from service.readers.options import Limits, ReadOptions
-from service.readers.reading import Context, Reading, Source, listing, open_source, quote
+from service.readers.reading import ReadContext, Reading, Source, listing, open_source, quote
 from service.readers.roles import build_table, label_option
 
 HEAD_BYTES = 4096
@@ -77,7 +77,7 @@ def is_plain_text(raw: bytes) -> bool:
 
 def can_crash_reader(source: Source) -> bool:
     """Whether damage to this file could crash or hang its parser. A packed file may hold any."""
-    context = Context(ReadOptions(), Limits())
+    context = ReadContext(ReadOptions(), Limits())
     with open_source(source) as file, suppress(InputError), _as_input_error(context):
         return _format_of(file, context) not in ("text", "json", "npy", "npz", "idx")
     return False
@@ -87,7 +87,7 @@ def read_file(
     source: Source, options: ReadOptions, limits: Limits, labels: Source | None = None
 ) -> Reading:
     """Reads a file of any known format; `labels` is a second file with one label a row."""
-    context = Context(options, limits, has_labels=labels is not None)
+    context = ReadContext(options, limits, has_labels=labels is not None)
     if labels is not None:
         _refuse_label_option(context)
     with _opened(source, context) as grid:
@@ -100,19 +100,19 @@ def read_inline(
     data: Any, labels: Any, columns: Any, options: ReadOptions, limits: Limits
 ) -> Reading:
     """Reads the members of a JSON body, which may be anything that JSON can hold."""
-    context = Context(options, limits, read_as={"format": "json"})
+    context = ReadContext(options, limits, read_as={"format": "json"})
     if labels is not None:
         _refuse_label_option(context)
     with _as_input_error(context):
         return _finish(grid_of_json(data, labels, columns, context), context)
 
 
-def _refuse_label_option(context: Context) -> None:
+def _refuse_label_option(context: ReadContext) -> None:
     if label_option(context):
         raise InputError("Give either the labels or the label option, not both.", "/label")
 
 
-def _finish(grid: Grid, context: Context) -> Reading:
+def _finish(grid: Grid, context: ReadContext) -> Reading:
     table = build_table(grid, context)
     options = context.options
     for option in ("variable", "sheet", "header", "delimiter", "decimal"):
@@ -123,9 +123,9 @@ def _finish(grid: Grid, context: Context) -> Reading:
     return Reading(table, context.warnings, context.read_as)
 
 
-def _read_labels(source: Source, n_rows: int, context: Context) -> Array:
+def _read_labels(source: Source, n_rows: int, context: ReadContext) -> Array:
     options = ReadOptions(encoding=context.options.encoding, label="none")
-    inner = Context(options, context.limits, for_labels=True)
+    inner = ReadContext(options, context.limits, for_labels=True)
     try:
         with _opened(source, inner) as grid:
             values = labels_in(grid, n_rows, inner)
@@ -136,7 +136,7 @@ def _read_labels(source: Source, n_rows: int, context: Context) -> Array:
 
 
 @contextmanager
-def _opened(source: Source, context: Context) -> Iterator[Grid]:
+def _opened(source: Source, context: ReadContext) -> Iterator[Grid]:
     """The file's grid, which may go back to the file for as long as the context lasts."""
     with ExitStack() as stack:
         file = stack.enter_context(open_source(source))
@@ -154,7 +154,7 @@ def _opened(source: Source, context: Context) -> Iterator[Grid]:
 
 
 @contextmanager
-def _as_input_error(context: Context) -> Iterator[None]:
+def _as_input_error(context: ReadContext) -> Iterator[None]:
     """Libraries answer a damaged file with errors of every kind, Rust's panics among them."""
     try:
         yield
@@ -177,7 +177,7 @@ def _recognise(head: bytes) -> str:
     return (match and match.lastgroup) or "text"
 
 
-def _format_of(file: BinaryIO, context: Context) -> str:
+def _format_of(file: BinaryIO, context: ReadContext) -> str:
     file.seek(0)
     kind = context.read_as["format"] = _recognise(file.read(HEAD_BYTES))
     if kind == "zip":

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from algorithms.arrays import Array, Integers, Mask
-from algorithms.errors import InputError
-from algorithms.table import name_key
+from algorithms.core.arrays import Array, Integers, Mask
+from algorithms.core.errors import InputError
+from algorithms.data.table import name_key
 from service.readers.reading import listing, quote
 
 

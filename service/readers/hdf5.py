@@ -9,8 +9,8 @@ from typing import Any, BinaryIO
 import h5py
 import numpy as np
 
-from algorithms.arrays import Array
-from algorithms.errors import InputError, TooLargeError
+from algorithms.core.arrays import Array
+from algorithms.core.errors import InputError, TooLargeError
 from service.readers.arrays import (
     Variable,
     column_of,
@@ -22,7 +22,7 @@ from service.readers.arrays import (
 from service.readers.grid import Grid, find_name, from_columns, is_whole
 from service.readers.labels import LABEL_NAMES
 from service.readers.options import ReadOptions
-from service.readers.reading import Context, listing, quote
+from service.readers.reading import ReadContext, listing, quote
 from service.readers.roles import ROW_NAMES, label_option
 
 MOST_OBJECTS = 100_000
@@ -30,7 +30,7 @@ MOST_OBJECTS = 100_000
 BUILT_IN_FILTERS = {1, 2, 3, 4, 5, 6, 32000}
 
 
-def read_hdf5(file: BinaryIO, context: Context) -> Grid:
+def read_hdf5(file: BinaryIO, context: ReadContext) -> Grid:
     is_matlab = file.read(6) == b"MATLAB"
     with h5py.File(file, "r") as root:
         _refuse_links(root)
@@ -68,7 +68,7 @@ def _points_elsewhere(name: str) -> InputError:
 class _Store:
     """Reads a file's arrays, holding their total size to the limits."""
 
-    def __init__(self, root: Any, is_matlab: bool, context: Context) -> None:
+    def __init__(self, root: Any, is_matlab: bool, context: ReadContext) -> None:
         self.root = root
         self.is_matlab = is_matlab
         self.limits = context.limits
@@ -175,7 +175,7 @@ def _attribute(node: Any, name: str) -> str:
     return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
 
 
-def _read_anndata(store: _Store, context: Context) -> Grid:
+def _read_anndata(store: _Store, context: ReadContext) -> Grid:
     root, wanted = store.root, context.options.variable or "X"
     paths = [path for path in ("X", "raw/X") if path in root]
     paths += [f"{group}/{name}" for group in ("layers", "obsm") for name in root.get(group, ())]
@@ -207,7 +207,7 @@ def _read_anndata(store: _Store, context: Context) -> Grid:
     return grid
 
 
-def _take_labels(grid: Grid, context: Context) -> None:
+def _take_labels(grid: Grid, context: ReadContext) -> None:
     names = [name for name in grid.annotations if name != ROW_NAMES]
     if chosen := label_option(context):
         found = find_name(chosen, names)

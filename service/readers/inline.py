@@ -8,14 +8,14 @@ from typing import Any, BinaryIO
 import numpy as np
 import orjson
 
-from algorithms.arrays import Array
-from algorithms.errors import InputError
+from algorithms.core.arrays import Array
+from algorithms.core.errors import InputError
 from service.readers.arrays import oriented
 from service.readers.grid import Grid, text_array
 from service.readers.json_text import load_json
 from service.readers.lines import decoded_chunks
 from service.readers.notation import is_missing
-from service.readers.reading import Context, listing, quote
+from service.readers.reading import ReadContext, listing, quote
 from service.readers.roles import ROW_NAMES
 
 _NUMERIC = {int, float, type(None)}
@@ -23,7 +23,7 @@ _MEMBERS = ("data", "labels", "columns", "index", "schema")
 _JSON_LINES = re.compile(rb"\s*[\[{][^\n]*[\]}]\s*\n[\[{]")
 
 
-def read_json(file: BinaryIO, context: Context) -> Grid:
+def read_json(file: BinaryIO, context: ReadContext) -> Grid:
     raw = b"".join(decoded_chunks(file, context.options.encoding))
     if _JSON_LINES.match(raw):
         raw = b"[" + b",".join(line for line in raw.splitlines() if line.strip()) + b"]"
@@ -40,7 +40,7 @@ def read_json(file: BinaryIO, context: Context) -> Grid:
     return _from_document(document, context)
 
 
-def _from_document(document: dict[str, Any], context: Context) -> Grid:
+def _from_document(document: dict[str, Any], context: ReadContext) -> Grid:
     """Unlike the rows of a request, those of a file may have a header and columns of text."""
     data, columns, index = (document.get(name) for name in ("data", "columns", "index"))
     if not (isinstance(data, list) and data and isinstance(data[0], list)):
@@ -58,7 +58,7 @@ def _from_document(document: dict[str, Any], context: Context) -> Grid:
     return _finish(grid, document.get("labels"), context)
 
 
-def _from_named_series(document: dict[str, Any], context: Context) -> dict[str, Any]:
+def _from_named_series(document: dict[str, Any], context: ReadContext) -> dict[str, Any]:
     """From {"x": [1, 2]}, or pandas' {"x": {"0": 1, "1": 2}} and {"0": {"x": 1}, "1": …}."""
     outer, series = list(document), list(document.values())
     kinds = set(map(type, series))
@@ -88,7 +88,7 @@ def _from_named_series(document: dict[str, Any], context: Context) -> dict[str, 
     return {"data": rows, "columns": outer, "index": inner}
 
 
-def grid_of_json(data: Any, labels: Any, columns: Any, context: Context) -> Grid:
+def grid_of_json(data: Any, labels: Any, columns: Any, context: ReadContext) -> Grid:
     if not isinstance(data, list) or not data:
         raise InputError(
             f"The data is {_show(data)}. Give a list of rows, such as [[1, 2], [3, 4]].", "/data"
@@ -101,14 +101,14 @@ def grid_of_json(data: Any, labels: Any, columns: Any, context: Context) -> Grid
     return _finish(grid, labels, context)
 
 
-def _finish(grid: Grid, labels: Any, context: Context) -> Grid:
+def _finish(grid: Grid, labels: Any, context: ReadContext) -> Grid:
     grid = oriented(grid, context)
     if labels is not None:
         grid.labels = "label", _labels(labels)
     return grid
 
 
-def _check_rows(rows: list[Any], context: Context) -> None:
+def _check_rows(rows: list[Any], context: ReadContext) -> None:
     _check_all(rows, list, "a list of numbers. Give a list of rows, such as [[1], [2]]")
     width = len(rows[0])
     if len(set(map(len, rows))) > 1:
@@ -138,7 +138,7 @@ def _numbers(rows: list[Any]) -> Array:
     return np.array(rows, np.float64)
 
 
-def _from_records(records: list[Any], names: list[str] | None, context: Context) -> Grid:
+def _from_records(records: list[Any], names: list[str] | None, context: ReadContext) -> Grid:
     _check_all(records, dict, "a record like row 1. Write every row the same way")
     keys = dict.fromkeys(chain.from_iterable(records))
     if absent := [quote(name) for name in names or () if name not in keys]:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import orjson
 
-from algorithms.errors import InputError
+from algorithms.core.errors import InputError
 from service.readers.options import Limits
 
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))

@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from algorithms.arrays import Array
-from algorithms.errors import InputError
-from algorithms.table import Labels, name_key
+from algorithms.core.arrays import Array
+from algorithms.core.errors import InputError
+from algorithms.data.table import Labels, name_key
 from service.readers.grid import Grid, counts_rows, spell
-from service.readers.reading import Context, quote
+from service.readers.reading import ReadContext, quote
 
 LABEL_NAMES = ("label", "labels", "class", "target")
 
 
-def make_labels(values: Array, name: str, context: Context) -> Labels:
+def make_labels(values: Array, name: str, context: ReadContext) -> Labels:
     labels = _one_spelling_each(values, name)
     if (unlabelled := np.flatnonzero(labels.codes < 0)).size:
         context.warn(
@@ -27,7 +27,7 @@ def make_labels(values: Array, name: str, context: Context) -> Labels:
     return labels
 
 
-def _warn_of_slips(labels: Labels, context: Context) -> None:
+def _warn_of_slips(labels: Labels, context: ReadContext) -> None:
     """A class of one row may be another with a stray mark, or the end of a file cut short."""
     counts = np.bincount(labels.codes + 1, minlength=len(labels.classes) + 1)[1:].tolist()
     sizes = dict(zip(labels.classes, counts, strict=True))
@@ -81,7 +81,7 @@ def _tidy(value: Any) -> str | None:
     return unicodedata.normalize("NFKC", text).strip() or None
 
 
-def labels_in(grid: Grid, n_rows: int, context: Context) -> Array:
+def labels_in(grid: Grid, n_rows: int, context: ReadContext) -> Array:
     """The labels that a second file holds for `n_rows` rows."""
     if grid.n_rows == 1 and grid.n_columns == n_rows > 1:
         if not grid.words:
@@ -112,7 +112,7 @@ def _refuse_lone_header(values: Array, n_rows: int) -> None:
         )
 
 
-def _label_column(grid: Grid, context: Context) -> int:
+def _label_column(grid: Grid, context: ReadContext) -> int:
     if grid.n_columns == 1:
         return 0
     if grid.n_columns == 2:

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
-from algorithms.errors import InputError
+from algorithms.core.errors import InputError
 from service.readers.cells import RaggedRowError
 from service.readers.lines import split_line, unpad
 from service.readers.notation import is_missing, is_quantity
-from service.readers.numeric_names import INTEGER, Verdict, judge
+from service.readers.numeric_names import INTEGER, HeaderGuess, judge
 from service.readers.options import WHITESPACE
-from service.readers.reading import Context, quote
+from service.readers.reading import ReadContext, quote
 
 HEAD_ROWS = 30
 HEAD_CELLS = 200_000
@@ -59,7 +59,7 @@ class Line:
         return self.cells[column] if column < len(self.cells) else ""
 
 
-def find_layout(block: bytes, delimiter: str, is_top_quoted: bool, context: Context) -> Layout:
+def find_layout(block: bytes, delimiter: str, is_top_quoted: bool, context: ReadContext) -> Layout:
     """`block` is the first of the file, and has had its quotes removed."""
     comment, rows = _head(block, delimiter, context)
     if not rows:
@@ -94,7 +94,7 @@ def find_layout(block: bytes, delimiter: str, is_top_quoted: bool, context: Cont
     return Layout(width, None, first.number)
 
 
-def _names_in_comment(comment: Line, width: int, context: Context) -> list[str] | None:
+def _names_in_comment(comment: Line, width: int, context: ReadContext) -> list[str] | None:
     """numpy.savetxt writes its header as a comment, with whatever separators it was given."""
     if comment.extent == 1 and "," in comment.cells[0]:
         comment = Line(comment.number, comment.cells[0].split(","))
@@ -104,7 +104,7 @@ def _names_in_comment(comment: Line, width: int, context: Context) -> list[str] 
     return comment.cells[:width]
 
 
-def _head(block: bytes, delimiter: str, context: Context) -> tuple[Line | None, list[Line]]:
+def _head(block: bytes, delimiter: str, context: ReadContext) -> tuple[Line | None, list[Line]]:
     """The last of the comments at the top, and the first rows below them."""
     comment, kept, n_cells = None, list[tuple[int, bytes]](), 0
     for number, text in enumerate(io.BytesIO(block), 1):
@@ -174,7 +174,7 @@ def _is_title(rows: list[Line], width: int) -> bool:
     return next((other.is_all_words for other in full), False)
 
 
-def _warn_of_titles(titles: list[Line], context: Context) -> None:
+def _warn_of_titles(titles: list[Line], context: ReadContext) -> None:
     if titles:
         text = " ".join(filter(None, titles[0].cells[:20]))
         context.warn(f"{len(titles)} line(s) above the table were skipped, from {quote(text)} on.")
@@ -204,7 +204,7 @@ def _lacks_corner(header: Line, rows: list[Line], width: int) -> bool:
     return header.is_all_words and all(map(INTEGER.fullmatch, names))
 
 
-def _is_header(first: Line, below: list[Line], width: int, context: Context) -> bool:
+def _is_header(first: Line, below: list[Line], width: int, context: ReadContext) -> bool:
     if first.is_quoted:
         if first.has_number:
             _warn_of_numeric_header(first, context)
@@ -222,17 +222,17 @@ def _is_header(first: Line, below: list[Line], width: int, context: Context) -> 
     # One word in every column, such as "?", may stand for missing values.
     if not numbers and (len(words) <= 1 or len({first.cell(at) for at in words}) > 1):
         return bool(words)
-    verdict = Verdict.SAMPLE
+    verdict = HeaderGuess.SAMPLE
     if numbers:
         has_heading = bool(words) or any(
             _is_heading(first.cell(at), cells) for at, cells in columns.items() if at not in numbers
         )
         stacks = [[first.cells[at], *columns[at]] for at in numbers]
         verdict = judge(first.cells, stacks, has_heading)
-    if verdict is Verdict.HEADER:
+    if verdict is HeaderGuess.HEADER:
         _warn_of_numeric_header(first, context)
         return True
-    if words or verdict is Verdict.EITHER:
+    if words or verdict is HeaderGuess.EITHER:
         found = (
             f"has {quote(first.cell(words[0]))} in column {words[0] + 1}, above numbers"
             if words
@@ -243,7 +243,7 @@ def _is_header(first: Line, below: list[Line], width: int, context: Context) -> 
             "header=true or header=false.",
             "/header",
         )
-    if verdict is Verdict.ODD_SAMPLE:
+    if verdict is HeaderGuess.ODD_SAMPLE:
         context.warn(
             f"Line {first.number} was read as a sample, but is unlike the rows below. If it names "
             "the columns, set header=true."
@@ -251,7 +251,7 @@ def _is_header(first: Line, below: list[Line], width: int, context: Context) -> 
     return False
 
 
-def _warn_of_numeric_header(line: Line, context: Context) -> None:
+def _warn_of_numeric_header(line: Line, context: ReadContext) -> None:
     context.warn(
         f"Line {line.number} was taken as the header, although it has numbers. If it is a sample, "
         "set header=false."

@@ -8,7 +8,7 @@ from typing import BinaryIO
 import numpy as np
 import webencodings
 
-from algorithms.errors import InputError
+from algorithms.core.errors import InputError
 from service.readers.options import WHITESPACE
 from service.readers.reading import quote
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from algorithms.errors import InputError
+from algorithms.core.errors import InputError
 from service.readers.grid import Grid
-from service.readers.reading import Context, listing, quote
+from service.readers.reading import ReadContext, listing, quote
 
 MISSING = frozenset(
     {"", "na", "n/a", "nan", "-nan", "null", "<na>", "#na", "#n/a", "#div/0!", "#value!", "#ref!"}
@@ -86,7 +86,7 @@ def guess_decimal(cells: Iterable[str], delimiter: str) -> str:
     return "," if votes[","] > votes["."] else "."
 
 
-def read_spelled_numbers(grid: Grid, decimal: str, context: Context) -> None:
+def read_spelled_numbers(grid: Grid, decimal: str, context: ReadContext) -> None:
     """Turns words such as `1,234.5` and `−2` into numbers, in columns that have no other text."""
     for column, words in list(grid.words.items()):
         distinct = [word for word in dict.fromkeys(words.tolist()) if word is not None]
@@ -114,7 +114,7 @@ def read_spelled_numbers(grid: Grid, decimal: str, context: Context) -> None:
             del grid.words[column]
 
 
-def read_truth_values(grid: Grid, columns: Iterable[int], context: Context) -> None:
+def read_truth_values(grid: Grid, columns: Iterable[int], context: ReadContext) -> None:
     """Turns those of the columns that hold only true and false into 1 and 0."""
     turned = []
     for column in sorted(columns):

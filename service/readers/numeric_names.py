@@ -12,14 +12,14 @@ INTEGER = re.compile(r"-?\d{1,15}", re.ASCII)
 ENOUGH_ROWS = 5
 
 
-class Verdict(Enum):
+class HeaderGuess(Enum):
     HEADER = auto()
     EITHER = auto()
     ODD_SAMPLE = auto()
     SAMPLE = auto()
 
 
-def judge(row: list[str], columns: list[list[str]], has_heading: bool) -> Verdict:
+def judge(row: list[str], columns: list[list[str]], has_heading: bool) -> HeaderGuess:
     """Judges the first row.
 
     `columns` holds some of its numbers, each followed by the cells below it. `has_heading` says
@@ -27,7 +27,7 @@ def judge(row: list[str], columns: list[list[str]], has_heading: bool) -> Verdic
     """
     tops = [_value(column[0]) for column in columns]
     if None in tops or not _is_monotonic([top or 0.0 for top in tops]):
-        return Verdict.SAMPLE
+        return HeaderGuess.SAMPLE
     first = [cell for cell in row if is_number(cell)]
     below = [cell for column in columns for cell in column[1:] if _value(cell) is not None]
     if all(map(INTEGER.fullmatch, first)):
@@ -36,36 +36,36 @@ def judge(row: list[str], columns: list[list[str]], has_heading: bool) -> Verdic
             return verdict
     values = [_value(cell) or 0.0 for cell in first]
     if len(columns) < 3 or not _is_monotonic(values):
-        return Verdict.SAMPLE
+        return HeaderGuess.SAMPLE
     numbers = [list(map(_value, column)) for column in columns]
     top, *rows = ([value or 0.0 for value in each] for each in zip(*numbers, strict=True))
     is_outside = 2 * sum(map(_is_outside, numbers)) > len(numbers)
     is_scale = _is_even(values) and len(rows) > 1 and not any(_is_like(each, top) for each in rows)
     is_rounder = len(rows) >= ENOUGH_ROWS and _is_rounder(first, below)
     if is_scale + is_outside + has_heading >= 2:
-        return Verdict.HEADER
+        return HeaderGuess.HEADER
     if is_outside or (is_scale and (is_rounder or len(values) >= 8)):
-        return Verdict.EITHER
-    return Verdict.ODD_SAMPLE if is_scale and len(rows) >= ENOUGH_ROWS else Verdict.SAMPLE
+        return HeaderGuess.EITHER
+    return HeaderGuess.ODD_SAMPLE if is_scale and len(rows) >= ENOUGH_ROWS else HeaderGuess.SAMPLE
 
 
-def _judge_integers(values: list[int], below: list[str], has_heading: bool) -> Verdict | None:
+def _judge_integers(values: list[int], below: list[str], has_heading: bool) -> HeaderGuess | None:
     """Knows pandas' 0, 1, 2, … and years."""
     over_fractions = not all(map(INTEGER.fullmatch, below))
     several = len(values) > 1
     if values == list(range(len(values))):
         if has_heading or (several and over_fractions) or len(values) >= 16:
-            return Verdict.HEADER
+            return HeaderGuess.HEADER
         is_odd = len(below) >= ENOUGH_ROWS and not any(map(INTEGER.fullmatch, below))
-        return Verdict.EITHER if several or is_odd else None
+        return HeaderGuess.EITHER if several or is_odd else None
     if _is_monotonic(values) and all(1800 <= value <= 2200 for value in values):
         if all(INTEGER.fullmatch(cell) and len(cell) == 4 for cell in below):
-            return Verdict.EITHER if has_heading else Verdict.SAMPLE
+            return HeaderGuess.EITHER if has_heading else HeaderGuess.SAMPLE
         if has_heading or (several and over_fractions):
-            return Verdict.HEADER
-        return Verdict.EITHER if several else None
+            return HeaderGuess.HEADER
+        return HeaderGuess.EITHER if several else None
     if several and has_heading and values == list(range(1, len(values) + 1)):
-        return Verdict.HEADER if over_fractions else Verdict.EITHER
+        return HeaderGuess.HEADER if over_fractions else HeaderGuess.EITHER
     return None
 
 

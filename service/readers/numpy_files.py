@@ -9,22 +9,22 @@ from zipfile import ZipFile
 import numpy as np
 from numpy.lib import format as npy
 
-from algorithms.arrays import Array
-from algorithms.errors import InputError
+from algorithms.core.arrays import Array
+from algorithms.core.errors import InputError
 from service.readers.arrays import Variable, compressed, grid_of, read_variables
 from service.readers.grid import Grid
 from service.readers.options import Limits
-from service.readers.reading import Context, size_of
+from service.readers.reading import ReadContext, size_of
 
 IDX_TYPES = {8: "u1", 9: "i1", 11: ">i2", 12: ">i4", 13: ">f4", 14: ">f8"}
 _SPARSE_PARTS = {"format", "shape", "data", "indices", "indptr", "row", "col", "coords", "offsets"}
 
 
-def read_npy(file: BinaryIO, context: Context) -> Grid:
+def read_npy(file: BinaryIO, context: ReadContext) -> Grid:
     return grid_of(_load(file, size_of(file), context.limits), context)
 
 
-def read_npz(file: BinaryIO, context: Context) -> Grid:
+def read_npz(file: BinaryIO, context: ReadContext) -> Grid:
     with ZipFile(file) as archive:
         variables = {}
         for member in archive.namelist():
@@ -42,7 +42,7 @@ def read_npz(file: BinaryIO, context: Context) -> Grid:
         return read_variables(list(variables.values()), context)
 
 
-def read_idx(file: BinaryIO, context: Context) -> Grid:
+def read_idx(file: BinaryIO, context: ReadContext) -> Grid:
     size = size_of(file)
     _, _, code, n_axes = file.read(4)
     shape = struct.unpack(f">{n_axes}I", file.read(4 * n_axes))

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import webencodings
 from pydantic import BaseModel, Field, field_validator
 
-from algorithms.errors import TooLargeError
+from algorithms.core.errors import TooLargeError
 
 WHITESPACE = " "
 DELIMITER_NAMES = {

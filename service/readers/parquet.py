@@ -8,12 +8,12 @@ import numpy as np
 import orjson
 import polars as pl
 
-from algorithms.arrays import Array
-from algorithms.errors import InputError
+from algorithms.core.arrays import Array
+from algorithms.core.errors import InputError
 from service.readers.arrays import oriented
 from service.readers.grid import Grid, from_columns, text_array
 from service.readers.options import Limits
-from service.readers.reading import Context, quote
+from service.readers.reading import ReadContext, quote
 from service.readers.thrift import read_struct
 
 _UNNAMED = "__index_level_"
@@ -21,7 +21,7 @@ _UNNAMED = "__index_level_"
 _ROW_GROUPS, _CHUNKS, _N_ROWS, _CHUNK_METADATA, _N_VALUES, _UNPACKED_BYTES = 4, 1, 3, 3, 5, 6
 
 
-def read_parquet(file: BinaryIO, context: Context) -> Grid:
+def read_parquet(file: BinaryIO, context: ReadContext) -> Grid:
     content = file.read()
     _check_declared_size(content, context.limits)
     frame = pl.read_parquet(content)

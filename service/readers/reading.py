@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
-from algorithms.table import Table
+from algorithms.data.table import Table
 from service.readers.options import Limits, ReadOptions
 
 Source: TypeAlias = Path | bytes
@@ -22,7 +22,7 @@ class Reading:
 
 
 @dataclass
-class Context:
+class ReadContext:
     """What a format's reader is told, and where it notes what it decided."""
 
     options: ReadOptions

@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from algorithms.arrays import Array
-from algorithms.errors import InputError
-from algorithms.table import Table, name_key
-from algorithms.threads import split
+from algorithms.core.arrays import Array
+from algorithms.core.errors import InputError
+from algorithms.core.threads import split
+from algorithms.data.table import Table, name_key
 from service.readers.damage import check_text_columns, check_totals
 from service.readers.grid import Grid, counts_rows, find_name, is_whole, spell, text_array
 from service.readers.labels import LABEL_NAMES, make_labels
 from service.readers.notation import read_truth_values
-from service.readers.reading import Context, listing, quote
+from service.readers.reading import ReadContext, listing, quote
 from service.readers.suspicions import ID_NAME, warn_of_suspects
 
 ROW_NAMES = "row_names"
@@ -24,13 +24,13 @@ _MOVED_CELLS = 1 << 15
 _INDEX_NAME = re.compile(r"|unnamed: 0(\.\d)?|\.\.\.1|rownames|row\.names|__index_level_0__")
 
 
-def label_option(context: Context) -> str | None:
+def label_option(context: ReadContext) -> str | None:
     """The column or variable that the caller chose as labels."""
     label = context.options.label
     return None if label is None or name_key(label) == "none" else label
 
 
-def build_table(grid: Grid, context: Context) -> Table:
+def build_table(grid: Grid, context: ReadContext) -> Table:
     """`grid` is the right way up already, and is used up."""
     if not grid.n_rows or not grid.n_columns:
         raise InputError("There are no rows of data. Give one row of numbers for each sample.")
@@ -73,6 +73,7 @@ def build_table(grid: Grid, context: Context) -> Table:
         annotations=annotations,
         row_names=grid.row_names if index is None else names[index],
         image_shape=grid.image_shape if whole else None,
+        copy=False,
     )
 
 
@@ -130,7 +131,7 @@ def _dropped(grid: Grid, drop: str | None) -> set[int]:
 
 
 def _index_column(
-    grid: Grid, keys: list[str], taken: set[int | None], context: Context
+    grid: Grid, keys: list[str], taken: set[int | None], context: ReadContext
 ) -> int | None:
     if grid.row_names or grid.n_columns < 2:
         return None
@@ -162,7 +163,9 @@ def _index_column(
     return None
 
 
-def _further_indices(grid: Grid, keys: list[str], aside: set[int], context: Context) -> list[int]:
+def _further_indices(
+    grid: Grid, keys: list[str], aside: set[int], context: ReadContext
+) -> list[int]:
     """The other levels of an index, and the indices of a table that was saved more than once."""
     found = []
     for column, key in enumerate(keys[: max(grid.n_index_columns, _INDEX_LEVELS)]):
@@ -177,7 +180,7 @@ def _further_indices(grid: Grid, keys: list[str], aside: set[int], context: Cont
     return found
 
 
-def _warn_of_text(grid: Grid, text: list[int], labelled: bool, context: Context) -> None:
+def _warn_of_text(grid: Grid, text: list[int], labelled: bool, context: ReadContext) -> None:
     if text:
         remedy = " To take class labels from one, set the label option."
         context.warn(
@@ -195,7 +198,7 @@ def _all_differ(values: Array) -> bool:
 
 
 def _guess_label(
-    grid: Grid, keys: list[str], taken: set[int | None], context: Context
+    grid: Grid, keys: list[str], taken: set[int | None], context: ReadContext
 ) -> int | None:
     named = [
         column
@@ -224,7 +227,7 @@ def _guess_label(
 
 
 def _unique_names(
-    grid: Grid, aside: Iterable[int], index: int | None, context: Context
+    grid: Grid, aside: Iterable[int], index: int | None, context: ReadContext
 ) -> dict[int, str]:
     columns = range(grid.n_columns) if grid.names else sorted(aside)
     used = set(grid.annotations)

@@ -14,13 +14,13 @@ import scipy.sparse
 from service.readers.arrays import Variable, grid_of, read_variables
 from service.readers.grid import Grid
 from service.readers.options import Limits
-from service.readers.reading import Context
+from service.readers.reading import ReadContext
 
 _NOT_NUMERIC = {"char", "cell", "struct", "object", "function", "opaque", "unknown"}
 _COMPRESSED = 15
 
 
-def read_matrix_market(file: BinaryIO, context: Context) -> Grid:
+def read_matrix_market(file: BinaryIO, context: ReadContext) -> Grid:
     # SciPy's parser reads past the end of a last line that has no line end.
     text = file.read() + b"\n"
     if b"\0" in text:
@@ -52,7 +52,7 @@ def _check_entries(text: bytes) -> None:
         raise ValueError(f"line {line} has {stray[:1].decode('latin-1')!r} in a number")
 
 
-def read_mat(file: BinaryIO, context: Context) -> Grid:
+def read_mat(file: BinaryIO, context: ReadContext) -> Grid:
     _check_unpacked_size(file, context.limits)
     variables: list[Variable] = []
     for name, shape, kind in scipy.io.whosmat(file):

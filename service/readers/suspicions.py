@@ -4,11 +4,11 @@ import re
 
 import numpy as np
 
-from algorithms.arrays import Array
-from algorithms.table import name_key
+from algorithms.core.arrays import Array
+from algorithms.data.table import name_key
 from service.readers.grid import Grid, counts_rows, is_whole
 from service.readers.labels import LABEL_NAMES
-from service.readers.reading import Context
+from service.readers.reading import ReadContext
 
 ID_NAME = re.compile(
     r"(?i:(.*[\W_])?(id|index|idx)|row(id)?|no\.?|nr\.?|#|obs|sample|case)|.*[a-z](Id|ID)"
@@ -17,7 +17,7 @@ _CLASS_NAMES = (*LABEL_NAMES, "cluster", "group", "category", "species", "digit"
 
 
 def warn_of_suspects(
-    grid: Grid, keys: list[str], features: Array, labelled: bool, context: Context
+    grid: Grid, keys: list[str], features: Array, labelled: bool, context: ReadContext
 ) -> None:
     n_rows, n_columns = grid.n_rows, len(features)
     unsure = context.options.transpose is None and not grid.image_shape and not labelled

@@ -9,8 +9,8 @@ from typing import BinaryIO
 
 import numpy as np
 
-from algorithms.arrays import Array
-from algorithms.errors import InputError
+from algorithms.core.arrays import Array
+from algorithms.core.errors import InputError
 from service.readers.arrays import oriented
 from service.readers.assembly import Assembly, in_parallel
 from service.readers.cells import Block, RaggedRowError, Rows
@@ -27,7 +27,7 @@ from service.readers.lines import (
 )
 from service.readers.notation import guess_decimal, read_spelled_numbers
 from service.readers.options import WHITESPACE
-from service.readers.reading import Context, size_of
+from service.readers.reading import ReadContext, size_of
 
 DECIMAL_SAMPLE_BYTES = 1 << 16
 _OCTAVE_VARIABLE = re.compile(rb"\n# name: (\w+)\n# type: ")
@@ -41,7 +41,7 @@ class Dialect:
     layout: Layout
 
 
-def read_text(file: BinaryIO, context: Context) -> Grid:
+def read_text(file: BinaryIO, context: ReadContext) -> Grid:
     options = context.options
     size = size_of(file)
     raw = raw_blocks(file, options.encoding)
@@ -70,7 +70,7 @@ def read_text(file: BinaryIO, context: Context) -> Grid:
     return oriented(grid, context)
 
 
-def _guess(head: bytes, context: Context) -> str:
+def _guess(head: bytes, context: ReadContext) -> str:
     # A label may have spaces in it, so only a file of one line is cut at them.
     keep_spaces = context.for_labels and b"\n" in head.strip()
     candidates = CANDIDATES[:-1] if keep_spaces else CANDIDATES
@@ -99,7 +99,7 @@ def _guess_decimal(block: bytes, delimiter: str) -> str:
 
 
 def _read_blocks(
-    blocks: Iterator[bytes], n_blocks: float, dialect: Dialect, context: Context
+    blocks: Iterator[bytes], n_blocks: float, dialect: Dialect, context: ReadContext
 ) -> Grid:
     """`n_blocks` is a guess."""
     width = dialect.layout.width

@@ -9,16 +9,16 @@ from zipfile import ZipFile
 import fastexcel
 import polars as pl
 
-from algorithms.errors import InputError
+from algorithms.core.errors import InputError
 from service.readers.grid import Grid, find_name
 from service.readers.options import Limits
-from service.readers.reading import Context, listing, quote
+from service.readers.reading import ReadContext, listing, quote
 from service.readers.text import read_text
 
 _REFERENCE = re.compile(rb"""\sr=["']([A-Za-z]{0,7})(\d{1,10})["']""")
 
 
-def read_workbook(file: BinaryIO, context: Context) -> Grid:
+def read_workbook(file: BinaryIO, context: ReadContext) -> Grid:
     _check_extent(file, context.limits)
     file.seek(0)
     book = fastexcel.read_excel(file.read())
@@ -45,7 +45,7 @@ def _spell(text: pl.Series, numbers: pl.Series, decimal: str) -> pl.Series:
     return spelled.zip_with(parsed.is_not_null() & numbers.is_not_null() & ~is_exact, text)
 
 
-def _choose_sheet(book: fastexcel.ExcelReader, context: Context) -> str:
+def _choose_sheet(book: fastexcel.ExcelReader, context: ReadContext) -> str:
     names = book.sheet_names
     if wanted := context.options.sheet:
         found = find_name(wanted, names, len(names))

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from algorithms import METHODS, fit
-from service.replies import Identity
+from service.http.replies import Identity
 from tests.servers import ENDLESS, WAIT, problem, until
 
 ROWS = np.random.default_rng(0).normal(size=(30, 4))

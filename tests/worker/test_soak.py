@@ -69,7 +69,7 @@ def kill_one(cluster, victim, chance):
     worker = chance.choice(cluster.workers)
     if victim == "pool":
         with suppress(psutil.NoSuchProcess, IndexError):
-            chance.choice(worker.descendants("worker.pool")).kill()
+            chance.choice(worker.descendants("worker.runtime.pool")).kill()
         return
     program = {"worker": worker, "api": cluster.api, "redis": cluster.redis}[victim]
     program.stop(signal.SIGKILL)

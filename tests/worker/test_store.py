@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
-from algorithms.context import Progress
+from algorithms.core.context import Progress
 from tests.servers import LOWDIM, lowdim, problem, until
 from tests.worker.cluster import Cluster
 from worker.contents import stream_field
-from worker.doorbell import Doorbell
+from worker.runtime.doorbell import Doorbell
 from worker.settings import Settings
 from worker.store.connection import FORMAT_VERSION
 from worker.store.errors import FullError

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import orjson
 
-from algorithms.arrays import Array
-from algorithms.table import narrowest
+from algorithms.core.arrays import Array
+from algorithms.data.table import narrowest
 from worker.store.connection import Connection, key
 from worker.store.errors import NotFoundError
 

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel
 
-from algorithms.context import Progress
+from algorithms.core.context import Progress
 from worker.problem import Problem
 from worker.settings import Settings
 from worker.store.blobs import Staged
@@ -92,9 +92,9 @@ class Leases:
         )
         return bool(accepted)
 
-    def tend(self, worker: str, live: Collection[int]) -> list[Slot]:
+    def renew_leases(self, worker: str, live: Collection[int]) -> list[Slot]:
         slots = self._run(
-            "tend",
+            "renew_leases",
             worker=worker,
             live=[str(pid) for pid in live],
             time_limit=self._time_limit * 1000,
@@ -102,13 +102,15 @@ class Leases:
         )
         return [Slot(int(pid), content.decode(), bool(stop)) for pid, content, stop in slots]
 
-    def doom(self, worker: str, slot: Slot) -> bool:
+    def mark_for_kill(self, worker: str, slot: Slot) -> bool:
         """Whether the process is still on that job, and may now be killed."""
-        return bool(self._run("doom", worker=worker, pid=str(slot.pid), slot=slot.content)[0])
+        return bool(
+            self._run("mark_for_kill", worker=worker, pid=str(slot.pid), slot=slot.content)[0]
+        )
 
-    def bury(self, worker: str, pid: int) -> list[str]:
+    def release_dead_slot(self, worker: str, pid: int) -> list[str]:
         """Free the slot of a dead process. Returns the job that lost an attempt, if any."""
-        return [job.decode() for job in self._run("bury", worker=worker, pid=str(pid))]
+        return [job.decode() for job in self._run("release_dead_slot", worker=worker, pid=str(pid))]
 
     def retire(self, worker: str) -> None:
         """Hand a worker's jobs back at no cost to them, and let it claim no more."""

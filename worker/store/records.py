@@ -9,7 +9,7 @@ from typing import Annotated, Any, ClassVar, Literal, TypeAlias
 from pydantic import BaseModel, BeforeValidator, Json
 from pydantic_core import to_json
 
-from algorithms.context import Progress
+from algorithms.core.context import Progress
 from algorithms.spec import Operation
 from worker.problem import Problem
 from worker.store.blobs import Entry

@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 import pydantic_core
 from pydantic import TypeAdapter
 
+from algorithms.data.table import Summary
 from algorithms.spec import Spec
-from algorithms.table import Summary
 from worker.settings import Settings
 from worker.store.blobs import Blobs, Staged
 from worker.store.connection import Connection, key

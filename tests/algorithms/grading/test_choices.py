@@ -5,8 +5,8 @@ import pytest
 import scipy.linalg
 
 import algorithms
-from algorithms.grading import kernel
-from algorithms.nonlinear import kernel_pca
+from algorithms.grading.graders import kernel
+from algorithms.methods.linear import kernel_pca
 from tests.algorithms.grading import students as s
 from tests.algorithms.grading.data import load
 

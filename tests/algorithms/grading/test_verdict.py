@@ -345,7 +345,7 @@ def test_a_projection_shrunk_to_nothing_fails():
 
 
 def test_the_graders_mixture_has_the_methods_floor():
-    from algorithms.clustering.mixture import FLOOR
+    from algorithms.methods.clustering.mixture import FLOOR
 
     assert VARIANCE_FLOOR == FLOOR
 

@@ -3,9 +3,10 @@ import pytest
 from sklearn.datasets import make_blobs
 
 from algorithms import Table
-from algorithms.criteria import ERROR_KNEE, NEIGHBORHOOD_KNEE
+from algorithms.core.validation import parse
+from algorithms.methods.criteria import ERROR_KNEE, NEIGHBORHOOD_KNEE
 from algorithms.run import Inputs, Trial, run
-from algorithms.spec import SweepSpec, parse
+from algorithms.spec import SweepSpec
 
 
 def sweep(method, rows, **over):

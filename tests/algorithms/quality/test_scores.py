@@ -10,8 +10,8 @@ from sklearn.datasets import load_iris
 from sklearn.manifold import trustworthiness
 
 from algorithms import fit
-from algorithms.context import Context
-from algorithms.matrix import Matrix
+from algorithms.core.context import Context
+from algorithms.data.matrix import Matrix
 from algorithms.quality import distances
 from algorithms.quality.neighborhoods import embedding_scores, neighborhood_preservation
 from algorithms.quality.partitions import accuracy, adjusted_rand, silhouette

@@ -6,11 +6,11 @@ import numpy as np
 from matplotlib.figure import Figure
 
 import algorithms
-from algorithms.errors import InputError
+from algorithms.core.errors import InputError
+from algorithms.data.table import Table
 from algorithms.results import Finished
 from algorithms.run import Inputs, Trial, run
 from algorithms.spec import ReconstructSpec, SweepSpec, TransformSpec
-from algorithms.table import Table
 from service.plots import PlotOptions, draw
 from service.plots.subject import Subject
 

@@ -12,7 +12,7 @@ import zipfile
 
 import numpy as np
 
-from algorithms.errors import InputError
+from algorithms.core.errors import InputError
 from service.readers import Limits
 from tests.service.readers.support import read, written
 from tests.service.readers.test_formats import FILES, archive

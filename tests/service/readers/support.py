@@ -5,7 +5,7 @@ import io
 import numpy as np
 import pytest
 
-from algorithms.errors import InputError
+from algorithms.core.errors import InputError
 from service.readers import Limits, ReadOptions, read_file
 
 MATRIX = np.array([[5.1, 3.5, -1.25], [4.9, 3.0, 0.002], [6.3, 2.75, 1400.5], [5.8, 2.7, 5.1]])

@@ -13,7 +13,7 @@ import scipy.io
 import xlsxwriter
 from scipy import sparse
 
-from algorithms.errors import TooLargeError
+from algorithms.core.errors import TooLargeError
 from service.readers import Limits, ReadOptions, is_plain_text, read_file
 from tests.service.readers.support import (
     MATRIX,

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from algorithms.errors import InputError
+from algorithms.core.errors import InputError
 from service.readers import Limits
 from tests.service.readers.support import read
 from tests.service.readers.test_formats import CSV, FILES, IMAGES, idx

@@ -1,7 +1,7 @@
 import pytest
 from pydantic import ValidationError
 
-from algorithms.errors import InputError
+from algorithms.core.errors import InputError
 from service.readers import Limits, ReadOptions, load_json, read_inline
 
 

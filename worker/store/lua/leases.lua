@@ -24,7 +24,7 @@ end
 
 function scripts.claim()
   local slots = slots_of(given.worker)
-  if call('HEXISTS', WORKERS, given.worker) == 0 or call('HGET', slots, given.pid) == DOOMED then
+  if call('HEXISTS', WORKERS, given.worker) == 0 or call('HGET', slots, given.pid) == MARKED_FOR_KILL then
     return {'ok'}
   end
   -- The process is idle, so a job in its slot is one whose claim's reply never arrived.
@@ -63,13 +63,13 @@ function scripts.commit()
   finish(id, given.status)
   -- So that the claim that follows, if it finds no job, writes nothing and needs no fsync.
   local slots, pid = slots_of(get(id, 'worker')), get(id, 'pid')
-  if call('HGET', slots, pid) ~= DOOMED then call('HDEL', slots, pid) end
+  if call('HGET', slots, pid) ~= MARKED_FOR_KILL then call('HDEL', slots, pid) end
   return {'ok', 1}
 end
 
 -- Renews the leases of a worker's live processes, and ends jobs past the time limit. Answers with
 -- each slot's pid, content and whether its process should stop. Mostly it writes nothing.
-function scripts.tend()
+function scripts.renew_leases()
   local answer, live = {'ok'}, {}
   for _, pid in ipairs(given.live) do live[pid] = true end
   for pid, slot in pairs(entries(slots_of(given.worker))) do
@@ -86,13 +86,13 @@ function scripts.tend()
 end
 
 -- Once this answers 1 the process can claim nothing more, so killing it harms no other job.
-function scripts.doom()
+function scripts.mark_for_kill()
   if call('HGET', slots_of(given.worker), given.pid) ~= given.slot then return {'ok', 0} end
-  call('HSET', slots_of(given.worker), given.pid, DOOMED)
+  call('HSET', slots_of(given.worker), given.pid, MARKED_FOR_KILL)
   return {'ok', 1}
 end
 
-function scripts.bury()
+function scripts.release_dead_slot()
   return {'ok', free_slot(given.worker, given.pid, true) or nil}
 end
 

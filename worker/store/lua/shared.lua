@@ -179,8 +179,8 @@ local function unlist(id)
   free_if_unheld(id)
 end
 
--- Each pool process that has a job has a slot: "<job> <token>", or DOOMED once it is to be killed.
-local DOOMED = 'doomed'
+-- Each pool process that has a job has a slot: "<job> <token>", or MARKED_FOR_KILL once it is to be killed.
+local MARKED_FOR_KILL = 'doomed'
 
 local function current_job(slot)
   local id, token = unpack(words(slot))

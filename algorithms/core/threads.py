@@ -1,0 +1,152 @@
+"""Parallel work whose bytes do not depend on the number of threads.
+
+BLAS always runs on one thread. Work is cut into blocks by shape alone, the blocks are shared among
+Python threads (NumPy and our kernels release the GIL), and results are combined in block order.
+"""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
+from functools import cache, reduce
+from numbers import Integral
+from operator import iadd
+from pathlib import Path
+from typing import Any, TypeVar
+
+import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that the controller finds it)
+from threadpoolctl import ThreadpoolController
+
+from algorithms.core.errors import InputError
+from algorithms.core.memory import keep_freed_blocks
+
+Block = TypeVar("Block")
+Value = TypeVar("Value")
+
+# One by default, so that a block that maps blocks of its own runs them in place.
+_thread_count: ContextVar[int] = ContextVar("thread_count", default=1)
+
+
+@cache
+def available_cores() -> int:
+    """The cores this process may use, counting a container's CPU quota."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    with suppress(OSError, ValueError):  # no cgroup, or a quota of "max"
+        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
+        return max(1, min(cores or 1, round(quota / period)))
+    return cores or 1
+
+
+class _BlasLimit:
+    """Holds BLAS to one thread while any run lasts. The setting belongs to the whole process."""
+
+    def __init__(self) -> None:
+        self._lock, self._runs, self._restore = threading.Lock(), 0, ExitStack()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._runs:
+                self._restore.enter_context(_blas().limit(limits=1, user_api="blas"))
+            self._runs += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._runs -= 1
+            if not self._runs:
+                self._restore.close()
+
+
+_one_blas_thread = _BlasLimit()
+
+
+@contextmanager
+def using_threads(count: int | None = None) -> Iterator[None]:
+    """Share blocks among `count` threads (by default, all cores) and hold BLAS to one."""
+    if count is not None and (not isinstance(count, Integral) or count < 0):
+        raise InputError(
+            f"threads is {count!r}; give a positive whole number, or None for all cores."
+        )
+    keep_freed_blocks()
+    token = _thread_count.set(int(count or available_cores()))
+    try:
+        with _one_blas_thread:
+            yield
+    finally:
+        _thread_count.reset(token)
+
+
+def thread_count() -> int:
+    return _thread_count.get()
+
+
+def split(length: int, size: int) -> list[slice]:
+    """Cut `range(length)` into the fewest nearly equal slices of at most `size`."""
+    return _cut(length, -(-length // max(1, size)))
+
+
+def even_split(length: int, size: int) -> list[slice]:
+    """Ranges of at most `size`, in a number that 2, 4 or 8 threads can share evenly."""
+    count = max(1, -(-length // size))
+    count += -count % min(8, 1 << (count - 1).bit_length())
+    return _cut(length, min(count, length))
+
+
+def _cut(length: int, count: int) -> list[slice]:
+    count = max(1, count)
+    return [slice(length * i // count, length * (i + 1) // count) for i in range(count)]
+
+
+def map_blocks(work: Callable[[Block], Value], blocks: Sequence[Block]) -> list[Value]:
+    """`[work(block) for block in blocks]`, in parallel."""
+    helpers = min(thread_count(), len(blocks)) - 1
+    if helpers < 1:
+        return [work(block) for block in blocks]
+    results: list[Any] = [None] * len(blocks)
+    waiting = deque(enumerate(blocks))
+
+    def drain() -> None:
+        try:
+            while True:
+                try:
+                    index, block = waiting.popleft()
+                except IndexError:
+                    return
+                results[index] = work(block)
+        finally:
+            waiting.clear()  # after an error, the other threads stop too
+
+    pool = _pool(thread_count() - 1)
+    futures: list[Future[None]] = [pool.submit(drain) for _ in range(helpers)]
+    token = _thread_count.set(1)
+    try:
+        drain()
+    finally:
+        _thread_count.reset(token)
+        started = [future for future in futures if not future.cancel()]
+        wait(started)
+    for future in started:
+        future.result()
+    return results
+
+
+def sum_blocks(work: Callable[[Block], Any], blocks: Sequence[Block]) -> Any:
+    """The sum of `work` over the blocks, in their order, holding only a few terms at a time."""
+    size = 4 * thread_count()
+    waves = [blocks[start : start + size] for start in range(0, len(blocks), size)]
+    return reduce(iadd, (term for wave in waves for term in map_blocks(work, wave)))
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+@cache
+def _pool(size: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(size, thread_name_prefix="lowdim")
+
+
+os.register_at_fork(after_in_child=_pool.cache_clear)  # threads do not survive a fork

@@ -1,0 +1,1 @@
+"""The inputs: tables, their matrices and their summaries."""

@@ -1,0 +1,261 @@
+"""The one input of every method: a matrix with what is known about its rows and columns."""
+
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+from pydantic import BaseModel
+
+from algorithms.core.arrays import Array, Integers, Mask
+from algorithms.core.errors import InputError
+from algorithms.core.threads import split
+from algorithms.data.matrix import BLOCK_CELLS, Matrix
+
+Label: TypeAlias = str | int | float
+
+# Beyond these, sums of squares leave the range of float64.
+LARGEST_VALUE = 1e100
+SMALLEST_SCALE = 1e-100
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """Each row's class, as an index into the sorted `classes`; -1 for a row without one."""
+
+    classes: list[Label]
+    codes: Integers
+    name: str = "label"
+
+    @classmethod
+    def of(cls, values: Any, name: str = "label") -> "Labels":
+        """From one label a row, where None and NaN mean no label."""
+        listed = values.tolist() if hasattr(values, "tolist") else list(values)
+        distinct = {value for value in set(listed) if value is not None and value == value}
+        ordered = sorted(distinct, key=lambda value: (isinstance(value, str), value))
+        code_of = {value: code for code, value in enumerate(ordered)}
+        codes = np.fromiter((code_of.get(value, -1) for value in listed), np.int32, len(listed))
+        whole = all(isinstance(value, float) and value.is_integer() for value in ordered)
+        return cls([int(value) for value in ordered] if whole else ordered, codes, name)
+
+    def take(self, rows: slice | Integers) -> "Labels":
+        """The labels of those rows, without the classes that none of them has."""
+        codes = self.codes[rows]
+        present = np.unique(codes[codes >= 0])
+        renumbered = np.where(codes < 0, -1, np.searchsorted(present, codes)).astype(np.int32)
+        return Labels([self.classes[code] for code in present], renumbered, self.name)
+
+    def values(self) -> list[Label | None]:
+        lookup = [*self.classes, None]
+        return [lookup[code] for code in self.codes.tolist()]
+
+
+class Summary(BaseModel, frozen=True):
+    """What planning a job needs to know of a table, so that it need not load one."""
+
+    n_rows: int
+    n_columns: int
+    columns: list[str] | None = None
+    n_stored: int | None = None
+    """The non-zeros of a sparse matrix; None for a dense one."""
+    n_classes: int | None = None
+    """None without labels."""
+    n_missing: int = 0
+    n_incomplete_rows: int = 0
+    first_missing: tuple[str, ...] = ()
+    """Where the first few missing values are, in words."""
+
+    def column_names(self) -> list[str]:
+        """The given names, or x1, x2, … where there are none."""
+        return self.columns or [f"x{number}" for number in range(1, self.n_columns + 1)]
+
+    @property
+    def n_cells(self) -> int:
+        """How many numbers one pass over the matrix reads."""
+        return self.n_rows * self.n_columns if self.n_stored is None else self.n_stored
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Rows are samples, and NaN is a missing value. Build one with `Table.of`."""
+
+    matrix: Matrix
+    columns: list[str] | None = None
+    """None where the source gave the columns no names."""
+    labels: Labels | None = None
+    annotations: Mapping[str, Array] = field(default_factory=dict)
+    """Columns kept beside the matrix: numbers, or object arrays of text and None."""
+    row_names: str | None = None
+    """Which of the annotations names the rows."""
+    image_shape: tuple[int, ...] | None = None
+
+    @classmethod
+    def of(
+        cls,
+        values: Any,
+        *,
+        columns: Sequence[str] | None = None,
+        labels: Any = None,
+        annotations: Mapping[str, Array] | None = None,
+        row_names: str | None = None,
+        image_shape: tuple[int, ...] | None = None,
+        copy: bool = True,
+    ) -> "Table":
+        """Check a 2-D array-like or SciPy sparse matrix, and hold it in the narrowest type."""
+        held = _sparse(values) if hasattr(values, "tocsr") else _dense(values)
+        matrix = Matrix(held.copy() if copy and _may_alias(held, values) else held)
+        n_rows, n_columns = matrix.shape
+        if labels is not None and not isinstance(labels, Labels):
+            labels = Labels.of(labels)
+        if labels is not None and len(labels.codes) != n_rows:
+            raise InputError(
+                f"There are {len(labels.codes):,} labels for {n_rows:,} rows; give one a row.",
+                "/labels",
+            )
+        if columns is not None and len(columns) != n_columns:
+            raise InputError(
+                f"There are {len(columns):,} names for {n_columns:,} columns; give one a column.",
+                "/columns",
+            )
+        names = None if columns is None else list(columns)
+        table = cls(matrix, names, labels, annotations or {}, row_names, image_shape)
+        table._check_range()
+        return table
+
+    def take(self, rows: slice | Integers) -> "Table":
+        return replace(
+            self,
+            matrix=self.matrix.take(rows),
+            labels=self.labels and self.labels.take(rows),
+            annotations={name: column[rows] for name, column in self.annotations.items()},
+        )
+
+    def missing_cells(self) -> tuple[Integers, Integers]:
+        """The rows and the columns of the missing values, in reading order."""
+        if not np.isnan(self._norm):
+            return np.empty(0, np.intp), np.empty(0, np.intp)
+        return self._locate(np.isnan(self._cells()))
+
+    def name_column(self, column: int) -> str:
+        """A column as a message names it; positions count from 1."""
+        return (
+            f"column {column + 1}" if self.columns is None else f"column {self.columns[column]!r}"
+        )
+
+    def summary(self) -> Summary:
+        rows, columns = self.missing_cells()
+        return Summary(
+            n_rows=self.matrix.shape[0],
+            n_columns=self.matrix.shape[1],
+            columns=self.columns,
+            n_stored=self.matrix.values.nnz if self.matrix.is_sparse else None,
+            n_classes=len(self.labels.classes) if self.labels else None,
+            n_missing=len(rows),
+            n_incomplete_rows=len(np.unique(rows)),
+            first_missing=tuple(
+                f"row {row + 1}, {self.name_column(column)}"
+                for row, column in zip(rows[:3], columns[:3], strict=True)
+            ),
+        )
+
+    def _cells(self) -> Array:
+        values = self.matrix.values
+        cells: Array = values.data if self.matrix.is_sparse else values.reshape(-1)
+        return cells
+
+    @cached_property
+    def _norm(self) -> float:
+        """One quick pass that rules missing and extreme values out; it is NaN if any value is."""
+        cells = self._cells()
+        if cells.dtype.kind != "f":
+            return 1.0
+        with np.errstate(all="ignore"):
+            return float(np.sqrt(cells @ cells))
+
+    def _locate(self, chosen: Mask) -> tuple[Integers, Integers]:
+        positions, values = np.flatnonzero(chosen), self.matrix.values
+        if self.matrix.is_sparse:
+            return np.searchsorted(values.indptr, positions, "right") - 1, values.indices[positions]
+        return np.divmod(positions, self.matrix.shape[1])
+
+    def _check_range(self) -> None:
+        cells = self._cells()
+        if SMALLEST_SCALE * cells.size < self._norm <= LARGEST_VALUE:
+            return
+        largest = float(max(np.fmax.reduce(cells, initial=0), -np.fmin.reduce(cells, initial=0)))
+        if largest > LARGEST_VALUE:
+            rows, columns = self._locate(np.abs(cells) > np.float64(LARGEST_VALUE))
+            raise InputError(
+                f"Row {rows[0] + 1}, {self.name_column(columns[0])} is infinite or beyond "
+                f"±{LARGEST_VALUE:g}. Correct it, or leave it empty to mark it as missing."
+            )
+        if 0 < largest < SMALLEST_SCALE:
+            raise InputError(
+                f"Every value is within ±{SMALLEST_SCALE:g} of zero; use a smaller unit."
+            )
+
+
+def name_key(name: str) -> str:
+    """Names that differ only by case, padding or Unicode form have the same key."""
+    return unicodedata.normalize("NFC", name).strip().casefold()
+
+
+def narrowest(values: Array) -> Array:
+    """The same numbers as C-ordered uint8, float32 or float64, whichever first holds them all."""
+    flat = np.ascontiguousarray(values).reshape(-1)
+    parts = split(flat.size, BLOCK_CELLS)
+    with np.errstate(invalid="ignore", over="ignore"):
+        for dtype in (np.uint8, np.float32):
+            if flat.dtype == dtype or all(_fits(flat[part], dtype) for part in parts):
+                return flat.astype(dtype, copy=False).reshape(values.shape)
+        return flat.astype(np.float64, copy=False).reshape(values.shape)
+
+
+def _fits(part: Array, dtype: type) -> bool:
+    narrowed: Array = part.astype(dtype)
+    differ = narrowed != part
+    return not differ.any() or bool(np.isnan(narrowed[differ]).all())
+
+
+def _may_alias(held: Any, given: Any) -> bool:
+    """Whether a change to the caller's array could show in the one that a table holds."""
+    if not isinstance(held, np.ndarray):
+        return bool(given.format == "csr")
+    return not isinstance(given, np.ndarray) or np.may_share_memory(held, given)
+
+
+def _dense(values: Any) -> Array:
+    try:
+        is_masked = isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values)
+        array = np.where(values.mask, np.nan, values.data) if is_masked else np.asarray(values)
+        if array.dtype == object:
+            array = array.astype(np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError("The data must be rows of numbers, all of one length.") from error
+    _check_form(array)
+    return narrowest(array)
+
+
+def _sparse(values: Any) -> Any:
+    from scipy.sparse import csr_array  # slow to import, and dense data never needs it
+
+    _check_form(values)
+    # Summing in float64, since repeated entries could overflow a narrow type.
+    rows = csr_array(values.astype(np.float64) if values.format != "csr" else values)
+    if not rows.has_canonical_format:
+        rows = rows.astype(np.float64)
+        rows.sum_duplicates()
+    return csr_array((narrowest(rows.data), rows.indices, rows.indptr), shape=rows.shape)
+
+
+def _check_form(values: Any) -> None:
+    if values.dtype.kind not in "buif":
+        raise InputError(f"The data must be real numbers, not {values.dtype.name}.")
+    if values.ndim != 2:
+        raise InputError(
+            f"The data must be a matrix (a list of rows), but has {values.ndim} dimension(s)."
+        )
+    if 0 in values.shape:
+        raise InputError(f"The matrix is empty: {values.shape[0]} × {values.shape[1]}.")

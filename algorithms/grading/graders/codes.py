@@ -1,0 +1,53 @@
+"""Grading an autoencoder by the quality of its codes and of what it rebuilds from them."""
+
+from functools import partial
+
+from algorithms.grading import reconstruction
+from algorithms.grading.case import Case, spread_of
+from algorithms.grading.graders.maps import mark_neighbours
+from algorithms.grading.marks import Given, Mark, Marks, Theory
+from algorithms.grading.mistakes import MEAN_NOT_SUM, NOT_CONVERGED, SUM_NOT_MEAN
+
+# Networks trained from other weights differ more than maps do.
+_NEIGHBOUR_SLACK, _ERROR_SLACK = 0.35, 0.5
+# So much less error than the reference's does not come through a code of the same width.
+_TOO_GOOD = 10
+# Errors are alike once they are under this share of the data's variance.
+_NEGLIGIBLE = 0.02
+
+
+def theories(case: Case) -> list[Theory]:
+    return [Theory((), partial(_mark, case))]
+
+
+def _mark(case: Case, given: Given) -> Marks:
+    marks = {}
+    if "embedding" in given:
+        rows = case.reference.training.matrix
+        marks["embedding"] = mark_neighbours(case, rows, given["embedding"], _NEIGHBOUR_SLACK)
+    if "reconstruction" in given:
+        total = reconstruction.squared_error(case, given["reconstruction"].__getitem__)
+        basis = marks["reconstruction"] = _judge(case, "reconstruction", total)
+        stated = reconstruction.mark_errors(case, given, total)
+        return marks | {name: m.resting_on(basis, "reconstruction") for name, m in stated.items()}
+    slips = {
+        "reconstruction_error": (case.n_rows, 1, SUM_NOT_MEAN),
+        "reconstruction_error_sum": (1, case.n_rows, MEAN_NOT_SUM),
+    }
+    for name in given.keys() & slips:
+        right, wrong, mistake = slips[name]
+        mark, slip = (_judge(case, name, float(given[name]) * each) for each in (right, wrong))
+        marks[name] = mark.or_else([] if slip.mistakes else [slip.given_that(mistake)])
+    return marks
+
+
+def _judge(case: Case, name: str, total: float) -> Mark:
+    known = case["reconstruction_error_sum"]
+    variance = case.n_rows * spread_of(case.in_units.matrix) ** 2
+    # Beside the reference's error, or what it explains if that is less, lest the mean row pass.
+    size = max(min(known, variance - known), _NEGLIGIBLE * variance) or 1
+    error = max(total - known, 0) / size
+    if total < 0 or total * _TOO_GOOD < known - 1e-3 * variance:
+        return Mark(False, error, "This error is lower than a code of that width can give.")
+    unfinished = Mark(total < 0.9 * variance).given_that(NOT_CONVERGED)
+    return case.within(name, error, _ERROR_SLACK).or_else([unfinished])

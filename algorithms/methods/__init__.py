@@ -1,0 +1,1 @@
+"""The methods, by family. Each declares itself as a `method.Method`."""

@@ -1,0 +1,1 @@
+"""The autoencoder, and the network that it trains."""

@@ -1,0 +1,320 @@
+"""Gaussian mixtures, fitted by EM from k-means starts."""
+
+import math
+from operator import itemgetter
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+import pydantic
+
+from algorithms.core.arrays import Floats, Integers
+from algorithms.core.context import Context
+from algorithms.core.errors import InputError
+from algorithms.core.estimate import Estimate
+from algorithms.core.fields import LABELS, Axis, Field, iteration_fields
+from algorithms.core.threads import map_blocks, split
+from algorithms.core.validation import Strict
+from algorithms.data.matrix import BLOCK_CELLS, Matrix
+from algorithms.data.table import Summary, Table
+from algorithms.methods.clustering import kmeans
+from algorithms.methods.clustering.points import Points
+from algorithms.methods.clustering.restarts import (
+    best_restart,
+    check_cluster_count,
+    numbering,
+    restart_stage,
+)
+from algorithms.methods.criteria import BIC
+from algorithms.methods.method import Fit, Method, Model
+
+if TYPE_CHECKING:
+    from algorithms.methods.clustering.mixture import Mixture
+
+_START_ITERATIONS = 100
+# From this size, starts take turns, so that one that lags the best so far can give up.
+_RACE_CELLS = 1 << 20
+# Two clusters are twins if they share more than this of their rows.
+_ALIKE = 0.99
+# A column's unit is at most this many times its central range, but keeps this share of its
+# variance, so that the squares of far rows stay finite.
+_MOST_RANGES, _LEAST_VARIANCE_SHARE = 10, 1e-250
+_COVARIANCE_AXES: dict[str, tuple[Axis, ...]] = {
+    "full": ("cluster", "column", "column"),
+    "tied": ("column", "column"),
+    "diag": ("cluster", "column"),
+    "spherical": ("cluster",),
+}
+
+
+class GmmParams(Strict):
+    n_clusters: int = pydantic.Field(ge=1, le=10_000)
+    """How many Gaussian components to fit."""
+    covariance: Literal["full", "tied", "diag", "spherical"] = "full"
+    """A matrix per component, one matrix for all, a variance per column, or a single variance."""
+    restarts: int = pydantic.Field(10, ge=1, le=1000)
+    """How many k-means starts to try, keeping the best fit."""
+    max_iterations: int = pydantic.Field(300, ge=1, le=100_000)
+    """The most EM iterations of one start."""
+    tol: float = pydantic.Field(1e-6, ge=0, le=1e6)
+    """Stop when the mean log-likelihood changes by less than this; 0 never stops early."""
+
+
+def resolve(params: GmmParams, summary: Summary) -> GmmParams:
+    check_cluster_count(params.n_clusters, summary)
+    return params
+
+
+def estimate(params: GmmParams, summary: Summary) -> Estimate:
+    n_rows, width, count = summary.n_rows, summary.n_columns, params.n_clusters
+    matrices = {"full": count, "tied": 1}.get(params.covariance, 0)
+    iteration = 3e-5 + n_rows * count * (2e-8 + 3e-10 * width)
+    iteration += matrices * width**2 * (4e-11 * n_rows + 2e-10 * width)
+    # With few rows for each variance, responsibilities are all but 0 or 1, and EM settles at once.
+    usual = min(150, 3 + 3 * n_rows // (1 if params.covariance == "spherical" else width))
+    iterations = min(params.max_iterations, usual) if params.tol else params.max_iterations
+    starts = kmeans.estimate(kmeans.KMeansParams(n_clusters=count), summary)
+    seconds = params.restarts * (starts.seconds + iterations * iteration)
+    model_bytes = 8 * width * (matrices * width + count)
+    return Estimate(
+        seconds, starts.bytes + n_rows * (params.restarts + 8 * count) + 12 * model_bytes
+    )
+
+
+def fit(table: Table, params: GmmParams, context: Context) -> Fit:
+    from algorithms.methods.clustering.mixture import Mixture, weigh
+
+    matrix, count = table.matrix, params.n_clusters
+    units, common_unit = _units(matrix)
+    starts = _distinct_starts(matrix, units, params, context)
+    # In these units the floor is one number. A sphere needs the same unit in every column.
+    if params.covariance == "spherical":
+        units = np.full_like(units, common_unit)
+    points = Points.of(matrix.rescaled(None, units))
+    rows = points.rows[0]
+    unit_cost = len(rows) * float(np.log(units).sum())
+    cells = rows.size + count * len(rows)
+    is_race, cost_to_beat = bool(params.tol) and cells >= _RACE_CELLS, math.inf
+
+    def run(restart: int) -> Mixture:
+        nonlocal cost_to_beat
+        stage, total = restart_stage(restart, len(starts)), params.max_iterations
+        labels = starts[restart]
+        # A row of each cluster is near enough to its mean to measure the spread from.
+        members = np.zeros(count, np.int64)
+        members[labels] = np.arange(len(labels))
+        mixture = Mixture(params.covariance, rows[members])
+        mixture.fit(
+            rows,
+            labels,
+            total,
+            params.tol,
+            lambda step, cost: context.report(stage, step, total, cost + unit_cost),
+            cost_to_beat,
+        )
+        if is_race and not mixture.n_collapsed():
+            cost_to_beat = min(cost_to_beat, mixture.costs[-1])
+        return mixture
+
+    def beats(one: Mixture, other: Mixture) -> bool:
+        cost = one.costs[-1] + 1e-10 * len(rows)  # rounding must not decide
+        return (one.n_collapsed(), cost) < (other.n_collapsed(), other.costs[-1])
+
+    cells += 8 * count * len(units) ** 2 * (params.covariance in ("full", "tied"))
+    best = best_restart(run, len(starts), beats, math.inf if is_race else cells)
+    _warn(best, params, context)
+    shares = weigh(rows, best.means, best.whiteners, best.peaks)
+    labels = shares.argmax(axis=1)
+    numbers = numbering(labels, count)
+    order, costs = numbers.argsort(), np.array(best.costs) + unit_cost
+
+    def spread(block: slice) -> float:
+        gaps = (rows[block] - best.means[labels[block]]) * units
+        return float(np.vdot(gaps, gaps))
+
+    fields: dict[str, Any] = {
+        "labels": numbers[labels],
+        "means": (best.means[order] + points.offset) * units,
+        "covariances": _covariances(best, order, units),
+        "weights": best.counts[order] / best.counts.sum(),
+        "log_likelihood": -float(costs[-1]),
+        "bic": float(2 * costs[-1] + _free_parameters(params, len(units)) * np.log(len(rows))),
+        "objective": sum(map_blocks(spread, points.blocks)),
+        "costs": costs,
+        "cost_iterations": np.arange(1, len(costs) + 1),
+        "converged": best.converged,
+    }
+    if "responsibilities" in context.extras:
+        fields["responsibilities"] = shares.take(order, axis=1)
+    state = {"origin": points.origin, "units": units, "numbers": numbers}
+    return Fit(
+        fields,
+        state | {"moved_means": best.means, "whiteners": best.whiteners, "peaks": best.peaks},
+    )
+
+
+def transform(model: Model[GmmParams], matrix: Matrix, context: Context) -> Integers:
+    from algorithms.methods.clustering.mixture import weigh
+
+    moved = Matrix(matrix.values, model["origin"], matrix.rescaled(None, model["units"]).scale)
+    # Copies, since a stored model may be read-only.
+    mixture = [np.array(model[name]) for name in ("moved_means", "whiteners", "peaks")]
+
+    def label(rows: slice) -> Integers:
+        context.report("transform", rows.start, matrix.shape[0])
+        shares = weigh(moved.block(rows), *mixture)
+        if len(lost := np.flatnonzero(np.isnan(shares[:, 0]))):
+            raise InputError(
+                f"Row {rows.start + lost[0] + 1:,} is too far from every component to compare "
+                "them; check that the new rows are in the training data's units."
+            )
+        likeliest: Integers = shares.argmax(axis=1)
+        return likeliest
+
+    labels: Integers = model["numbers"][np.concatenate(map_blocks(label, moved.blocks()))]
+    return labels
+
+
+def _units(matrix: Matrix) -> tuple[Floats, float]:
+    """The columns' standard deviations, and their root mean square, which constant columns get.
+
+    Both are capped where a few far rows would lift the floor above the others' spread.
+    """
+    n_rows, n_columns = matrix.shape
+
+    def central_range(columns: slice) -> Floats:
+        """Without 1% at each end, beyond the copies of the last value: it may be a sentinel."""
+        ordered = Matrix(matrix.values[:, columns]).block(slice(None)).T.copy()
+        ordered.sort()
+        copies = np.array([np.sum(ordered == ordered[:, [end]], axis=1) for end in (0, -1)])
+        low, high = np.minimum(copies + n_rows // 100, n_rows // 4)
+        each = np.arange(len(ordered))
+        ranges: Floats = ordered[each, -1 - high] - ordered[each, low]
+        return ranges
+
+    def capped(variances: Floats, ranges: Floats) -> Floats:
+        most = np.maximum((_MOST_RANGES * ranges) ** 2, _LEAST_VARIANCE_SHARE * variances)
+        return np.where(ranges > 0, np.minimum(variances, most), variances)
+
+    ranges = np.concatenate(map_blocks(central_range, split(n_columns, BLOCK_CELLS // n_rows)))
+    ranges /= 1 if matrix.scale is None else matrix.scale
+    variances = capped(matrix.moments.squares / n_rows, ranges)
+    common = float(capped(variances.mean(), ranges.max())) or 1.0
+    return np.sqrt(np.where(variances == 0, common, variances)), common**0.5
+
+
+def _distinct_starts(
+    matrix: Matrix, units: Floats, params: GmmParams, context: Context
+) -> list[Integers]:
+    """k-means partitions, alternately of the columns as given and standardised, without repeats.
+
+    The tighter ones of each kind come first.
+    """
+    from algorithms.methods.clustering.lloyd import lloyd, starting_centres
+
+    count = params.n_clusters
+    starts: dict[int, Integers] = {}
+
+    def partition(points: Points, restart: int) -> tuple[float, Integers]:
+        def tick(*_: object) -> None:
+            context.report("k-means starts", len(starts) + restart // 2, params.restarts)
+
+        centres = starting_centres(points, count, context.random("gmm", restart), True, tick)
+        if len(centres) < count:
+            raise InputError(
+                f"n_clusters is {count:,}, but must be from 1 to {len(centres):,}, the number of "
+                "distinct rows.",
+                "/params/n_clusters",
+            )
+        found = lloyd(points, centres, _START_ITERATIONS, tick)
+        numbers = numbering(found.labels, count).astype(np.min_scalar_type(count))
+        return found.costs[-1], numbers[found.labels]
+
+    # One form of the rows at a time, since each is a copy.
+    for first, form in enumerate([matrix, matrix.rescaled(None, units)][: params.restarts]):
+        points, turns = Points.of(form), range(first, params.restarts, 2)
+        ranked = sorted((partition(points, restart) for restart in turns), key=itemgetter(0))
+        starts |= {turn: labels for turn, (_, labels) in zip(turns, ranked, strict=True)}
+        del points
+    distinct: list[Integers] = []
+    for _, labels in sorted(starts.items()):
+        if not any(_are_alike(labels, other, count) for other in distinct):
+            distinct.append(labels)
+    return distinct
+
+
+def _are_alike(first: Integers, second: Integers, count: int) -> bool:
+    """Whether every cluster has its twin. On many rows, k-means seldom repeats itself exactly."""
+    pairs, shared = np.unique(first.astype(np.int64) * count + second, return_counts=True)
+    larger = np.maximum(np.bincount(first)[pairs // count], np.bincount(second)[pairs % count])
+    return bool(np.count_nonzero(shared > _ALIKE * larger) == len(np.unique(first)))
+
+
+def _covariances(mixture: "Mixture", order: Integers, units: Floats) -> Floats:
+    if mixture.kind in ("diag", "spherical"):
+        variances: Floats = mixture.covariances[order, 0] * units**2
+        return variances if mixture.kind == "diag" else variances[:, 0].copy()
+    matrices = mixture.covariances[order if mixture.kind == "full" else 0] * np.outer(units, units)
+    symmetric: Floats = (matrices + matrices.mT) / 2
+    return symmetric
+
+
+def _free_parameters(params: GmmParams, width: int) -> int:
+    count, triangle = params.n_clusters, width * (width + 1) // 2
+    spread = {"full": count * triangle, "tied": triangle, "diag": count * width, "spherical": count}
+    return count - 1 + count * width + spread[params.covariance]
+
+
+def _warn(best: "Mixture", params: GmmParams, context: Context) -> None:
+    if collapsed := best.n_collapsed():
+        context.warn(
+            f"In every restart, {collapsed:,} or more component(s) collapsed onto a few rows, "
+            "which inflates the likelihood. Remove outliers, or ask for fewer clusters."
+        )
+    elif best.floored.any():
+        context.warn(
+            "The rows of some component hardly vary in some direction (constant, dependent or "
+            "discrete columns, or too few rows), so its variance there was raised to the floor, "
+            "1e-6 of the columns' own. The likelihood depends on that floor."
+        )
+    if params.tol and not best.converged:
+        context.warn("The likelihood was still rising at the end; raise max_iterations.")
+
+
+METHOD = Method(
+    name="gmm",
+    title="Gaussian mixture",
+    description="Models the rows as drawn from several Gaussians, each of which is a cluster.",
+    kind="clustering",
+    params=GmmParams,
+    example={"n_clusters": 3, "covariance": "diag"},
+    fields=(
+        LABELS,
+        Field("means", ("cluster", "column"), "Each component's mean.", up_to="renaming"),
+        Field(
+            "covariances",
+            _COVARIANCE_AXES["full"],
+            "k × D × D if full, D × D if tied, k × D if diag, and k if spherical.",
+            up_to="renaming",
+            axes_by=lambda params: _COVARIANCE_AXES[params.covariance],
+        ),
+        Field("weights", ("cluster",), "Each component's share of the rows.", up_to="renaming"),
+        Field("log_likelihood", (), "The total over the rows."),
+        Field("bic", (), "−2 log L + (free parameters) ln n; lower is better."),
+        Field("objective", (), "The k-means objective of these labels and means."),
+        Field(
+            "responsibilities",
+            ("row", "cluster"),
+            "The probability that each row came from each component.",
+            up_to="renaming",
+            extra="responsibilities",
+        ),
+        *iteration_fields("Negative log-likelihood", "−log L of all rows, after each iteration."),
+    ),
+    resolve=resolve,
+    estimate=estimate,
+    fit=fit,
+    transform=transform,
+    kernels=(*kmeans.METHOD.kernels, "algorithms.methods.clustering.gmm_kernels"),
+    criterion=BIC,
+    grader="mixture",
+)

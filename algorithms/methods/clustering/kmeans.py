@@ -1,0 +1,172 @@
+"""k-means: Lloyd's algorithm from several starts."""
+
+from typing import Annotated, Literal
+
+import numpy as np
+import pydantic
+
+from algorithms.core.arrays import Integers
+from algorithms.core.context import Context
+from algorithms.core.errors import InputError
+from algorithms.core.estimate import Estimate
+from algorithms.core.fields import LABELS, Field, iteration_fields
+from algorithms.core.threads import split
+from algorithms.core.validation import Strict
+from algorithms.data.matrix import Matrix
+from algorithms.data.table import LARGEST_VALUE, Summary, Table
+from algorithms.methods.clustering.points import Points
+from algorithms.methods.clustering.restarts import (
+    best_restart,
+    check_cluster_count,
+    numbering,
+    restart_stage,
+)
+from algorithms.methods.criteria import SILHOUETTE
+from algorithms.methods.method import Fit, Method, Model
+
+_Coordinate = Annotated[float, pydantic.Field(ge=-LARGEST_VALUE, le=LARGEST_VALUE)]
+_TRANSFORM_CELLS = 1 << 24
+_WIDE = 512
+# Multiplying all rows by this many costs about what a restart spends on each of its centres.
+_ROWS_PER_PASS = 16
+
+
+class KMeansParams(Strict):
+    n_clusters: int = pydantic.Field(ge=1, le=100_000)
+    """How many clusters to find."""
+    init: Literal["k-means++", "random"] | list[list[_Coordinate]] = "k-means++"
+    """How to choose the starting centres, or the centres themselves, one a row."""
+    restarts: int | None = pydantic.Field(None, ge=1, le=1000)
+    """How many starts to try, keeping the best: 10, or 1 from given centres."""
+    max_iterations: int = pydantic.Field(300, ge=1, le=100_000)
+    """The most iterations of one start."""
+
+
+def resolve(params: KMeansParams, summary: Summary) -> KMeansParams:
+    check_cluster_count(params.n_clusters, summary)
+    if isinstance(params.init, str):
+        return params.model_copy(update={"restarts": params.restarts or 10})
+    widths = {len(centre) for centre in params.init}
+    if len(params.init) != params.n_clusters or widths != {summary.n_columns}:
+        raise InputError(
+            f"init must hold {params.n_clusters:,} centres (n_clusters) of {summary.n_columns:,} "
+            "numbers each (the columns of the prepared data).",
+            "/params/init",
+        )
+    return params.model_copy(update={"restarts": 1})
+
+
+def estimate(params: KMeansParams, summary: Summary) -> Estimate:
+    n_rows, count = summary.n_rows, params.n_clusters
+    centre_cells = count * summary.n_columns
+    one_pass = count * (summary.n_cells * (1e-10 if summary.n_stored is None else 4e-10))
+    one_pass += 2e-9 * (count * n_rows + 2 * centre_cells) + 2e-8 * n_rows + 4e-10 * summary.n_cells
+    # Seeding costs about five passes. Larger clusters take longer to settle, though margins make
+    # most iterations nearly free.
+    passes = 5 + min(params.max_iterations, (n_rows / count) ** 0.5 / 4, 30)
+    seconds = (params.restarts or 1) * (passes * one_pass + 3e-5 * count + 3e-4)
+    return Estimate(seconds, 12 * summary.n_cells + 160 * n_rows + 64 * centre_cells)
+
+
+def fit(table: Table, params: KMeansParams, context: Context) -> Fit:
+    from algorithms.methods.clustering.lloyd import Partition, lloyd, starting_centres
+
+    points, count, restarts = Points.of(table.matrix), params.n_clusters, params.restarts or 1
+    drawn = isinstance(params.init, str)
+
+    def run(points: Points, restart: int) -> Partition:
+        stage, total = restart_stage(restart, restarts), params.max_iterations
+        if drawn:
+            random, spread = context.random("kmeans", restart), params.init == "k-means++"
+            start = starting_centres(
+                points, count, random, spread, lambda: context.report(stage, 0, total)
+            )
+        else:
+            start = np.array(params.init, np.float64) - points.offset
+        return lloyd(
+            points, start, total, lambda step, cost: context.report(stage, step, total, cost), drawn
+        )
+
+    def best_on(points: Points) -> tuple[int, Partition]:
+        return best_restart(
+            lambda restart: (restart, run(points, restart)),
+            restarts,
+            lambda one, other: bool(one[1].costs[-1] < other[1].costs[-1] * (1 - 1e-11)),
+            points.rows[0].size + count * len(points),
+        )
+
+    best = None
+    if _rehearsal_pays(table.matrix, count, restarts):
+        stand_ins, resolution = points.in_own_span(context)
+        restart, rehearsed = best_on(stand_ins)
+        if rehearsed.costs[-1] > resolution:
+            best = run(points, restart)
+    best = best or best_on(points)[1]
+    numbers = numbering(best.labels, count) if drawn else np.arange(count)
+    if len(best.centres) < count:
+        context.warn(
+            f"The data has only {len(best.centres):,} distinct row(s), so the last "
+            f"{count - len(best.centres):,} cluster(s) are empty and repeat other centres."
+        )
+    elif empty := np.count_nonzero(np.bincount(best.labels, minlength=count) == 0):
+        context.warn(f"{empty:,} cluster(s) ended with no rows; their centres stayed put.")
+    if not best.converged:
+        context.warn("Labels were still changing at the end; raise max_iterations.")
+    fields = {
+        "labels": numbers[best.labels],
+        "centers": best.centres[numbers.argsort() % len(best.centres)] + points.offset,
+        "objective": float(best.costs[-1]),
+        "costs": best.costs,
+        "cost_iterations": np.arange(1, len(best.costs) + 1),
+        "converged": best.converged,
+    }
+    # As the fit saw them, so that new rows round and break ties as the training rows did.
+    return Fit(fields, {"origin": points.origin, "moved_centers": best.centres, "numbers": numbers})
+
+
+def _rehearsal_pays(matrix: Matrix, count: int, restarts: int) -> bool:
+    """Whether to compare the restarts on n coordinates of wide rows, and repeat only the best."""
+    n_rows, n_columns = matrix.shape
+    wide = not matrix.is_sparse and n_columns >= max(4 * n_rows, _WIDE)
+    return wide and n_rows <= _ROWS_PER_PASS * count * (restarts - 2)
+
+
+def transform(model: Model[KMeansParams], matrix: Matrix, context: Context) -> Integers:
+    from algorithms.methods.clustering.lloyd import nearest_centres
+
+    # In parts, since moving sparse rows to a dense model's origin fills them in.
+    n_rows, origin = matrix.shape[0], model["origin"]
+    row_cells = 1 + matrix.values.size // n_rows + int(np.count_nonzero(origin))
+    labels = np.empty(n_rows, np.int64)
+    for rows in split(n_rows, _TRANSFORM_CELLS // row_cells):
+        context.report("transform", rows.start, n_rows)
+        nearest = nearest_centres(Points.of(matrix.take(rows), origin), model["moved_centers"])
+        labels[rows] = model["numbers"][nearest]
+    return labels
+
+
+METHOD = Method(
+    name="kmeans",
+    title="k-means",
+    description="Splits the rows into clusters, each row belonging to the nearest cluster mean.",
+    kind="clustering",
+    params=KMeansParams,
+    example={"n_clusters": 3},
+    fields=(
+        LABELS,
+        Field("centers", ("cluster", "column"), "Each cluster's mean.", up_to="renaming"),
+        Field("objective", (), "Sum over rows of the squared distance to the row's centre."),
+        *iteration_fields("Objective", "The objective after each iteration of the best restart."),
+    ),
+    resolve=resolve,
+    estimate=estimate,
+    fit=fit,
+    transform=transform,
+    takes_sparse=True,
+    kernels=(
+        "algorithms.methods.clustering.assignment_kernels",
+        "algorithms.methods.clustering.centre_kernels",
+    ),
+    criterion=SILHOUETTE,
+    grader="partition",
+)

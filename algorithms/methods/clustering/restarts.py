@@ -1,0 +1,46 @@
+"""What both clusterings share: their cluster count, their restarts and their numbering."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import numpy as np
+
+from algorithms.core.arrays import Integers
+from algorithms.core.threads import map_blocks, split, thread_count
+from algorithms.data.table import Summary
+from algorithms.methods.method import bounded
+
+Run = TypeVar("Run")
+
+# Below this, threads only contend for the GIL. Above the other, one run keeps every thread busy,
+# and several at once would multiply the memory.
+_FEW_CELLS, _MANY_CELLS = 1 << 14, 1 << 24
+
+
+def check_cluster_count(n_clusters: int, summary: Summary) -> None:
+    because = f"as there are {summary.n_rows:,} rows"
+    bounded("n_clusters", n_clusters, default=1, most=summary.n_rows, because=because)
+
+
+def best_restart(
+    run: Callable[[int], Run], count: int, beats: Callable[[Run, Run], bool], cells: float
+) -> Run:
+    """The first of `run(0)`, `run(1)`… that no later one beats. `cells` is the size of a run."""
+    at_once = 5 * thread_count() if _FEW_CELLS < cells < _MANY_CELLS else 1
+    runs = (each for wave in split(count, at_once) for each in map_blocks(run, range(count)[wave]))
+    best = next(runs)
+    for each in runs:
+        if beats(each, best):
+            best = each
+    return best
+
+
+def restart_stage(restart: int, count: int) -> str:
+    return f"restart {restart + 1} of {count}" if count > 1 else "iterations"
+
+
+def numbering(labels: Integers, n_clusters: int) -> Integers:
+    """Each cluster's number by first appearance in the rows; empty clusters come last."""
+    first_row = np.full(n_clusters, len(labels))
+    np.minimum.at(first_row, labels, np.arange(len(labels)))
+    return first_row.argsort(kind="stable").argsort()

@@ -1,0 +1,1 @@
+"""Methods that project rows on directions, in their own space or in a kernel's."""

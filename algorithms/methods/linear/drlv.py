@@ -1,0 +1,155 @@
+"""Dimensionality reduction with latent variables: probabilistic PCA, fitted by EM."""
+
+from dataclasses import dataclass, replace
+from typing import Annotated
+
+import numpy as np
+import pydantic
+
+from algorithms.core.arrays import Floats
+from algorithms.core.context import Context
+from algorithms.core.errors import InputError
+from algorithms.core.estimate import Estimate
+from algorithms.core.fields import Field, embedding, iteration_fields
+from algorithms.core.validation import Strict
+from algorithms.data.table import Summary, Table
+from algorithms.methods.criteria import ERROR_KNEE, NEIGHBORHOOD
+from algorithms.methods.linear.components import check_components, estimate_components, shape_of
+from algorithms.methods.linear.dro import decode, encode
+from algorithms.methods.method import Fit, Method, bounded
+from algorithms.numerics.principal import DEFAULT_COUNT, principal_axes
+
+_SETTLED = 1e-6
+# η² stays above this share of the least positive variance kept, or the likelihood is unbounded.
+_NOISE_FLOOR = 1e-14
+_SECONDS_PER_ITERATION = 4e-5
+
+
+class DrlvParams(Strict):
+    n_components: pydantic.PositiveInt | None = None
+    """The dimension of the latent space (2), below the number of columns."""
+    iterations: Annotated[int, pydantic.Field(ge=1, le=100_000)] = 10
+    """How many EM iterations to run."""
+    tol: Annotated[float, pydantic.Field(ge=0)] | None = None
+    """Stop early once the log-likelihood per row gains less than this."""
+
+
+@dataclass(frozen=True)
+class _Estimates:
+    """A = V diag(lengths) for the principal directions V, and η² = `noise`.
+
+    EM starts from DRO's A, which has this form, and its steps keep the form. So every matrix in
+    them is diagonal, and they need the data's spectrum alone.
+    """
+
+    lengths: Floats
+    noise: float
+    variances: Floats
+    """The data's, along V."""
+    leftover: float
+    """The data's variance outside V."""
+    n_columns: int
+
+    @property
+    def m(self) -> Floats:
+        """M = AᵀA + η²I."""
+        return self.lengths**2 + self.noise
+
+    def stepped(self, floor: float) -> "_Estimates":
+        gains, uncertainty = self.lengths / self.m, self.noise / self.m
+        second_moments = uncertainty + gains**2 * self.variances
+        unexplained = self.leftover + np.sum(self.variances * uncertainty / second_moments)
+        return replace(
+            self,
+            lengths=self.variances * gains / second_moments,
+            noise=max(float(unexplained) / self.n_columns, floor),
+        )
+
+    def cost(self) -> float:
+        """The negative log-likelihood per row."""
+        inside = np.sum(np.log(self.m) + self.variances / self.m)
+        outside = (self.n_columns - len(self.m)) * np.log(self.noise) + self.leftover / self.noise
+        return float(self.n_columns * np.log(2 * np.pi) + inside + outside) / 2
+
+
+def resolve(params: DrlvParams, summary: Summary) -> DrlvParams:
+    count = bounded(
+        "n_components",
+        params.n_components,
+        default=DEFAULT_COUNT,
+        most=min(summary.n_rows, summary.n_columns) - 1,
+        because=f"{shape_of(summary)} and the noise needs a direction of its own",
+    )
+    return params.model_copy(update={"n_components": count})
+
+
+def estimate(params: DrlvParams, summary: Summary) -> Estimate:
+    axes = estimate_components(params.n_components, summary)
+    return Estimate(axes.seconds + params.iterations * _SECONDS_PER_ITERATION, axes.bytes)
+
+
+def fit(table: Table, params: DrlvParams, context: Context) -> Fit:
+    assert params.n_components is not None
+    n_rows, n_columns = table.matrix.shape
+    axes = principal_axes(table.matrix, params.n_components, context, centre=True)
+    if not axes.kept[0]:
+        raise InputError("All rows are equal, so there is no variance to model.")
+    check_components(axes, table, context)
+    residuals, variances = axes.column_residuals(context), axes.kept**2 / n_rows
+    leftover = float(residuals.sum()) / n_rows
+    floor = _NOISE_FLOOR * float(variances[variances > 0][-1])
+    start = max(leftover / n_columns, floor)
+    current = _Estimates(np.sqrt(variances), start, variances, leftover, n_columns)
+    costs = [current.cost()]
+    for iteration in range(1, params.iterations + 1):
+        current = current.stepped(floor)
+        costs.append(current.cost())
+        context.report("em", iteration, params.iterations, n_rows * costs[-1])
+        if params.tol and costs[-2] - costs[-1] < params.tol:
+            break
+    if current.noise <= floor:
+        context.warn(
+            "The components fit the rows exactly, so eta was held just above zero and the "
+            "likelihood says little; use fewer components."
+        )
+    encoder = axes.components.T * (current.lengths / current.m)
+    fields = {
+        "embedding": axes.matrix.times(encoder),
+        "A": axes.components.T * current.lengths,
+        "b": axes.mean,
+        "eta": float(np.sqrt(current.noise)),
+        "log_likelihood": -n_rows * costs[-1],
+        "costs": n_rows * np.array(costs[1:]),
+        "cost_iterations": np.arange(1, len(costs)),
+        "converged": costs[-2] - costs[-1] < (params.tol or _SETTLED),
+    }
+    # The posterior mean falls short of the projection by η² / M along each direction.
+    shortfall = (axes.kept * (current.noise / current.m)) ** 2 @ axes.components**2
+    return Fit(fields, {"encoder": encoder}, residuals + shortfall)
+
+
+METHOD = Method(
+    name="drlv",
+    title="Dimensionality reduction with latent variables",
+    description="Probabilistic PCA by EM: z ~ N(0, I) and x | z ~ N(Az + b, η²I).",
+    kind="reducer",
+    params=DrlvParams,
+    example={"n_components": 2},
+    fields=(
+        embedding("rotation"),
+        Field("A", ("column", "component"), "The decoder: x̂ = A E[z] + b.", up_to="rotation"),
+        Field("b", ("column",), "The mean row."),
+        Field("eta", (), "The standard deviation of the noise."),
+        Field("log_likelihood", (), "The total over the rows."),
+        *iteration_fields("Negative log-likelihood", "−log L of all rows, after each iteration."),
+    ),
+    resolve=resolve,
+    estimate=estimate,
+    fit=fit,
+    transform=encode,
+    reconstruct=decode,
+    takes_sparse=True,
+    criterion=NEIGHBORHOOD,
+    criteria={"n_components": ERROR_KNEE},
+    grader="latent",
+)

@@ -1,0 +1,126 @@
+"""Principal component analysis."""
+
+from typing import Annotated, Literal
+
+import numpy as np
+import pydantic
+
+from algorithms.core.arrays import Floats
+from algorithms.core.context import Context
+from algorithms.core.errors import InputError
+from algorithms.core.fields import Field, embedding
+from algorithms.core.validation import Strict
+from algorithms.data.matrix import Matrix
+from algorithms.data.table import Summary, Table
+from algorithms.methods.criteria import ERROR_KNEE, NEIGHBORHOOD
+from algorithms.methods.linear.components import (
+    SPECTRUM_FIELDS,
+    Components,
+    check_components,
+    estimate_components,
+    reciprocal,
+    resolve_components,
+    spectrum_fields,
+)
+from algorithms.methods.method import Fit, Method, Model
+from algorithms.numerics.principal import principal_axes
+from algorithms.numerics.scatter import column_products
+
+
+class PcaParams(Strict):
+    n_components: Components = None
+    """How many components to keep (2), a share of the variance below 1, or "knee"."""
+    variant: Literal["demeaned", "normalized", "buggy"] = "demeaned"
+    """Centre the columns; also scale them to unit deviation; or do neither, the classic mistake."""
+    ddof: Annotated[int, pydantic.Field(ge=0, le=1)] = 1
+    """Variances divide by n − ddof, in the scale and the eigenvalues alike."""
+    whiten: bool = False
+    """Scale each coordinate of the embedding to unit variance."""
+
+
+def resolve(params: PcaParams, summary: Summary) -> PcaParams:
+    if summary.n_rows <= params.ddof:
+        raise InputError(
+            "One row has no variance with ddof 1; give more rows, or set ddof to 0.", "/params/ddof"
+        )
+    count = resolve_components(params.n_components, summary)
+    return params.model_copy(update={"n_components": count})
+
+
+def fit(table: Table, params: PcaParams, context: Context) -> Fit:
+    assert params.n_components is not None
+    divisor = table.matrix.shape[0] - params.ddof
+    axes = principal_axes(
+        table.matrix,
+        params.n_components,
+        context,
+        centre=params.variant != "buggy",
+        divisor=divisor if params.variant == "normalized" else None,
+    )
+    check_components(axes, table, context)
+    if params.variant == "normalized" and (constant := np.count_nonzero(axes.squares == 0)):
+        context.warn(f"{constant:,} constant column(s) cannot be scaled, and stay zero.")
+    eigenvalues = axes.kept**2 / divisor
+    fields = {
+        "embedding": _project(axes.matrix, axes.components, eigenvalues, params.whiten),
+        "components": axes.components,
+        "eigenvalues": eigenvalues,
+        "explained_variance_ratio": axes.kept**2 / (axes.squares.sum() or 1),
+        **spectrum_fields(axes, divisor),
+        "mean": axes.mean,
+        "scale": axes.scale,
+    }
+    if "covariance" in context.extras:
+        fields["covariance"] = column_products(axes.matrix, context) / divisor
+    return Fit(fields, column_residuals=axes.column_residuals(context) * axes.scale**2)
+
+
+def transform(model: Model[PcaParams], matrix: Matrix, context: Context) -> Floats:
+    centred = matrix.rescaled(model["mean"], model["scale"])
+    return _project(centred, model["components"], model["eigenvalues"], model.params.whiten)
+
+
+def reconstruct(model: Model[PcaParams], codes: Floats) -> Floats:
+    if model.params.whiten:
+        codes = codes * np.sqrt(model["eigenvalues"])
+    rows: Floats = codes @ (model["components"] * model["scale"]) + model["mean"]
+    return rows
+
+
+def _project(centred: Matrix, components: Floats, eigenvalues: Floats, whiten: bool) -> Floats:
+    gains = reciprocal(np.sqrt(eigenvalues)) if whiten else eigenvalues > 0
+    return centred.times(components.T * gains)
+
+
+METHOD = Method(
+    name="pca",
+    title="Principal component analysis",
+    description="Projects the rows on the orthogonal directions of greatest variance.",
+    kind="reducer",
+    params=PcaParams,
+    example={"n_components": 2},
+    fields=(
+        embedding("sign"),
+        Field("components", ("component", "column"), "The directions, as rows.", up_to="sign"),
+        Field("eigenvalues", ("component",), "The variance along each: s² / (n − ddof)."),
+        Field("explained_variance_ratio", ("component",), "Each one's share of all variance."),
+        *SPECTRUM_FIELDS,
+        Field("mean", ("column",), "What was subtracted from each column."),
+        Field("scale", ("column",), "What each column was then divided by."),
+        Field(
+            "covariance",
+            ("column", "column"),
+            "The matrix whose eigenvectors the components are.",
+            extra="covariance",
+        ),
+    ),
+    resolve=resolve,
+    estimate=lambda params, summary: estimate_components(params.n_components, summary),
+    fit=fit,
+    transform=transform,
+    reconstruct=reconstruct,
+    takes_sparse=True,
+    criterion=NEIGHBORHOOD,
+    criteria={"n_components": ERROR_KNEE},
+    grader="principal",
+)

@@ -1,0 +1,99 @@
+"""Projection on random directions, which keeps distances roughly and never looks at the data."""
+
+from typing import Literal
+
+import numpy as np
+import pydantic
+
+from algorithms.core.arrays import Floats
+from algorithms.core.context import Context
+from algorithms.core.estimate import CELLS_PER_SECOND, FLOPS, Estimate
+from algorithms.core.fields import Field, embedding
+from algorithms.core.validation import Strict
+from algorithms.data.matrix import Matrix
+from algorithms.data.table import Summary, Table
+from algorithms.methods.criteria import NEIGHBORHOOD, NEIGHBORHOOD_KNEE
+from algorithms.methods.method import Fit, Method, Model, bounded
+from algorithms.numerics import linalg
+from algorithms.numerics.principal import DEFAULT_COUNT
+
+# Achlioptas's entries: the sparsest whose distances vary no more than a Gaussian's on any data.
+_SPARSE_ENTRIES = np.sqrt(3) * np.array([-1.0, 0, 0, 0, 0, 1])
+
+
+class RandomProjectionParams(Strict):
+    n_components: pydantic.PositiveInt | None = None
+    """How many directions to draw (2)."""
+    distribution: Literal["rademacher", "gaussian", "sparse", "orthonormal"] = "rademacher"
+    """Entries of ±1/√d; N(0, 1/d); ±√(3/d) with two thirds zero; or orthonormal rows."""
+
+
+def resolve(params: RandomProjectionParams, summary: Summary) -> RandomProjectionParams:
+    count = bounded(
+        "n_components",
+        params.n_components,
+        default=DEFAULT_COUNT,
+        most=summary.n_columns,
+        because=f"as the data has {summary.n_columns:,} column(s)",
+    )
+    return params.model_copy(update={"n_components": count})
+
+
+def estimate(params: RandomProjectionParams, summary: Summary) -> Estimate:
+    count = params.n_components or DEFAULT_COUNT
+    entries = count * summary.n_columns
+    products = 2 * count * summary.n_cells * (1 if summary.n_stored is None else 10)
+    if params.distribution == "orthonormal":
+        products += 8 * count * entries
+    seconds = products / FLOPS + (summary.n_cells + 10 * entries) / CELLS_PER_SECOND
+    return Estimate(seconds, 32 * entries + 12 * (summary.n_stored or 0))
+
+
+def fit(table: Table, params: RandomProjectionParams, context: Context) -> Fit:
+    assert params.n_components is not None
+    context.report("projection")
+    shape = params.n_components, table.matrix.shape[1]
+    components = linalg.signed(_draw(params.distribution, shape, context.random("projection")))
+    return Fit({"embedding": table.matrix.times(components.T), "components": components})
+
+
+def transform(model: Model[RandomProjectionParams], matrix: Matrix, context: Context) -> Floats:
+    return matrix.times(model["components"].T)
+
+
+def _draw(distribution: str, shape: tuple[int, int], random: np.random.Generator) -> Floats:
+    entries: Floats
+    if distribution == "orthonormal":
+        return linalg.orthonormal(random.standard_normal(shape))
+    if distribution == "gaussian":
+        entries = random.standard_normal(shape)
+    elif distribution == "rademacher":
+        entries = random.choice([-1.0, 1.0], shape)
+    else:
+        entries = np.zeros(shape)
+        while (empty := ~entries.any(axis=1)).any():  # a row of zeros is no direction
+            entries[empty] = random.choice(_SPARSE_ENTRIES, (int(empty.sum()), shape[1]))
+    entries /= np.sqrt(shape[0])
+    return entries
+
+
+METHOD = Method(
+    name="random_projection",
+    title="Random projection",
+    description="Multiplies the rows, uncentred, by a random matrix that roughly keeps distances.",
+    kind="reducer",
+    params=RandomProjectionParams,
+    example={"n_components": 2},
+    fields=(
+        embedding("quality"),
+        Field("components", ("component", "column"), "W of y = Wx.", up_to="quality"),
+    ),
+    resolve=resolve,
+    estimate=estimate,
+    fit=fit,
+    transform=transform,
+    takes_sparse=True,
+    criterion=NEIGHBORHOOD,
+    criteria={"n_components": NEIGHBORHOOD_KNEE},
+    grader="projection",
+)

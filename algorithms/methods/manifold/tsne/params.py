@@ -1,0 +1,165 @@
+"""The parameters and result fields that t-SNE and SNE share."""
+
+from typing import Annotated, Any, Literal, TypeVar
+
+import pydantic
+
+from algorithms.core.errors import InputError
+from algorithms.core.fields import Field, embedding, iteration_fields
+from algorithms.core.validation import Strict
+from algorithms.data.table import Summary
+
+FEWEST_ROWS = 3
+FEWEST_LATE_ITERATIONS = 170
+"""What the fast schedule runs after the exaggeration on large data."""
+ALL_PAIRS_ROWS = 20_000
+"""The affinities of all pairs then take 1.6 GB."""
+_MOST_ITERATIONS = 100_000
+_NEIGHBOURS_PER_PERPLEXITY = 3
+_NARROWEST_START = 1e-20
+
+Coordinate = Annotated[float, pydantic.Field(ge=-1e6, le=1e6)]
+Iteration = Annotated[int, pydantic.Field(ge=0, le=_MOST_ITERATIONS)]
+Rate = Annotated[float, pydantic.Field(gt=0, le=1e8)]
+
+
+class MapParams(Strict):
+    n_components: int | None = pydantic.Field(None, ge=1, le=3)
+    """Dimensions of the map: 2 by default, or as many as a matrix given as init has."""
+    perplexity: float | None = pydantic.Field(None, ge=1, le=10_000)
+    """About how many neighbours each row has: 30, or a third of the other rows if that is less."""
+    metric: Literal["euclidean", "cosine"] = "euclidean"
+    """How rows are compared."""
+    schedule: Literal["fast", "classic"] = "fast"
+    """Picks the defaults below: tuned for speed, or those of van der Maaten's 2008 program."""
+    algorithm: Literal["auto", "exact"] | None = None
+    """'exact' sums over all pairs of rows; it is the classic default up to 6,000 rows."""
+    iterations: int | None = pydantic.Field(None, ge=1, le=_MOST_ITERATIONS)
+    """In total, the exaggerated ones included."""
+    early_exaggeration: float | None = pydantic.Field(None, ge=1, le=1000)
+    """The factor on attraction at first: from 12 (fast) or 4 (classic); 1 turns it off."""
+    exaggeration_iterations: Iteration | None = None
+    """How many of the iterations are exaggerated."""
+    learning_rate: Rate | Literal["auto"] | None = None
+    """On the gradient with its factor 4; 'auto' is rows / (2 × the current exaggeration)."""
+    init: Literal["pca", "random"] | list[list[Coordinate]] | None = None
+    """The starting map: 'pca' (fast), 'random' (classic), or a matrix with a row per row."""
+    cost_every: int = pydantic.Field(10, ge=1, le=_MOST_ITERATIONS)
+    """Iterations between recorded costs; the last iteration's is always recorded."""
+    snapshots: list[Iteration] = pydantic.Field([], max_length=1000)
+    """Iterations after which to keep the map; 0 is the start."""
+
+
+Params = TypeVar("Params", bound=MapParams)
+
+FIELDS = (
+    embedding("quality"),
+    Field("kl_divergence", (), "The cost of the final map.", up_to="quality"),
+    *iteration_fields("KL divergence", "The KL divergence, without exaggeration."),
+    Field(
+        "exaggerated_costs",
+        ("iteration",),
+        "The cost with the affinities multiplied by that iteration's exaggeration.",
+        up_to=None,
+    ),
+    Field(
+        "snapshots",
+        ("snapshot", "row", "component"),
+        "The map at each of the iterations asked for.",
+        up_to=None,
+        optional=True,
+    ),
+)
+
+
+def neighbour_count(perplexity: float, n_rows: int) -> int:
+    return min(n_rows - 1, int(_NEIGHBOURS_PER_PERPLEXITY * perplexity))
+
+
+def with_defaults(params: Params, summary: Summary, **defaults: Any) -> Params:
+    """Fill in what is unset, from `defaults` or else from the schedule, and check the whole."""
+    n_rows = summary.n_rows
+    if n_rows < FEWEST_ROWS:
+        raise InputError(f"A map needs at least {FEWEST_ROWS} rows, but there are {n_rows}.")
+    given_start = params.init if isinstance(params.init, list) else None
+    defaults = {
+        "n_components": min(max(len(given_start[0]), 1), 3) if given_start else 2,
+        "perplexity": min(30.0, max(1.5, (n_rows - 1) / _NEIGHBOURS_PER_PERPLEXITY)),
+        **(_classic(n_rows) if params.schedule == "classic" else _fast(params, n_rows)),
+        **defaults,
+    }
+    unset = {name: value for name, value in defaults.items() if getattr(params, name) is None}
+    params = params.model_copy(update=unset)
+    _check(params, n_rows)
+    return params
+
+
+def _classic(n_rows: int) -> dict[str, Any]:
+    return {
+        "algorithm": "exact" if n_rows <= 6000 else "auto",
+        "iterations": 1000,
+        "early_exaggeration": 4.0,
+        "exaggeration_iterations": 100,
+        "learning_rate": 500.0,
+        "init": "random",
+    }
+
+
+def _fast(params: MapParams, n_rows: int) -> dict[str, Any]:
+    # Small data can afford a longer, gentler run.
+    spare = min(1, max(0, (50_000 - n_rows) / 30_000))
+    # A cluster of very many rows needs more exaggeration to gather, or it ends up in pieces.
+    bulk = min(max(1, n_rows / 80_000), 16)
+    early = 10 * round(10 * bulk ** (1 / 3) + 5 * spare)
+    late = FEWEST_LATE_ITERATIONS + 10 * round(8 * spare)
+    if params.iterations is not None:
+        early = min(250, params.iterations // 3)
+    elif params.exaggeration_iterations is not None:
+        early = params.exaggeration_iterations
+    return {
+        "algorithm": "auto",
+        "iterations": min(early + late, _MOST_ITERATIONS),
+        "early_exaggeration": float(round(12 * bulk**0.5)),
+        "exaggeration_iterations": early,
+        "learning_rate": "auto",
+        "init": "pca",
+    }
+
+
+def _check(params: MapParams, n_rows: int) -> None:
+    assert params.perplexity is not None
+    assert params.iterations is not None
+    if params.perplexity >= n_rows - 1:
+        raise InputError(
+            f"perplexity is {params.perplexity:g}, but must be from 1 to below {n_rows - 1:,}, "
+            f"since each of the {n_rows:,} rows has only that many others.",
+            "/params/perplexity",
+        )
+    if params.algorithm == "exact" and n_rows > ALL_PAIRS_ROWS:
+        raise InputError(
+            f"Summing over all pairs is limited to {ALL_PAIRS_ROWS:,} rows, but there are "
+            f"{n_rows:,}. Use tsne with algorithm 'auto', or fewer rows (prepare.sample).",
+            "/params/algorithm",
+        )
+    if params.snapshots and max(params.snapshots) > params.iterations:
+        raise InputError(
+            f"snapshots asks for iteration {max(params.snapshots):,}, but must be from 0 to "
+            f"{params.iterations:,}, the number of iterations.",
+            "/params/snapshots",
+        )
+    if isinstance(params.init, list):
+        _check_start(params.init, n_rows, params.n_components)
+
+
+def _check_start(start: list[list[float]], n_rows: int, width: int | None) -> None:
+    if len(start) != n_rows or any(len(row) != width for row in start):
+        raise InputError(
+            f"init must have {n_rows:,} rows, one for each row used, of {width} number(s) each.",
+            "/params/init",
+        )
+    if any(max(column) - min(column) < _NARROWEST_START for column in zip(*start, strict=True)):
+        raise InputError(
+            "A column of init has one value throughout, so no force could ever move the rows "
+            "along it. Give points that differ, or use 'pca' or 'random'.",
+            "/params/init",
+        )

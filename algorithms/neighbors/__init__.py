@@ -1,0 +1,1 @@
+"""Nearest neighbours: the metrics, the index and the graph."""

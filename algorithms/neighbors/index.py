@@ -1,0 +1,198 @@
+"""Nearest neighbours by an inverted-file (IVF) index (Sivic and Zisserman, 2003).
+
+k-means divides the rows into cells, and a query probes the nearest of them. The number of probes is
+tuned to 97% recall on a sample, since data differs widely in this.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from algorithms.core.arrays import Array, Singles
+from algorithms.core.context import Context
+from algorithms.core.threads import map_blocks, split
+from algorithms.neighbors import search_kernels as kernels
+from algorithms.numerics.simd_kernels import padded
+
+RECALL = 0.97
+EXACT_ROWS = 3000
+"""Up to here, cells would save less than they cost."""
+_CELL_ROWS = 128
+_QUERY_BLOCK = 256
+_SAMPLE_ROWS = 256
+_TRAINING_ROWS_PER_CELL = 32
+_ROUNDS = 4
+# Data with no structure would need every cell, and so time that grows with the square of the rows.
+_MOST_CANDIDATES = 30_000
+_POOR_RECALL = 0.8
+_NOBODY = -1
+
+
+class Neighbours(NamedTuple):
+    """A row per query, in no order, padded to whole lanes with infinite distances."""
+
+    rows: Array
+    squared_distances: Singles
+    wanted: int
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Rows in consecutive groups, laid out for the kernels."""
+
+    panels: Array
+    first_panels: Array
+    first_rows: Array
+
+    @classmethod
+    def of(cls, rows: Array, first_rows: Array | None = None) -> "Cells":
+        if first_rows is None:
+            first_rows = np.append(np.arange(0, len(rows), 2 * _CELL_ROWS), len(rows))
+        first_panels = np.append(0, np.cumsum(-(-np.diff(first_rows) // kernels.PANEL)))
+        panels = np.full((first_panels[-1], rows.shape[1], kernels.PANEL), np.inf, rows.dtype)
+        kernels.pack(rows, first_rows, first_panels, panels)
+        return cls(panels, first_panels, first_rows)
+
+    def __len__(self) -> int:
+        return len(self.first_rows) - 1
+
+    def search(
+        self, queries: Array, count: int, selves: Array | None = None, probes: Array | None = None
+    ) -> Neighbours:
+        """Among the cells in each query's `probes`, or among all."""
+        if probes is None:
+            probes = np.tile(np.arange(len(self), dtype=np.uint32), (len(queries), 1))
+        if selves is None:
+            selves = np.full(len(queries), _NOBODY)
+        found = _room_for(len(queries), count)
+        layout = self.panels, self.first_panels, self.first_rows
+        kernels.search(queries, selves, probes, *layout, count, *found[:2])
+        return found
+
+
+@dataclass(frozen=True)
+class Index:
+    order: Array
+    """The rows' positions in the data. Near rows are mostly near in this order too."""
+    rows: Array
+    """In that order, which is also how neighbours are numbered."""
+    cells: Cells
+    centres: Cells | None
+
+    @classmethod
+    def of(cls, rows: Array, context: Context) -> "Index":
+        if len(rows) <= EXACT_ROWS:
+            return cls(np.arange(len(rows)), rows, Cells.of(rows), None)
+        cell_rows = max(_CELL_ROWS, math.isqrt(len(rows)) // 3)
+        centres = _centres(rows, len(rows) // cell_rows, context)
+        homes = _nearest_centre(rows, centres, context)
+        order = np.argsort(homes, kind="stable")
+        rows, homes = rows[order], homes[order]
+        # Copies of one row can fill a cell without limit, so large cells are cut up.
+        places = np.arange(len(rows)) - np.searchsorted(homes, homes)
+        starts = np.flatnonzero(places % (4 * cell_rows) == 0)
+        first_rows = np.append(starts, len(rows))
+        cells = np.repeat(np.arange(len(starts), dtype=np.uint32), np.diff(first_rows))
+        return cls(order, rows, Cells.of(rows, first_rows), Cells.of(_means(rows, cells)))
+
+    def neighbours(self, count: int, context: Context, queries: Array | None = None) -> Neighbours:
+        """Of the queries, or else of each row among the others."""
+        n_probes = self._probes_needed(count, context)
+        asking = self.rows if queries is None else queries
+        selves = np.arange(len(asking)) if queries is None else np.full(len(asking), _NOBODY)
+        whole = _room_for(len(asking), count)
+
+        def search(block: slice) -> None:
+            context.report("neighbours", block.start, len(asking))
+            found = self._search(asking[block], count, selves[block], n_probes)
+            whole.rows[block], whole.squared_distances[block] = found[:2]
+
+        map_blocks(search, split(len(asking), _QUERY_BLOCK))
+        return whole
+
+    def _search(self, queries: Array, count: int, selves: Array, n_probes: int) -> Neighbours:
+        if self.centres is None or n_probes >= len(self.cells):
+            return self.cells.search(queries, count, selves)
+        # Negative, so as to bar no cell, yet each row breaks ties between cells in its own way.
+        probes = self.centres.search(queries, n_probes, -2 - selves).rows[:, :n_probes].copy()
+        found = self.cells.search(queries, count, selves, probes)
+        if (short := np.isinf(found.squared_distances[:, count - 1])).any():
+            wider = self._search(queries[short], count, selves[short], 2 * n_probes)
+            found.rows[short], found.squared_distances[short] = wider[:2]
+        return found
+
+    def _probes_needed(self, count: int, context: Context) -> int:
+        if self.centres is None:
+            return len(self.cells)
+        sample = context.random("recall").choice(len(self.rows), _SAMPLE_ROWS, replace=False)
+        parts = np.array_split(np.sort(sample), 4)
+
+        def distances(n_probes: int) -> Singles:
+            context.report("neighbours", 0, len(self.rows))
+            found = map_blocks(lambda at: self._search(self.rows[at], count, at, n_probes), parts)
+            return np.vstack([each.squared_distances[:, :count] for each in found])
+
+        radii = distances(len(self.cells)).max(axis=1, keepdims=True)
+        most = len(self.cells) * max(_MOST_CANDIDATES, 20 * count) // len(self.rows)
+        n_probes = 2 + len(self.cells) * count // len(self.rows)
+        while (recall := np.mean(distances(n_probes) <= radii)) < RECALL and n_probes < most:
+            n_probes = min(most, math.ceil(n_probes * (1.2 if recall > RECALL - 0.05 else 1.7)))
+        if recall < _POOR_RECALL:
+            context.warn(
+                f"The rows have little structure to search by, so about {recall:.0%} of their "
+                "nearest neighbours were found, and slightly further rows stand in for the rest. "
+                "Fewer columns (prepare.pca) would help."
+            )
+        return n_probes
+
+
+def all_squared_distances(rows: Array, context: Context) -> Singles:
+    """Between all rows. Infinite from a row to itself, and in the columns that pad the lanes."""
+    panels = Cells.of(rows).panels
+    distances = np.empty((len(rows), len(panels) * kernels.PANEL), np.float32)
+
+    def measure(block: slice) -> None:
+        context.report("distances", block.start, len(rows))
+        kernels.measure(rows, np.arange(block.start, block.stop), panels, distances[block])
+
+    map_blocks(measure, split(len(rows), _QUERY_BLOCK))
+    np.fill_diagonal(distances, np.inf)
+    return distances
+
+
+def _room_for(n_queries: int, count: int) -> Neighbours:
+    shape = n_queries, padded(count)
+    return Neighbours(np.empty(shape, np.uint32), np.empty(shape, np.float32), count)
+
+
+def _centres(rows: Array, count: int, context: Context) -> Array:
+    """A few rounds of Lloyd's algorithm on a sample; near centres come out adjacent."""
+    from scipy.spatial import KDTree
+
+    chosen = context.random("cells").choice(len(rows), count * _TRAINING_ROWS_PER_CELL, False)
+    sample = rows[chosen]
+    centres = sample[:count]
+    for _ in range(_ROUNDS):
+        centres = _means(sample, _nearest_centre(sample, centres, context))
+    ordered: Array = centres[KDTree(centres, leafsize=1).indices]
+    return ordered
+
+
+def _nearest_centre(rows: Array, centres: Array, context: Context) -> Array:
+    cells = Cells.of(centres)
+
+    def assign(block: slice) -> Array:
+        context.report("indexing", block.start, len(rows))
+        return cells.search(rows[block], 1).rows[:, 0].copy()
+
+    return np.concatenate(map_blocks(assign, split(len(rows), 2 * _QUERY_BLOCK)))
+
+
+def _means(rows: Array, groups: Array) -> Array:
+    """Of the groups that have a row."""
+    sizes = np.bincount(groups)
+    sums = np.zeros((len(sizes), rows.shape[1]), rows.dtype)
+    kernels.add_rows(rows, groups, sums)
+    return (sums[sizes > 0] / sizes[sizes > 0, None]).astype(rows.dtype)

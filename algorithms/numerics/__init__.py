@@ -1,0 +1,1 @@
+"""Linear algebra and the tools for compiled kernels, shared by the methods."""

@@ -1,0 +1,97 @@
+"""The decorator for Numba kernels. Only `*kernels.py` modules import it: Numba is slow to load.
+
+A kernel with a signature is compiled (or read from the cache) when its module is imported. Kernels
+are serial and release the GIL: `threads.map_blocks` runs them in parallel.
+"""
+
+import fcntl
+import hashlib
+import inspect
+import os
+import re
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.core.codegen import get_host_cpu_features
+from numba.extending import intrinsic
+from platformdirs import user_cache_path
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+WIDE_SIMD = "+avx512f" in (numba.config.CPU_FEATURES or get_host_cpu_features())
+"""Whether the processor has 32 registers of 16 lanes, so that a kernel may hold twice the sums."""
+
+_KERNEL_IMPORT = re.compile(r"^from ([\w.]+_kernels) import", re.MULTILINE)
+_BORROWING_CONFIG = threading.Lock()
+
+
+def kernel(signature: Any = None, **options: Any) -> Callable[[Function], Function]:
+    """`numba.njit` with a cache that cannot go stale. Helpers of kernels need no signature."""
+
+    def compile_function(function: Function) -> Function:
+        jit = numba.njit(signature, cache=True, nogil=True, error_model="numpy", **options)
+        with _caching_in(_cache_folder(function.__module__)):
+            return cast(Function, jit(function))
+
+    return compile_function
+
+
+def element_address(context: Any, builder: Any, kinds: Any, values: Any, pointee: Any) -> Any:
+    """Of `array[index]`, where those are the first two arguments and the index is a tuple."""
+    array = context.make_array(kinds[0])(context, builder, values[0])
+    index = [
+        context.cast(builder, value, kind, types.intp)
+        for value, kind in zip(cgutils.unpack_tuple(builder, values[1]), kinds[1], strict=True)
+    ]
+    pointer = cgutils.get_item_pointer(context, builder, kinds[0], array, index)
+    return builder.bitcast(pointer, pointee.as_pointer())
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start reading `array[index]` into the cache. Harmless past the end of the array."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address = element_address(context, builder, signature.args, values, ir.IntType(8))
+        word = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, word, word, word])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, word(0), word(3), word(1)])  # to read, to keep, as data
+
+    return types.void(array, index), generate
+
+
+@contextmanager
+def _caching_in(folder: Path) -> Iterator[None]:
+    """One writer at a time: Numba's index has no lock, and the next can read what this compiled."""
+    with _BORROWING_CONFIG, ExitStack() as stack:
+        with suppress(OSError):  # Numba then looks for a folder that it can write to
+            folder.mkdir(parents=True, exist_ok=True)
+            fcntl.flock(stack.enter_context((folder / "lock").open("w")), fcntl.LOCK_EX)
+        stack.callback(setattr, numba.config, "CACHE_DIR", numba.config.CACHE_DIR)
+        numba.config.CACHE_DIR = str(folder)
+        yield
+
+
+@cache
+def _cache_folder(module: str) -> Path:
+    """Named after all that the machine code depends on. Numba itself notices edits to a kernel's
+    own file only: not to a helper in another, nor to the constants that it was compiled with."""
+    settings = f"{WIDE_SIMD} {numba.config.BOUNDSCHECK}"
+    digest = hashlib.sha256((settings + _source(__name__) + _source(module)).encode()).hexdigest()
+    return Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("lowdim")) / digest[:16]
+
+
+def _source(module: str) -> str:
+    """A module's text, followed by that of the kernel modules that it imports from."""
+    text = Path(inspect.getfile(sys.modules[module])).read_text(encoding="utf-8")
+    return text + "".join(map(_source, _KERNEL_IMPORT.findall(text)))

@@ -1,0 +1,97 @@
+"""Rows so far from the others, as a sentinel left in a file is, that they drown their digits."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from algorithms.core.arrays import Floats, Integers
+from algorithms.core.errors import InputError
+from algorithms.core.threads import map_blocks
+from algorithms.data.matrix import Matrix
+from algorithms.data.origin import central_origin, moved_sparse
+from algorithms.data.table import Table
+from algorithms.numerics.principal import Axes
+
+# Distances from the other rows, in units of their spread.
+_BEYOND_LONG_TAILS = 1e4
+_ROUNDING_HIDES_OTHERS = 1e8
+_ALWAYS_REFUSED = 1e12  # such a row's own coordinates are rounded by 1e-4 of the others' spread
+_SAMPLE_ROWS, _MOST_ROWS_NAMED = 32, 5
+
+
+@dataclass(frozen=True)
+class FarRows:
+    """Rows that are far in two or more columns. Scaling the column takes care of a single one."""
+
+    rows: Integers = field(default_factory=lambda: np.empty(0, np.int64))
+    reach: float = 0.0
+    """How far the farthest is, in the others' spreads."""
+    share: float = 1.0
+    """How much of those columns' scatter within classes is left to the others."""
+
+    @property
+    def drown_others(self) -> bool:
+        return self.reach > _ALWAYS_REFUSED
+
+    @classmethod
+    def among(cls, matrix: Matrix, rows: Integers, within: Floats, total: Floats) -> "FarRows":
+        """Given each column's sum of squares over those rows, within their classes and in all."""
+        stored = Matrix(matrix.values, scale=matrix.scale)
+        sample = stored.block(rows[:: 1 + len(rows) // _SAMPLE_ROWS])
+        middle = np.sort(sample, axis=0)[len(sample) // 2]
+        gaps = np.sort(np.abs(sample - middle), axis=0)
+        # The median of the gaps that are not zero, since many columns mostly hold one value.
+        typical = gaps[-1 - np.count_nonzero(gaps, axis=0) // 2, np.arange(len(middle))]
+        columns = np.flatnonzero((typical > 0) & (np.sqrt(total) > _BEYOND_LONG_TAILS * typical))
+        if len(columns) < 2:
+            return cls()
+        gaps = np.abs(stored.take_columns(columns).block(rows) - middle[columns])
+        suspect = np.count_nonzero(gaps > _BEYOND_LONG_TAILS * typical[columns], axis=1) > 1
+        if 2 * suspect.sum() > len(rows):
+            return cls()
+        # A long tail is far from the median too, but not from the spread of all other rows.
+        spreads = np.sqrt(np.mean(gaps[~suspect] ** 2, axis=0))
+        spreads[spreads == 0] = np.inf
+        reaches = np.sort(gaps[suspect] / spreads, axis=1)[:, -2]
+        if not np.any(reaches > _BEYOND_LONG_TAILS):
+            return cls()
+        inflation = np.sort(np.sqrt(within[columns] / len(rows)) / spreads)[-2]
+        return cls(
+            np.sort(rows[suspect][reaches > _BEYOND_LONG_TAILS]),
+            reaches.max(),
+            max(inflation, 1) ** -2,
+        )
+
+
+def distant_rows(matrix: Matrix) -> Integers:
+    """Those far from the middle of the stored values, measured over all columns at once."""
+    stored, origin = Matrix(matrix.values), central_origin(matrix)
+    if matrix.is_sparse:
+        squares = moved_sparse(stored, origin).power(2).sum(axis=1)
+    else:
+        moved = stored.rescaled(origin)
+        parts = map_blocks(lambda rows: np.square(moved.block(rows)).sum(axis=1), moved.blocks())
+        squares = np.concatenate(parts)
+    apart = np.sort(squares[squares > 0])
+    typical = apart[(len(apart) - 1) // 2] if len(apart) else 0
+    return np.flatnonzero(squares > _ROUNDING_HIDES_OTHERS**2 * typical)
+
+
+def far_rows_error(table: Table, rows: Integers, harm: str) -> InputError:
+    """A value is named as well, since `prepare` may have renumbered the rows."""
+    first = Matrix(table.matrix.values).block(rows[:1])[0]
+    column = int(np.abs(first - central_origin(table.matrix)).argmax())
+    names = [f"{row + 1:,}" for row in rows[:_MOST_ROWS_NAMED]]
+    names[0] += f" (with {first[column]:g} in {table.name_column(column)})"
+    more = f" and {len(rows) - _MOST_ROWS_NAMED:,} more" if len(rows) > _MOST_ROWS_NAMED else ""
+    subject, verb = ("Rows", "lie") if len(rows) > 1 else ("Row", "lies")
+    return InputError(
+        f"{subject} {', '.join(names)}{more} {verb} so far from the others that {harm}. Remove "
+        "such rows, or leave such values empty to mark them as missing."
+    )
+
+
+def refuse_blurred(axes: Axes, table: Table) -> None:
+    """Refuse principal axes that far rows have left to rounding."""
+    if axes.blurred and len(rows := distant_rows(table.matrix)):
+        raise far_rows_error(table, rows, "rounding hides how the others vary")

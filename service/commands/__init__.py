@@ -1,1 +1,0 @@
-"""What each `lowdim` command does."""

@@ -1,0 +1,1 @@
+"""`/v1/datasets`: uploaded tables."""

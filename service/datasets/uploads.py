@@ -1,0 +1,113 @@
+"""Turning a reading into a stored dataset, listed or inline."""
+
+import hashlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from pydantic_core import to_json
+
+from algorithms.core.errors import InputError
+from algorithms.core.validation import parse
+from algorithms.data.table import Summary
+from service.datasets.schemas import DatasetDescription
+from service.helpers.backend import Backend
+from service.http.access import Caller
+from service.http.bodies import Body, unpack_dataset
+from service.jobs.requests import MAX_NAME_LENGTH, DatasetRequest
+from service.readers import Reading
+from worker.contents import table_values
+from worker.store.blobs import Staged
+from worker.store.errors import UnavailableError
+from worker.store.records import DatasetRecord, new_id
+
+_PREVIEW_ROWS = 5
+_PREVIEW_CELLS = 100_000
+_PREVIEW_CHARACTERS = 80
+
+
+@dataclass(frozen=True)
+class Upload:
+    id: str
+    reading: Reading
+    summary: Summary
+
+    @classmethod
+    def of(cls, reading: Reading) -> "Upload":
+        return cls(new_id(DatasetRecord.KIND), reading, reading.table.summary())
+
+    def record(self, listed: bool) -> dict[str, Any]:
+        return {
+            "id": self.id,
+            "kind": DatasetRecord.KIND,
+            "listed": listed,
+            "summary": self.summary,
+            "is_image": self.reading.table.image_shape is not None,
+            "description": self._description() if listed else {},
+        }
+
+    def digest(self) -> str:
+        """The same for the same table, however it was sent."""
+        digest = hashlib.sha256()
+        for value in table_values(self.reading.table).values():
+            is_array = isinstance(value, np.ndarray)
+            digest.update(np.ascontiguousarray(value).data if is_array else to_json(value))
+        return digest.hexdigest()
+
+    @contextmanager
+    def staged(self, backend: Backend) -> Iterator[Staged]:
+        """The table in the store, for as long as it takes a record to adopt it."""
+        blobs = backend.store.blobs
+        blob = blobs.stage(table_values(self.reading.table), backend.store.quota)
+        try:
+            yield blob
+        finally:
+            with suppress(UnavailableError):  # then the sweeper frees it
+                blobs.discard(blob)
+
+    def _description(self) -> DatasetDescription:
+        table, summary = self.reading.table, self.summary
+        width = summary.n_columns + len(table.annotations)
+        first_rows = slice(min(_PREVIEW_ROWS, _PREVIEW_CELLS // width))
+        return DatasetDescription(
+            n_rows=summary.n_rows,
+            n_columns=summary.n_columns,
+            columns=summary.column_names(),
+            preview=table.matrix.block(first_rows).tolist(),
+            preview_labels=table.labels.take(first_rows).values() if table.labels else None,
+            preview_annotations={
+                name: list(map(_shortened, column[first_rows].tolist()))
+                for name, column in table.annotations.items()
+            },
+            label=table.labels.name if table.labels else None,
+            classes=table.labels.classes if table.labels else None,
+            n_missing=summary.n_missing,
+            annotations=list(table.annotations),
+            row_names=table.row_names,
+            sparse=table.matrix.is_sparse,
+            image_shape=table.image_shape,
+            read_as=self.reading.read_as,
+            warnings=self.reading.warnings,
+        )
+
+
+def _shortened(cell: Any) -> Any:
+    is_long = isinstance(cell, str) and len(cell) > _PREVIEW_CHARACTERS
+    return cell[:_PREVIEW_CHARACTERS] + "…" if is_long else cell
+
+
+def create_dataset(backend: Backend, body: Body, caller: Caller, query: Mapping[str, str]) -> str:
+    parts = unpack_dataset(body, backend)
+    parts.members = {**query, **parts.members}
+    reading = parts.take_data(backend)
+    if reading is None:
+        raise InputError(
+            "There is no data: send a form part named file, or a JSON member named data.", "/data"
+        )
+    name = parse(DatasetRequest, parts.members).name or (parts.file_name or "")[:MAX_NAME_LENGTH]
+    upload = Upload.of(reading)
+    record = upload.record(listed=True) | {"name": name, "ttl": backend.settings.retention_seconds}
+    with upload.staged(backend) as blob:
+        return backend.store.create(caller.owner, [record], blob)

@@ -1,0 +1,1 @@
+"""Blocking work, and the processes that keep it away from the API's event loop."""

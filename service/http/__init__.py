@@ -1,0 +1,1 @@
+"""What all resources share: access, request bodies, errors and the OpenAPI document."""

@@ -1,0 +1,172 @@
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+from fastapi import Depends, Header, Query, Request, Response
+from fastapi.responses import StreamingResponse
+
+from service.http.access import Caller, Owner, OwnerOrGrader
+from service.http.openapi import job_body
+from service.http.problems import documented
+from service.http.replies import JSON, Page
+from service.http.routing import DeleteQuery, PageQuery, StrictQuery, cursor, receive, resource
+from service.http.runtime import Runtime, Service
+from service.jobs import submission
+from service.jobs.schemas import Job, job_path
+from service.jobs.waiting import find_job, server_sent_events, wait_for, wait_seconds
+from service.results.downloads import download, encode_job_with_result, is_light
+from worker.store.records import JobRecord, Status
+
+router = resource("jobs")
+
+
+class IncludeQuery(StrictQuery):
+    include: Literal["result"] | None = None
+    """Add `result` to a job that has succeeded."""
+
+
+class JobPageQuery(PageQuery):
+    status: Status | None = None
+
+
+@dataclass(frozen=True)
+class JobResponder:
+    """How the caller wants to be answered with a job."""
+
+    request: Request
+    service: Runtime
+    wait: float
+    with_result: bool
+
+    async def answer(self, caller: Caller, job: JobRecord) -> Response:
+        if self.with_result and job.status == "succeeded":
+            light = is_light(job, list(job.result_fields))
+            response = await download(
+                self.service, light, JSON, encode_job_with_result, caller, job
+            )
+        else:
+            response = Job.of(job).respond()
+        if self.wait:
+            response.headers["Preference-Applied"] = f"wait={self.wait:g}"
+        return response
+
+    async def submit(
+        self,
+        accept: Callable[..., JobRecord],
+        caller: Caller,
+        key: str | None,
+        parent: str | None = None,
+    ) -> Response:
+        order = submission.Submission(caller, key, parent)
+        job = await receive(self.service, self.request, accept, order)
+        job = await wait_for(self.service, caller, job.id, self.wait, known=job)
+        response = await self.answer(caller, job)
+        response.status_code = 200 if self.wait and job.has_ended else 202
+        response.headers["Location"] = job_path(job.id)
+        return response
+
+
+async def _responder(
+    request: Request,
+    service: Service,
+    query: Annotated[IncludeQuery, Query()],
+    prefer: Annotated[
+        str | None, Header(description="`wait=N` waits up to N seconds (60 at most) for the end.")
+    ] = None,
+) -> JobResponder:
+    return JobResponder(request, service, wait_seconds(prefer), query.include == "result")
+
+
+Responder = Annotated[JobResponder, Depends(_responder)]
+Key = Annotated[
+    str | None,
+    Header(alias="Idempotency-Key", max_length=255, description="A repeat returns the first job."),
+]
+
+
+def _job_route(operation: str) -> dict[str, Any]:
+    ended = {200: {"model": Job, "description": "The job ended within the wait; read `status`."}}
+    return {
+        "status_code": 202,
+        "response_model": Job,
+        "response_description": "The job is stored, and will run.",
+        "responses": ended | documented(409, 413, 429, 507),
+        "openapi_extra": job_body(operation),
+    }
+
+
+@router.post("/jobs", **_job_route("fit"))
+async def create_job(responder: Responder, caller: Owner, key: Key = None) -> Response:
+    """Run a method on a dataset, on another job's embedding, or on data sent along."""
+    return await responder.submit(submission.submit_fit, caller, key)
+
+
+@router.post("/sweeps", **_job_route("sweep"))
+async def create_sweep(responder: Responder, caller: Owner, key: Key = None) -> Response:
+    """Run a job once for each value of one parameter, and recommend a value."""
+    return await responder.submit(submission.submit_sweep, caller, key)
+
+
+@router.post("/jobs/{job_id}/transform", **_job_route("transform"))
+async def transform_rows(
+    job_id: str, responder: Responder, caller: Owner, key: Key = None
+) -> Response:
+    """Apply a finished fit, with its preparation, to new rows."""
+    return await responder.submit(submission.submit_transform, caller, key, job_id)
+
+
+@router.post("/jobs/{job_id}/reconstruct", **_job_route("reconstruct"))
+async def reconstruct_rows(
+    job_id: str, responder: Responder, caller: Owner, key: Key = None
+) -> Response:
+    """Map codes back to rows in the data's units."""
+    return await responder.submit(submission.submit_reconstruct, caller, key, job_id)
+
+
+@router.post("/jobs/{job_id}/check", **_job_route("check"))
+async def check_answer(
+    job_id: str, responder: Responder, caller: OwnerOrGrader, key: Key = None
+) -> Response:
+    """Grade an answer against a finished fit."""
+    return await responder.submit(submission.submit_check, caller, key, job_id)
+
+
+@router.get("/jobs", response_model=Page[Job])
+async def list_jobs(
+    service: Service, caller: Owner, query: Annotated[JobPageQuery, Query()]
+) -> Response:
+    records, before = await service.on_thread(
+        service.store.page, JobRecord, caller.owner, query.limit, query.before, query.status
+    )
+    return Page[Job](items=list(map(Job.of, records)), next=cursor(before)).respond()
+
+
+@router.get("/jobs/{job_id}", response_model=Job)
+async def get_job(job_id: str, responder: Responder, caller: OwnerOrGrader) -> Response:
+    return await responder.answer(
+        caller, await wait_for(responder.service, caller, job_id, responder.wait)
+    )
+
+
+@router.get(
+    "/jobs/{job_id}/events",
+    response_class=StreamingResponse,
+    responses={200: {"content": {"text/event-stream": {}}}},
+)
+async def follow_job(job_id: str, service: Service, caller: OwnerOrGrader) -> Response:
+    """Server-sent events: `progress`, then one `done`, each carrying the job."""
+    events = server_sent_events(service, caller, await find_job(service, caller, job_id))
+    unbuffered = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
+    return StreamingResponse(events, headers=unbuffered, media_type="text/event-stream")
+
+
+@router.post("/jobs/{job_id}/cancel", response_model=Job)
+async def cancel_job(job_id: str, service: Service, caller: Owner) -> Response:
+    """Stop a queued or running job. One that has ended stays as it is."""
+    return Job.of(await service.on_thread(service.store.cancel, caller.owner, job_id)).respond()
+
+
+@router.delete("/jobs/{job_id}", status_code=204, responses=documented(409))
+async def delete_job(job_id: str, service: Service, caller: Owner, query: DeleteQuery) -> None:
+    """Cancel a job, and free it with its result and any inline data."""
+    await service.on_thread(service.store.delete, JobRecord, caller.owner, job_id, query.cascade)

@@ -1,0 +1,33 @@
+"""A method, as the API describes it."""
+
+from typing import Any, Literal
+
+from algorithms.spec import Operation
+from service.http.replies import Reply
+
+
+class ResultField(Reply):
+    name: str
+    axes: list[str]
+    type: str
+    description: str
+    extra: str | None
+    """The extra that asks for this field."""
+    graded: bool
+
+
+class MethodInfo(Reply):
+    name: str
+    title: str
+    description: str
+    kind: Literal["reducer", "clustering"]
+    params: dict[str, Any]
+    """A JSON Schema."""
+    example: dict[str, Any]
+    result_fields: list[ResultField]
+    extras: list[str]
+    operations: list[Operation]
+    takes_sparse: bool
+    criterion: str
+    """What a sweep recommends by, unless `criteria` names another for its parameter."""
+    criteria: dict[str, str]

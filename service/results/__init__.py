@@ -1,0 +1,1 @@
+"""What can be downloaded of a job that has succeeded."""

@@ -1,0 +1,105 @@
+from typing import Annotated, Literal
+
+from fastapi import Depends, Query, Response
+
+from algorithms.catalog import METHODS
+from algorithms.core.errors import InputError
+from algorithms.results import result_fields
+from service.http.access import Owner, OwnerOrGrader
+from service.http.openapi import RESULT_SCHEMA
+from service.http.problems import ProblemError, documented, require_success
+from service.http.replies import JSON
+from service.http.routing import StrictQuery, resource
+from service.http.runtime import Service
+from service.jobs.waiting import find_job
+from service.plots import PlotOptions
+from service.results import downloads
+from service.results.downloads import FieldFormat, download, is_light
+from service.results.schemas import Annotations
+from worker.store.records import JobRecord, is_id_of
+
+router = resource("results")
+router.responses |= documented(409)
+
+_FIELD_TYPES = {"json": JSON, "npy": "application/octet-stream", "csv": "text/csv"}
+_PLOT_TYPES = {"png": "image/png", "svg": "image/svg+xml"}
+
+
+class FieldsQuery(StrictQuery):
+    fields: str | None = None
+    """Comma-separated names; by default, all."""
+
+
+async def _succeeded(job_id: str, service: Service, caller: OwnerOrGrader) -> JobRecord:
+    return require_success(await find_job(service, caller, job_id))
+
+
+Succeeded = Annotated[JobRecord, Depends(_succeeded)]
+
+
+@router.get(
+    "/jobs/{job_id}/result", responses={200: {"content": {JSON: {"schema": RESULT_SCHEMA}}}}
+)
+async def get_result(
+    job: Succeeded, service: Service, caller: OwnerOrGrader, query: Annotated[FieldsQuery, Query()]
+) -> Response:
+    """One flat object, the same shape at every size."""
+    names = [n.strip() for n in query.fields.split(",")] if query.fields else [*job.result_fields]
+    for name in names:
+        if name not in job.result_fields:
+            raise InputError(_no_such_field(job, name), "/fields")
+    encode = downloads.encode_result
+    return await download(service, is_light(job, names), JSON, encode, caller, job, names)
+
+
+@router.get(
+    "/jobs/{job_id}/result/{field}.{format}",
+    responses={200: {"content": {media_type: {} for media_type in _FIELD_TYPES.values()}}},
+)
+async def get_field(
+    job: Succeeded, field: str, format: FieldFormat, service: Service, caller: OwnerOrGrader
+) -> Response:
+    """One field. CSV has a header, and row names and labels where rows are samples."""
+    if field not in job.result_fields:
+        raise ProblemError(404, "not-found", _no_such_field(job, field))
+    media_type, encode = _FIELD_TYPES[format], downloads.encode_field
+    light = format != "csv" and is_light(job, [field])
+    if format == "npy" and not light and job.result_fields[field].dtype:
+        return downloads.stream_npy(service, job, field, media_type)
+    return await download(service, light, media_type, encode, caller, job, field, format)
+
+
+@router.get("/jobs/{job_id}/annotations", response_model=Annotations)
+async def get_annotations(_: Owner, job: Succeeded, service: Service) -> Response:
+    """The labels, row names and other annotations of the result's rows."""
+    return await download(service, False, JSON, downloads.encode_annotations, job)
+
+
+@router.get(
+    "/jobs/{job_id}/plots/{name}.{format}",
+    response_class=Response,
+    responses={200: {"content": {media_type: {} for media_type in _PLOT_TYPES.values()}}},
+)
+async def get_plot(
+    caller: Owner,
+    job: Succeeded,
+    name: str,
+    format: Literal["png", "svg"],
+    service: Service,
+    options: Annotated[PlotOptions, Query()],
+) -> Response:
+    """A picture of the result; the job's `links.plots` lists those that apply."""
+    clustering = None
+    if options.color and is_id_of(JobRecord.KIND, options.color):
+        clustering = await _succeeded(options.color, service, caller)
+        if "labels" not in clustering.result_fields:
+            raise InputError(f"Job {clustering.id} is not a clustering.", "/color")
+    arguments = (job, name, format, options, clustering)
+    return await download(service, False, _PLOT_TYPES[format], downloads.encode_plot, *arguments)
+
+
+def _no_such_field(job: JobRecord, name: str) -> str:
+    declared = result_fields(METHODS[job.method], job.operation).get(name)
+    if declared and declared.extra:
+        return f'{name} is computed only on request; run the job with extras ["{declared.extra}"].'
+    return f"The result has no field {name[:80]!r}; it has {', '.join(job.result_fields)}."

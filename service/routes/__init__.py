@@ -1,1 +1,0 @@
-"""The API, a module per resource."""
