@@ -1,9 +1,9 @@
 """Turns the files people have into a `Table`, or says exactly why it cannot."""
 
 from service.readers.formats import can_crash_reader, is_plain_text, read_file, read_inline
-from service.readers.json_text import load_json
 from service.readers.options import Limits, ReadOptions
 from service.readers.reading import Reading
+from service.readers.text.json_text import load_json
 
 __all__ = [
     "Limits",

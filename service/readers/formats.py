@@ -14,12 +14,12 @@ from zipfile import ZipFile
 
 from algorithms.core.arrays import Array
 from algorithms.core.errors import InputError, TooLargeError
+from service.readers.columns.labels import labels_in
+from service.readers.columns.roles import build_table, label_option
 from service.readers.grid import Grid
-from service.readers.inline import grid_of_json
-from service.readers.labels import labels_in
 from service.readers.options import Limits, ReadOptions
 from service.readers.reading import ReadContext, Reading, Source, listing, open_source, quote
-from service.readers.roles import build_table, label_option
+from service.readers.text.inline import grid_of_json
 
 HEAD_BYTES = 4096
 _SIGNATURES = {
@@ -46,16 +46,16 @@ _FORMAT = re.compile(
 )
 # Each module is imported on first use, since most bring a large library with them.
 _READERS = {
-    "text": ("text", "read_text"),
-    "json": ("inline", "read_json"),
-    "npy": ("numpy_files", "read_npy"),
-    "npz": ("numpy_files", "read_npz"),
-    "idx": ("numpy_files", "read_idx"),
-    "mat": ("scipy_files", "read_mat"),
-    "mtx": ("scipy_files", "read_matrix_market"),
-    "hdf5": ("hdf5", "read_hdf5"),
-    "parquet": ("parquet", "read_parquet"),
-    "xlsx": ("workbook", "read_workbook"),
+    "text": ("text.delimited", "read_text"),
+    "json": ("text.inline", "read_json"),
+    "npy": ("binary.numpy_files", "read_npy"),
+    "npz": ("binary.numpy_files", "read_npz"),
+    "idx": ("binary.numpy_files", "read_idx"),
+    "mat": ("binary.scipy_files", "read_mat"),
+    "mtx": ("binary.scipy_files", "read_matrix_market"),
+    "hdf5": ("binary.hdf5", "read_hdf5"),
+    "parquet": ("binary.parquet", "read_parquet"),
+    "xlsx": ("binary.workbook", "read_workbook"),
 }
 _UNPACKERS: dict[str, Callable[[BinaryIO], Any]] = {
     "gzip": gzip.open,

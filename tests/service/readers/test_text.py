@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from service.readers import cells, lines
+from service.readers.text import cells, lines
 from tests.service.readers.support import MATRIX, NAMES, SPECIES, read, refusal, values, written
 
 BODY = "5.1,3.5,-1.25\n4.9,3.0,0.002\n6.3,2.75,1400.5\n5.8,2.7,5.1\n"

@@ -8,12 +8,12 @@ from functools import cached_property
 from itertools import pairwise
 
 from algorithms.core.errors import InputError
-from service.readers.cells import RaggedRowError
-from service.readers.lines import split_line, unpad
-from service.readers.notation import is_missing, is_quantity
-from service.readers.numeric_names import INTEGER, HeaderGuess, judge
+from service.readers.columns.notation import is_missing, is_quantity
 from service.readers.options import WHITESPACE
 from service.readers.reading import ReadContext, quote
+from service.readers.text.cells import RaggedRowError
+from service.readers.text.lines import split_line, unpad
+from service.readers.text.numeric_names import INTEGER, HeaderGuess, judge
 
 HEAD_ROWS = 30
 HEAD_CELLS = 200_000

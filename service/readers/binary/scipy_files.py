@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 import scipy.io
 import scipy.sparse
 
-from service.readers.arrays import Variable, grid_of, read_variables
+from service.readers.binary.arrays import Variable, grid_of, read_variables
 from service.readers.grid import Grid
 from service.readers.options import Limits
 from service.readers.reading import ReadContext

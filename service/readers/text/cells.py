@@ -12,10 +12,10 @@ import polars as pl
 from algorithms.core.arrays import Array, Floats, Integers, Mask
 from algorithms.core.errors import InputError
 from algorithms.data.table import narrowest
+from service.readers.columns.notation import is_missing
 from service.readers.grid import text_array
-from service.readers.lines import HIDDEN, NEWLINE, unpad
-from service.readers.notation import is_missing
 from service.readers.options import WHITESPACE
+from service.readers.text.lines import HIDDEN, NEWLINE, unpad
 
 _SAMPLE_BYTES = 4096
 # Small enough for a step's temporary arrays to stay in the cache.

@@ -11,7 +11,7 @@ import numpy as np
 
 from algorithms.core.arrays import Array
 from algorithms.core.errors import InputError, TooLargeError
-from service.readers.arrays import (
+from service.readers.binary.arrays import (
     Variable,
     column_of,
     compressed,
@@ -19,11 +19,11 @@ from service.readers.arrays import (
     oriented,
     read_variables,
 )
+from service.readers.columns.labels import LABEL_NAMES
+from service.readers.columns.roles import ROW_NAMES, label_option
 from service.readers.grid import Grid, find_name, from_columns, is_whole
-from service.readers.labels import LABEL_NAMES
 from service.readers.options import ReadOptions
 from service.readers.reading import ReadContext, listing, quote
-from service.readers.roles import ROW_NAMES, label_option
 
 MOST_OBJECTS = 100_000
 # Deflate, shuffle, Fletcher-32, SZIP, N-bit, scale-offset, LZF; any other is a plugin to load.

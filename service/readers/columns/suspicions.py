@@ -6,8 +6,8 @@ import numpy as np
 
 from algorithms.core.arrays import Array
 from algorithms.data.table import name_key
+from service.readers.columns.labels import LABEL_NAMES
 from service.readers.grid import Grid, counts_rows, is_whole
-from service.readers.labels import LABEL_NAMES
 from service.readers.reading import ReadContext
 
 ID_NAME = re.compile(

@@ -6,8 +6,8 @@ import numpy as np
 
 from algorithms.core.errors import InputError
 from algorithms.core.threads import split
+from service.readers.columns.notation import is_number, is_quantity
 from service.readers.grid import Grid
-from service.readers.notation import is_number, is_quantity
 from service.readers.reading import ReadContext, quote
 
 _TOTAL = re.compile(

@@ -10,11 +10,11 @@ import polars as pl
 
 from algorithms.core.arrays import Array
 from algorithms.core.errors import InputError
-from service.readers.arrays import oriented
+from service.readers.binary.arrays import oriented
+from service.readers.binary.thrift import read_struct
 from service.readers.grid import Grid, from_columns, text_array
 from service.readers.options import Limits
 from service.readers.reading import ReadContext, quote
-from service.readers.thrift import read_struct
 
 _UNNAMED = "__index_level_"
 # The numbers of the footer's fields, from Parquet's specification.

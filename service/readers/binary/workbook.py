@@ -13,7 +13,7 @@ from algorithms.core.errors import InputError
 from service.readers.grid import Grid, find_name
 from service.readers.options import Limits
 from service.readers.reading import ReadContext, listing, quote
-from service.readers.text import read_text
+from service.readers.text.delimited import read_text
 
 _REFERENCE = re.compile(rb"""\sr=["']([A-Za-z]{0,7})(\d{1,10})["']""")
 

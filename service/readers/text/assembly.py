@@ -10,10 +10,10 @@ import numpy as np
 from algorithms.core.arrays import Array, Integers
 from algorithms.core.errors import InputError
 from algorithms.core.threads import available_cores
-from service.readers.cells import Rows
 from service.readers.grid import Grid
-from service.readers.layout import Layout
 from service.readers.reading import ReadContext
+from service.readers.text.cells import Rows
+from service.readers.text.layout import Layout
 
 # Each thread holds a few copies of its block.
 MOST_THREADS = 4

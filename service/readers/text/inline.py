@@ -10,13 +10,13 @@ import orjson
 
 from algorithms.core.arrays import Array
 from algorithms.core.errors import InputError
-from service.readers.arrays import oriented
+from service.readers.binary.arrays import oriented
+from service.readers.columns.notation import is_missing
+from service.readers.columns.roles import ROW_NAMES
 from service.readers.grid import Grid, text_array
-from service.readers.json_text import load_json
-from service.readers.lines import decoded_chunks
-from service.readers.notation import is_missing
 from service.readers.reading import ReadContext, listing, quote
-from service.readers.roles import ROW_NAMES
+from service.readers.text.json_text import load_json
+from service.readers.text.lines import decoded_chunks
 
 _NUMERIC = {int, float, type(None)}
 _MEMBERS = ("data", "labels", "columns", "index", "schema")

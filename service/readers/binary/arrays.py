@@ -11,10 +11,10 @@ import numpy as np
 from algorithms.core.arrays import Array
 from algorithms.core.errors import InputError
 from algorithms.data.table import name_key
+from service.readers.columns.labels import LABEL_NAMES
+from service.readers.columns.roles import label_option, transposed
 from service.readers.grid import Grid, find_name, from_columns, is_whole, text_array
-from service.readers.labels import LABEL_NAMES
 from service.readers.reading import ReadContext, listing, quote
-from service.readers.roles import label_option, transposed
 
 _LABEL_VARIABLES = (*LABEL_NAMES, "y", "gnd", "targets", "classes")
 _NAME_VARIABLES = ("feature_names", "columns")

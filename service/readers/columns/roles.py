@@ -11,12 +11,12 @@ from algorithms.core.arrays import Array
 from algorithms.core.errors import InputError
 from algorithms.core.threads import split
 from algorithms.data.table import Table, name_key
-from service.readers.damage import check_text_columns, check_totals
+from service.readers.columns.damage import check_text_columns, check_totals
+from service.readers.columns.labels import LABEL_NAMES, make_labels
+from service.readers.columns.notation import read_truth_values
+from service.readers.columns.suspicions import ID_NAME, warn_of_suspects
 from service.readers.grid import Grid, counts_rows, find_name, is_whole, spell, text_array
-from service.readers.labels import LABEL_NAMES, make_labels
-from service.readers.notation import read_truth_values
 from service.readers.reading import ReadContext, listing, quote
-from service.readers.suspicions import ID_NAME, warn_of_suspects
 
 ROW_NAMES = "row_names"
 _INDEX_LEVELS = 4

@@ -11,13 +11,16 @@ import numpy as np
 
 from algorithms.core.arrays import Array
 from algorithms.core.errors import InputError
-from service.readers.arrays import oriented
-from service.readers.assembly import Assembly, in_parallel
-from service.readers.cells import Block, RaggedRowError, Rows
-from service.readers.delimiter import CANDIDATES, DECLARATION, guess_delimiter
+from service.readers.binary.arrays import oriented
+from service.readers.columns.notation import guess_decimal, read_spelled_numbers
 from service.readers.grid import Grid
-from service.readers.layout import Layout, find_layout
-from service.readers.lines import (
+from service.readers.options import WHITESPACE
+from service.readers.reading import ReadContext, size_of
+from service.readers.text.assembly import Assembly, in_parallel
+from service.readers.text.cells import Block, RaggedRowError, Rows
+from service.readers.text.delimiter import CANDIDATES, DECLARATION, guess_delimiter
+from service.readers.text.layout import Layout, find_layout
+from service.readers.text.lines import (
     HIDDEN,
     is_top_quoted,
     raw_blocks,
@@ -25,9 +28,6 @@ from service.readers.lines import (
     unpad,
     unquoted_blocks,
 )
-from service.readers.notation import guess_decimal, read_spelled_numbers
-from service.readers.options import WHITESPACE
-from service.readers.reading import ReadContext, size_of
 
 DECIMAL_SAMPLE_BYTES = 1 << 16
 _OCTAVE_VARIABLE = re.compile(rb"\n# name: (\w+)\n# type: ")

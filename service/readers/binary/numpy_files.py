@@ -11,7 +11,7 @@ from numpy.lib import format as npy
 
 from algorithms.core.arrays import Array
 from algorithms.core.errors import InputError
-from service.readers.arrays import Variable, compressed, grid_of, read_variables
+from service.readers.binary.arrays import Variable, compressed, grid_of, read_variables
 from service.readers.grid import Grid
 from service.readers.options import Limits
 from service.readers.reading import ReadContext, size_of

@@ -4,9 +4,9 @@ import io
 import re
 from itertools import islice
 
-from service.readers.lines import split_line, unpad, unquote
-from service.readers.notation import is_number
+from service.readers.columns.notation import is_number
 from service.readers.options import WHITESPACE
+from service.readers.text.lines import split_line, unpad, unquote
 
 # In order of preference: a comma may be a decimal mark, and a space may be padding.
 CANDIDATES = ("\t", ";", "|", ",", WHITESPACE)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from enum import Enum, auto
 from itertools import pairwise
 
-from service.readers.notation import is_number, parse
+from service.readers.columns.notation import is_number, parse
 
 INTEGER = re.compile(r"-?\d{1,15}", re.ASCII)
 # Fewer rows than this say little about what a sample looks like.

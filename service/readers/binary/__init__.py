@@ -1,0 +1,1 @@
+"""Formats that a library parses: arrays, HDF5, Parquet and workbooks."""

@@ -1,0 +1,1 @@
+"""What each column is, whatever the format: a feature, the labels, row names or an annotation."""

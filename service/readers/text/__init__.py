@@ -1,0 +1,1 @@
+"""Formats that are text: delimited tables, JSON, and their relatives."""
