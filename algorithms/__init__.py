@@ -3,6 +3,6 @@
 from algorithms.catalog import METHODS
 from algorithms.core.errors import InputError, Stopped
 from algorithms.data.table import Table
-from algorithms.notebook import Solution, fit
+from algorithms.solution import Solution, fit
 
 __all__ = ["METHODS", "InputError", "Solution", "Stopped", "Table", "fit"]

@@ -1,7 +1,5 @@
 """The one list of methods."""
 
-from typing import Any
-
 from algorithms.core.errors import InputError
 from algorithms.methods.autoencoder import method as autoencoder
 from algorithms.methods.clustering import gmm, kmeans
@@ -16,9 +14,9 @@ from algorithms.methods.linear import (
 )
 from algorithms.methods.manifold import sne
 from algorithms.methods.manifold.tsne import method as tsne
-from algorithms.methods.method import Method
+from algorithms.methods.method import AnyMethod
 
-_ALL: list[Method[Any]] = [
+_ALL: list[AnyMethod] = [
     pca.METHOD,
     dro.METHOD,
     drlv.METHOD,
@@ -36,7 +34,7 @@ _ALL: list[Method[Any]] = [
 METHODS = {method.name: method for method in _ALL}
 
 
-def find_method(name: str) -> Method[Any]:
+def find_method(name: str) -> AnyMethod:
     if name not in METHODS:
         raise InputError(
             f"There is no method {name!r}; use one of {', '.join(METHODS)}.", "/method"

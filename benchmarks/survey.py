@@ -103,7 +103,7 @@ class Survey:
 
         def over_http() -> None:
             jobs.append(self.job(**request))
-            self.fetch(f"{jobs[-1]['links']['result']}/{method.output}.npy")
+            self.fetch(f"{jobs[-1]['links']['result']}/{method.output.field}.npy")
 
         def on_the_command_line() -> None:
             lowdim("run", name, self.file, "--labels", self.labels_file, *flags).check_returncode()
@@ -113,7 +113,7 @@ class Survey:
             return [name, REFUSED]
         cells = [name, imported, seconds(over_http), seconds(on_the_command_line)]
         links = jobs[-1]["links"]
-        answer = self.client.get(links["result"], params={"fields": method.output}).json()
+        answer = self.client.get(links["result"], params={"fields": method.output.field}).json()
         for operation, body in {
             "transform": {"dataset": self.dataset},
             "reconstruct": {"embedding": jobs[-1]["id"]},
@@ -165,7 +165,7 @@ def growth(name: str) -> list[str]:
 
 
 def _params(name: str) -> dict[str, Any]:
-    return {"n_clusters": CLASSES} if METHODS[name].kind == "clustering" else {}
+    return {"n_clusters": CLASSES} if METHODS[name].output.kind == "clustering" else {}
 
 
 def print_table(header: list[str], lines: Iterable[list[str]]) -> None:

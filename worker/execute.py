@@ -9,10 +9,10 @@ from typing import Any, TypeVar
 
 from algorithms.core.context import Progress
 from algorithms.core.errors import InputError, Stopped
-from algorithms.data.table import Summary
-from algorithms.results import Result, embedding_columns
-from algorithms.run import Inputs, Trial, run
-from worker.contents import load_fitted, load_result, load_table, result_values
+from algorithms.model.codec import encode_result
+from algorithms.model.run import Inputs
+from algorithms.operations.catalog import execute
+from worker.contents import Loader
 from worker.problem import Problem
 from worker.store.errors import FullError, NotFoundError, UnavailableError
 from worker.store.leases import Attempt
@@ -36,7 +36,7 @@ def persistently(call: Callable[[], Value]) -> Value:
             time.sleep(_RETRY_EVERY_SECONDS)
 
 
-def execute(store: Store, attempt: Attempt, threads: int) -> None:
+def run_attempt(store: Store, attempt: Attempt, threads: int) -> None:
     began, about = time.perf_counter(), {"job_id": attempt.job_id}
     try:
         outcome = "succeeded" if _succeed(store, attempt, threads, began) else "stopped"
@@ -50,24 +50,25 @@ def execute(store: Store, attempt: Attempt, threads: int) -> None:
 
 
 def _succeed(store: Store, attempt: Attempt, threads: int, began: float) -> bool:
-    job, spec = persistently(
-        lambda: (store.get(JobRecord, attempt.job_id), store.spec(attempt.job_id))
+    job, (spec, _) = persistently(
+        lambda: (store.get(JobRecord, attempt.job_id), store.details(attempt.job_id))
     )
     inputs = persistently(lambda: _load_inputs(store, job))
     loaded = time.perf_counter()
-    # Retried as well, since work on a finished fit may load the training rows as it goes.
-    result = persistently(lambda: run(spec, inputs, _Reporter(store, attempt), threads))
+    # Retried as well, since work on a finished job fetches that job's values as it goes.
+    run = persistently(lambda: execute(spec, inputs, _Reporter(store, attempt), threads))
     computed = time.perf_counter()
     fields: dict[str, Any] = {
-        "params": result.params,
-        "warnings": job.warnings + result.warnings,
+        "params": run.params,
+        "warnings": list(dict.fromkeys(job.warnings + run.warnings)),
         "progress": Progress("done", 1, 1, None),
-        "summary": _embedding_summary(job, inputs, result),
+        "summary": run.summary,
     }
 
     def commit() -> bool:
         # Only an estimate was reserved, so a tenth is added for accepted jobs to finish in.
-        blob = store.blobs.stage(result_values(result), store.quota * 11 // 10, job.reserved)
+        values = encode_result(run.fields, run.state)
+        blob = store.blobs.stage(values, store.quota * 11 // 10, job.reserved)
         now = time.perf_counter()
         timings = Timings(load=loaded - began, compute=computed - loaded, store=now - computed)
         return store.leases.commit(
@@ -78,37 +79,10 @@ def _succeed(store: Store, attempt: Attempt, threads: int, began: float) -> bool
 
 
 def _load_inputs(store: Store, job: JobRecord) -> Inputs:
-    if job.trials:
-        return Inputs(trials=[_load_trial(store, trial) for trial in job.trials])
-    return Inputs(
-        load_table(store, job.source) if job.source else None,
-        load_fitted(store, job.parent, with_extras=job.operation == "check")
-        if job.parent
-        else None,
-    )
-
-
-def _load_trial(store: Store, job_id: str) -> Trial:
-    job = store.get(JobRecord, job_id)
-    if job.status != "succeeded":
-        return Trial(job_id, None, job.error.detail if job.error else "It was canceled.")
-    return Trial(job_id, load_result(store, job, ["costs", "cost_iterations"]))
-
-
-def _embedding_summary(job: JobRecord, inputs: Inputs, result: Result) -> Summary | None:
-    """What a job that takes this one's embedding as its data is planned from."""
-    if "embedding" not in result.fields or inputs.table is None:
-        return None
-    n_rows, width = result.fields["embedding"].shape
-    labels = inputs.table.labels
-    if labels and "rows" in result.fields:
-        labels = labels.take(result.fields["rows"])
-    return Summary(
-        n_rows=n_rows,
-        n_columns=width,
-        columns=embedding_columns(job.method, width),
-        n_classes=len(labels.classes) if labels else None,
-    )
+    inputs = Loader(store).inputs(job)
+    if job.source and not job.trials:
+        _ = inputs.data.table  # now, so that the job's timings count it as loading
+    return inputs
 
 
 def _problem(error: Exception, about: dict[str, str]) -> Problem:

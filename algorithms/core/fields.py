@@ -1,13 +1,13 @@
 """Declarations of result fields, and those that several methods share."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
-Axis: TypeAlias = Literal[
-    "row", "column", "component", "cluster", "class", "iteration", "spectrum", "snapshot", "value"
-]
-"""`row` and `column` are those of the prepared data; `value` is a value of a sweep."""
+Axis: TypeAlias = str
+"""`row` and `column` are those of the prepared data, and `value` is a value of a sweep. A method
+names its other axes, such as `component`, `cluster` or `iteration`, and declares their lengths."""
 
 Equivalence: TypeAlias = Literal["value", "sign", "scale", "rotation", "renaming", "quality"]
 """How two right answers may differ: not at all; in each direction's sign; in its sign and length;
@@ -31,9 +31,22 @@ class Field:
     """The axes given the parameters, where those change them; `axes` holds the default's."""
     title: str = ""
     """The quantity's name on a plot's axis."""
+    indexes: Axis | None = None
+    """The axis whose positions these integers are."""
 
     def axes_for(self, params: Any) -> tuple[Axis, ...]:
         return self.axes_by(params) if self.axes_by else self.axes
+
+
+class AtMost(int):
+    """The length of an axis that a fit may leave shorter."""
+
+
+def stored_bytes(fields: Iterable[Field], params: Any, lengths: Mapping[Axis, int]) -> int:
+    """What these fields take, where an axis whose length only the fit can tell counts as 1."""
+    return 8 * sum(
+        math.prod(lengths.get(axis, 1) for axis in each.axes_for(params)) for each in fields
+    )
 
 
 def embedding(up_to: Equivalence) -> Field:
@@ -61,8 +74,11 @@ ROWS = Field(
     optional=True,
 )
 
+RECONSTRUCTION = Field(
+    "reconstruction", ("row", "column"), "x̂, in the data's units.", extra="reconstruction"
+)
 RECONSTRUCTION_FIELDS = (
     Field("reconstruction_error", (), "Mean over rows of ‖x − x̂‖², in the data's units."),
     Field("reconstruction_error_sum", (), "Sum over rows of ‖x − x̂‖², in the data's units."),
-    Field("reconstruction", ("row", "column"), "x̂, in the data's units.", extra="reconstruction"),
+    RECONSTRUCTION,
 )

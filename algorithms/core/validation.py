@@ -21,6 +21,11 @@ class Strict(BaseModel):
         defer_build=True,
     )
 
+    def as_type(self, model: type[Part], **changes: Any) -> Part:
+        """These members, with some changed, as another model. Nothing is validated again."""
+        shared = {name: value for name, value in self if name in model.model_fields}
+        return model.model_construct(**shared | changes)
+
 
 def parse(model: type[Part], members: Any, pointer: str = "") -> Part:
     """Validate part of a request, naming each member at fault."""

@@ -57,6 +57,21 @@ class Matrix:
     def is_sparse(self) -> bool:
         return not isinstance(self.values, np.ndarray)
 
+    @property
+    def cells(self) -> Array:
+        """The stored numbers in one line: all of a dense matrix, the non-zeros of a sparse one."""
+        cells: Array = self.values.data if self.is_sparse else self.values.reshape(-1)
+        return cells
+
+    @cached_property
+    def norm(self) -> float:
+        """One quick pass that rules missing and extreme values out; it is NaN if any value is."""
+        cells = self.cells
+        if cells.dtype.kind != "f":
+            return 1.0
+        with np.errstate(all="ignore"):
+            return float(np.sqrt(cells @ cells))
+
     def rescaled(self, shift: Floats | None, scale: Floats | None = None) -> "Matrix":
         """`(self - shift) / scale`."""
         if self.scale is not None:

@@ -3,78 +3,20 @@
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
-from pydantic import BaseModel
 
 from algorithms.core.arrays import Array, Integers, Mask
 from algorithms.core.errors import InputError
 from algorithms.core.threads import split
+from algorithms.data.labels import Labels
 from algorithms.data.matrix import BLOCK_CELLS, Matrix
-
-Label: TypeAlias = str | int | float
+from algorithms.data.summary import Kind, Summary
 
 # Beyond these, sums of squares leave the range of float64.
 LARGEST_VALUE = 1e100
 SMALLEST_SCALE = 1e-100
-
-
-@dataclass(frozen=True, eq=False)
-class Labels:
-    """Each row's class, as an index into the sorted `classes`; -1 for a row without one."""
-
-    classes: list[Label]
-    codes: Integers
-    name: str = "label"
-
-    @classmethod
-    def of(cls, values: Any, name: str = "label") -> "Labels":
-        """From one label a row, where None and NaN mean no label."""
-        listed = values.tolist() if hasattr(values, "tolist") else list(values)
-        distinct = {value for value in set(listed) if value is not None and value == value}
-        ordered = sorted(distinct, key=lambda value: (isinstance(value, str), value))
-        code_of = {value: code for code, value in enumerate(ordered)}
-        codes = np.fromiter((code_of.get(value, -1) for value in listed), np.int32, len(listed))
-        whole = all(isinstance(value, float) and value.is_integer() for value in ordered)
-        return cls([int(value) for value in ordered] if whole else ordered, codes, name)
-
-    def take(self, rows: slice | Integers) -> "Labels":
-        """The labels of those rows, without the classes that none of them has."""
-        codes = self.codes[rows]
-        present = np.unique(codes[codes >= 0])
-        renumbered = np.where(codes < 0, -1, np.searchsorted(present, codes)).astype(np.int32)
-        return Labels([self.classes[code] for code in present], renumbered, self.name)
-
-    def values(self) -> list[Label | None]:
-        lookup = [*self.classes, None]
-        return [lookup[code] for code in self.codes.tolist()]
-
-
-class Summary(BaseModel, frozen=True):
-    """What planning a job needs to know of a table, so that it need not load one."""
-
-    n_rows: int
-    n_columns: int
-    columns: list[str] | None = None
-    n_stored: int | None = None
-    """The non-zeros of a sparse matrix; None for a dense one."""
-    n_classes: int | None = None
-    """None without labels."""
-    n_missing: int = 0
-    n_incomplete_rows: int = 0
-    first_missing: tuple[str, ...] = ()
-    """Where the first few missing values are, in words."""
-
-    def column_names(self) -> list[str]:
-        """The given names, or x1, x2, … where there are none."""
-        return self.columns or [f"x{number}" for number in range(1, self.n_columns + 1)]
-
-    @property
-    def n_cells(self) -> int:
-        """How many numbers one pass over the matrix reads."""
-        return self.n_rows * self.n_columns if self.n_stored is None else self.n_stored
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,6 +32,9 @@ class Table:
     row_names: str | None = None
     """Which of the annotations names the rows."""
     image_shape: tuple[int, ...] | None = None
+    kind: Kind = "features"
+    source_rows: Integers | None = None
+    """Which rows of its source these are, in rising order; None for all of them."""
 
     @classmethod
     def of(
@@ -101,32 +46,67 @@ class Table:
         annotations: Mapping[str, Array] | None = None,
         row_names: str | None = None,
         image_shape: tuple[int, ...] | None = None,
+        kind: Kind = "features",
         copy: bool = True,
     ) -> "Table":
-        """Check a 2-D array-like or SciPy sparse matrix, and hold it in the narrowest type."""
+        """Check a 2-D array-like or SciPy sparse matrix, and hold it in the narrowest type.
+
+        Args:
+            values: A row for each sample. NaN, None and masked cells are missing values.
+            columns: A name for each column.
+            labels: A class for each row; None or NaN for a row without one.
+            annotations: Columns to keep beside the matrix, by name.
+            row_names: The name of the annotation that names the rows.
+            image_shape: The shape of one row, if it is an image.
+            kind: Whether the values are features or distances.
+            copy: False where nothing else will ever write to `values`.
+        """
         held = _sparse(values) if hasattr(values, "tocsr") else _dense(values)
         matrix = Matrix(held.copy() if copy and _may_alias(held, values) else held)
-        n_rows, n_columns = matrix.shape
-        if labels is not None and not isinstance(labels, Labels):
-            labels = Labels.of(labels)
-        if labels is not None and len(labels.codes) != n_rows:
-            raise InputError(
-                f"There are {len(labels.codes):,} labels for {n_rows:,} rows; give one a row.",
-                "/labels",
-            )
+        n_columns = matrix.shape[1]
         if columns is not None and len(columns) != n_columns:
             raise InputError(
                 f"There are {len(columns):,} names for {n_columns:,} columns; give one a column.",
                 "/columns",
             )
         names = None if columns is None else list(columns)
-        table = cls(matrix, names, labels, annotations or {}, row_names, image_shape)
+        table = cls(matrix, names, None, annotations or {}, row_names, image_shape, kind)
         table._check_range()
-        return table
+        return table if labels is None else table.with_labels(labels)
+
+    def with_labels(self, labels: Any) -> "Table":
+        """The table with these classes: `Labels`, or one value a row."""
+        labels, n_rows = (
+            labels if isinstance(labels, Labels) else Labels.of(labels),
+            self.matrix.shape[0],
+        )
+        if len(labels.codes) != n_rows:
+            raise InputError(
+                f"There are {len(labels.codes):,} labels for {n_rows:,} rows; give one a row.",
+                "/labels",
+            )
+        return replace(self, labels=labels)
+
+    @property
+    def source_indices(self) -> Integers:
+        """Each row's index in the source, from 0."""
+        return np.arange(self.matrix.shape[0]) if self.source_rows is None else self.source_rows
+
+    def side_columns(self) -> dict[str, Array]:
+        """The row names, the label and the other annotations, by name and in that order."""
+        names = {} if self.row_names is None else {self.row_names: self.annotations[self.row_names]}
+        label = {self.labels.name: np.array(self.labels.values(), object)} if self.labels else {}
+        return names | label | dict(self.annotations)
+
+    def without_columns(self) -> "Table":
+        """What is known of the rows, apart from their numbers."""
+        matrix = Matrix(np.empty((self.matrix.shape[0], 0)))
+        return replace(self, matrix=matrix, columns=None, image_shape=None, kind="features")
 
     def take(self, rows: slice | Integers) -> "Table":
         return replace(
             self,
+            source_rows=self.source_indices[rows],
             matrix=self.matrix.take(rows),
             labels=self.labels and self.labels.take(rows),
             annotations={name: column[rows] for name, column in self.annotations.items()},
@@ -134,9 +114,9 @@ class Table:
 
     def missing_cells(self) -> tuple[Integers, Integers]:
         """The rows and the columns of the missing values, in reading order."""
-        if not np.isnan(self._norm):
+        if not np.isnan(self.matrix.norm):
             return np.empty(0, np.intp), np.empty(0, np.intp)
-        return self._locate(np.isnan(self._cells()))
+        return self._locate(np.isnan(self.matrix.cells))
 
     def name_column(self, column: int) -> str:
         """A column as a message names it; positions count from 1."""
@@ -149,7 +129,9 @@ class Table:
         return Summary(
             n_rows=self.matrix.shape[0],
             n_columns=self.matrix.shape[1],
+            kind=self.kind,
             columns=self.columns,
+            side_columns=(*([self.labels.name] if self.labels else []), *self.annotations),
             n_stored=self.matrix.values.nnz if self.matrix.is_sparse else None,
             n_classes=len(self.labels.classes) if self.labels else None,
             n_missing=len(rows),
@@ -160,20 +142,6 @@ class Table:
             ),
         )
 
-    def _cells(self) -> Array:
-        values = self.matrix.values
-        cells: Array = values.data if self.matrix.is_sparse else values.reshape(-1)
-        return cells
-
-    @cached_property
-    def _norm(self) -> float:
-        """One quick pass that rules missing and extreme values out; it is NaN if any value is."""
-        cells = self._cells()
-        if cells.dtype.kind != "f":
-            return 1.0
-        with np.errstate(all="ignore"):
-            return float(np.sqrt(cells @ cells))
-
     def _locate(self, chosen: Mask) -> tuple[Integers, Integers]:
         positions, values = np.flatnonzero(chosen), self.matrix.values
         if self.matrix.is_sparse:
@@ -181,8 +149,8 @@ class Table:
         return np.divmod(positions, self.matrix.shape[1])
 
     def _check_range(self) -> None:
-        cells = self._cells()
-        if SMALLEST_SCALE * cells.size < self._norm <= LARGEST_VALUE:
+        cells = self.matrix.cells
+        if SMALLEST_SCALE * cells.size < self.matrix.norm <= LARGEST_VALUE:
             return
         largest = float(max(np.fmax.reduce(cells, initial=0), -np.fmin.reduce(cells, initial=0)))
         if largest > LARGEST_VALUE:
@@ -195,6 +163,9 @@ class Table:
             raise InputError(
                 f"Every value is within ±{SMALLEST_SCALE:g} of zero; use a smaller unit."
             )
+
+
+NO_ROWS = Table(Matrix(np.empty((0, 0))))
 
 
 def name_key(name: str) -> str:

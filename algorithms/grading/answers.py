@@ -40,7 +40,7 @@ class Answer(NamedTuple):
 
 
 def read_answer(members: Mapping[str, Any], fields: Mapping[str, Field], case: Case) -> Answer:
-    answer, known = Answer({}, {}, {}), case.reference.result.fields
+    answer, known = Answer({}, {}, {}), case.reference.fields
     for name, field in fields.items():
         if name not in members:
             continue
@@ -61,12 +61,14 @@ def read_answer(members: Mapping[str, Any], fields: Mapping[str, Field], case: C
 
 def _shape(field: Field, case: Case) -> tuple[int, ...]:
     """The reference's; for an extra that it did not ask for, the shape that it would have."""
-    reference, known = case.reference, case.reference.result.fields
+    reference, known = case.reference, case.reference.fields
     if field.name in known:
         return np.asarray(known[field.name]).shape
     if field.name == "reconstruction":
-        return case.n_rows, reference.summary.n_columns
-    lengths = {"column": reference.spec.prepare.pca or reference.summary.n_columns}
+        return case.n_rows, reference.inputs.summary.n_columns
+    lengths = {
+        "column": reference.model.last.options.prepare.pca or reference.inputs.summary.n_columns
+    }
     for each in reference.method.fields:
         if each.name in known:
             lengths |= zip(each.axes_for(case.params), np.shape(known[each.name]), strict=False)
@@ -75,7 +77,7 @@ def _shape(field: Field, case: Case) -> tuple[int, ...]:
 
 def _magnitude(name: str, case: Case) -> float:
     """About as large as a right value could be."""
-    if name in case.reference.result.fields:
+    if name in case.reference.fields:
         return float(np.abs(case[name]).max())
     return float(np.abs(case.in_units.matrix.values).max()) ** 2
 

@@ -16,32 +16,32 @@ from algorithms.data.table import Table
 from algorithms.grading.distance import distance
 from algorithms.grading.marks import Mark
 from algorithms.grading.mistakes import DDOF, NOT_STANDARDIZED, STANDARDIZED, Mistake
+from algorithms.grading.rubric import CheckOptions
+from algorithms.model.run import Run
 from algorithms.preparation.pipeline import Preparation, prepare
 from algorithms.preparation.steps import Prepare
-from algorithms.results import Fitted
-from algorithms.spec import CheckOptions
 
 DEFAULT_TOLERANCE: float = CheckOptions.model_fields["tolerance"].default
 
 
 @dataclass(frozen=True)
 class Case:
-    reference: Fitted
+    reference: Run
     asked: Mapping[str, str]
     """The fields to grade, each with a pointer to where the request names it."""
     tolerances: float | Mapping[str, float]
     context: Context
 
     def __getitem__(self, name: str) -> Any:
-        return self.reference.result.fields[name]
+        return self.reference.fields[name]
 
     @property
     def params(self) -> Any:
-        return self.reference.model.params
+        return self.reference.model.last.params
 
     @property
     def n_rows(self) -> int:
-        return len(self[self.reference.method.output])
+        return len(self[self.reference.method.output.field])
 
     def refuse(self, names: Collection[str], cause: str, remedy: str) -> None:
         """Give no verdict on fields that rest on a choice which a student need not share."""
@@ -92,7 +92,9 @@ class Case:
     @property
     def free_gains(self) -> tuple[float, ...]:
         """Factors on the prepared rows that change nothing for a method that has no scale."""
-        return (1, self.ddof_gain) if self.reference.spec.prepare.standardize else (1,)
+        return (
+            (1, self.ddof_gain) if self.reference.model.last.options.prepare.standardize else (1,)
+        )
 
     @property
     def spread(self) -> float:
@@ -101,12 +103,12 @@ class Case:
     @cached_property
     def in_units(self) -> Table:
         """The rows that a reconstruction is compared with."""
-        return self.reference.preparation.in_units(self.reference.used_rows)
+        return self.reference.model.last.preparation.in_units(self.reference.given)
 
     @cached_property
     def spaces(self) -> list["PreparedRows"]:
         """The rows as the task prepares them, and then as students do by mistake."""
-        right = self.reference.preparation
+        right = self.reference.model.last.preparation
 
         def toggled() -> Preparation:
             steps = Prepare(standardize=not right.steps.standardize, pca=right.steps.pca)

@@ -16,7 +16,7 @@ def linear_fit(case: Case, embedding: Floats) -> tuple[Floats, Floats] | None:
 
     None where the rows are too wide to tell.
     """
-    matrix = case.reference.training.matrix
+    matrix = case.reference.prepared.matrix
     if matrix.shape[1] > min(case.n_rows - _FEWEST_SPARE_ROWS, _MOST_COLUMNS):
         return None
     chosen = choose_anchors(case.n_rows, case.context, matrix.shape[1] + _SPARE_ROWS)

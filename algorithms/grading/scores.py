@@ -7,7 +7,6 @@ import numpy as np
 from algorithms.grading.case import Case
 from algorithms.grading.distance import distance
 from algorithms.grading.marks import Given, Mark, Marks
-from algorithms.quality.scores import score
 
 # These count neighbours, and libraries choose differently among equally distant ones.
 _SLACK = {"neighbor_recall": 0.02, "trustworthiness": 0.002}
@@ -15,12 +14,12 @@ _NEGLIGIBLE = 1e-2
 
 
 def mark_scores(case: Case, stated: Given, given: Given, marks: Marks) -> Marks:
-    method, output = case.reference.method, case.reference.method.output
+    method, output = case.reference.method, case.reference.method.output.field
     values = given.get(output, case[output])
-    if method.kind == "clustering":
+    if method.output.kind == "clustering":
         values = np.unique(values, return_inverse=True)[1]
     context = replace(case.context, extras=frozenset({"quality"}))
-    measured = score(method, case.reference.training, {output: values}, context)
+    measured = method.output.score(case.reference.prepared, values, context)
 
     def mark(name: str) -> Mark:
         if name not in measured:

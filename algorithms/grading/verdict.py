@@ -8,7 +8,6 @@ does.
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from importlib import import_module
 from itertools import islice, product
 from typing import Any
 
@@ -20,13 +19,13 @@ from algorithms.core.fields import Field
 from algorithms.grading.answers import Answer, read_answer
 from algorithms.grading.case import Case
 from algorithms.grading.distance import rounding
+from algorithms.grading.graders.catalog import GRADERS
 from algorithms.grading.marks import Given, Mark, Marks, Theory, conflict
 from algorithms.grading.report import DIAGNOSES, Check, report
+from algorithms.grading.rubric import CheckOptions
 from algorithms.grading.scores import mark_scores
-from algorithms.methods.method import Method
-from algorithms.quality.scores import score_fields
-from algorithms.results import Fitted, result_fields
-from algorithms.spec import CheckSpec
+from algorithms.methods.method import AnyMethod
+from algorithms.model.run import Run
 
 _NEVER_ACCEPTED = ("missing", "wrong_shape", "not_finite")
 _UNEXPLAINED = "This is not a right answer, nor what any known mistake would give."
@@ -34,7 +33,7 @@ _ROUNDED = "It is also rounded more coarsely than the tolerance allows; keep mor
 _LONGEST_ECHO = 40
 
 
-def validate_check(spec: CheckSpec, method: Method[Any]) -> None:
+def validate_check(spec: CheckOptions, method: AnyMethod) -> None:
     """Refuse a rubric that names unknown fields or diagnoses. The answer is never refused."""
     fields = graded_fields(method)
     tolerances = spec.tolerance if isinstance(spec.tolerance, dict) else {}
@@ -64,11 +63,11 @@ def validate_check(spec: CheckSpec, method: Method[Any]) -> None:
         raise InvalidMembersError(faults)
 
 
-def graded_fields(method: Method[Any]) -> dict[str, Field]:
-    return {name: field for name, field in result_fields(method).items() if field.up_to}
+def graded_fields(method: AnyMethod) -> dict[str, Field]:
+    return {name: field for name, field in method.result_fields.items() if field.up_to}
 
 
-def grade(spec: CheckSpec, reference: Fitted, context: Context) -> dict[str, Any]:
+def grade(spec: CheckOptions, reference: Run, context: Context) -> dict[str, Any]:
     """A `report.Verdict` in plain JSON types, whatever the answer holds.
 
     Raises `InputError` where the reference cannot decide a field that is to be graded.
@@ -85,7 +84,7 @@ def grade(spec: CheckSpec, reference: Fitted, context: Context) -> dict[str, Any
 
     asker = "points" if spec.points else "answer"
     case = Case(reference, {name: f"/{asker}/{name}" for name in names}, spec.tolerance, context)
-    if reference.spec.prepare.pca:
+    if reference.model.last.options.prepare.pca:
         case.refuse(
             [name for name, field in fields.items() if _is_in_prepared_columns(field)],
             "the signs of the coordinates that prepare.pca gives are arbitrary",
@@ -106,9 +105,7 @@ def _is_in_prepared_columns(field: Field) -> bool:
 def _check_all(
     case: Case, fields: Mapping[str, Field], answer: Answer, accept: Sequence[str]
 ) -> list[Check]:
-    theories = import_module(f"algorithms.grading.graders.{case.reference.method.grader}").theories(
-        case
-    )
+    theories = GRADERS[case.reference.method.name](case)
     readable = [name for name in case.asked if name in answer.readings]
     given, notes, marks = _mark_all(case, fields, theories, answer, readable, accept)
     doubted = [
@@ -147,7 +144,7 @@ def _mark_all(
     accept: Sequence[str],
 ) -> tuple[Given, dict[str, str], Marks]:
     """How the named fields were read, the notes on that, and their marks."""
-    scores = {field.name for field in score_fields(case.reference.method)}.intersection(names)
+    scores = {field.name for field in case.reference.method.output.score_fields}.intersection(names)
     own = [name for name in names if name not in scores]
     given, notes, marks = _best_reading(theories[0], answer, own)
     linked = [name for name in own if fields[name].up_to != "value"]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from algorithms.core.context import Context
-from algorithms.methods.method import Criterion, Model
+from algorithms.methods.method import Criterion, FittedMethod
 from algorithms.quality.neighborhoods import neighborhood_preservation
 from algorithms.quality.partitions import silhouette
 
@@ -45,20 +45,22 @@ def falling_knee(values: Sequence[Any], scores: Sequence[float]) -> int:
     return rising_knee(values, [-score for score in scores])
 
 
-def _neighborhoods(model: Model[Any], context: Context) -> float:
-    return neighborhood_preservation(model.training().matrix, model["embedding"], context)
+def _neighborhoods(fitted: FittedMethod[Any], context: Context) -> float:
+    return neighborhood_preservation(fitted.training.matrix, fitted["embedding"], context)
 
 
-def _silhouette(model: Model[Any], context: Context) -> float:
-    if "silhouette" in model.values:
-        return float(model["silhouette"])
-    return silhouette(model.training().matrix, model["labels"], context)
+def _silhouette(fitted: FittedMethod[Any], context: Context) -> float:
+    if "silhouette" in fitted.values:
+        return float(fitted["silhouette"])
+    return silhouette(fitted.training.matrix, fitted["labels"], context)
 
 
 NEIGHBORHOOD = Criterion("neighborhood_preservation", _neighborhoods, highest)
 SILHOUETTE = Criterion("silhouette", _silhouette, highest)
-BIC = Criterion("bic", lambda model, _: float(model["bic"]), lowest)
+BIC = Criterion("bic", lambda fitted, _: float(fitted["bic"]), lowest)
 ERROR_KNEE = Criterion(
-    "reconstruction_error_knee", lambda model, _: float(model["reconstruction_error"]), falling_knee
+    "reconstruction_error_knee",
+    lambda fitted, _: float(fitted["reconstruction_error"]),
+    falling_knee,
 )
 NEIGHBORHOOD_KNEE = Criterion("neighborhood_preservation_knee", _neighborhoods, rising_knee)

@@ -1,39 +1,45 @@
-"""How a method declares itself. Validation, OpenAPI, forms, plots and grading follow from this."""
+"""How a method declares itself. Validation, OpenAPI, forms, plots and model files follow."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Generic, TypeAlias, TypeVar
 
-from algorithms.core.arrays import Array, Floats
+from algorithms.core.arrays import Floats
 from algorithms.core.context import Context
 from algorithms.core.errors import InputError
 from algorithms.core.estimate import Estimate
-from algorithms.core.fields import Field
+from algorithms.core.fields import RECONSTRUCTION_FIELDS, ROWS, Axis, Field
 from algorithms.core.validation import Strict
-from algorithms.data.matrix import Matrix
-from algorithms.data.table import Summary, Table
+from algorithms.data.summary import Kind, Summary
+from algorithms.data.table import NO_ROWS, Table
+from algorithms.methods.outputs import Output
 
-Params = TypeVar("Params", bound=Strict)
+Asked = TypeVar("Asked", bound=Strict)
+"""Parameters as a request gives them, with None for a default that depends on the data."""
+Resolved = TypeVar("Resolved", bound=Strict)
+"""The same parameters, with every default filled in."""
 
 
 @dataclass(frozen=True)
 class Fit:
+    """What a method's `fit` returns."""
+
     fields: dict[str, Any]
     """The declared result fields: arrays and plain values."""
     state: dict[str, Any] = field(default_factory=dict)
-    """Whatever else `transform` and `reconstruct` need, likewise. Stored, but never shown."""
+    """The declared state, likewise."""
     column_residuals: Floats | None = None
     """Σ (x − x̂)² per column, where a closed form saves reconstructing every row."""
 
 
 @dataclass(frozen=True)
-class Model(Generic[Params]):
-    """A finished fit. `model["name"]` reads a result field or a piece of state."""
+class FittedMethod(Generic[Resolved]):
+    """What `transform` and `reconstruct` work from. `fitted["name"]` reads a field or the state."""
 
-    params: Params
+    params: Resolved
     values: Mapping[str, Any]
-    training: Callable[[], Table]
-    """Loads the prepared training rows, which no model needs to copy."""
+    training: Table = NO_ROWS
+    """The prepared training rows, for a criterion and for a method that `needs_training`."""
 
     def __getitem__(self, name: str) -> Any:
         return self.values[name]
@@ -44,49 +50,69 @@ class Criterion:
     """How a sweep compares fits across the values of a parameter."""
 
     name: str
-    score: Callable[[Model[Any], Context], float]
+    score: Callable[[FittedMethod[Any], Context], float]
     choose: Callable[[Sequence[Any], Sequence[float]], int]
     """The index of the value to recommend, given the values and their scores."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Method(Generic[Params]):
+class Method(Generic[Asked, Resolved]):
     name: str
     title: str
     description: str
-    kind: Literal["reducer", "clustering"]
-    params: type[Params]
+    inputs: tuple[Kind, ...] = ("features",)
+    output: Output
+    params: type[Asked]
+    resolved: type[Resolved]
     example: Mapping[str, Any]
     """Parameters that work on a small labelled table (12 rows, 4 columns, 3 classes)."""
     fields: tuple[Field, ...]
     """What `fit` returns. Rows used, reconstruction errors and scores are added to any method."""
+    state: tuple[Field, ...] = ()
+    """Whatever else `transform` and `reconstruct` need. It is stored, but never shown."""
+    transform_fields: tuple[Field, ...] = ()
+    """What `transform` returns besides the output's own field."""
 
-    resolve: Callable[[Params, Summary], Params]
+    resolve: Callable[[Asked, Summary], Resolved]
     """Fills defaults in from the prepared data's shape, and refuses impossible values."""
-    estimate: Callable[[Params, Summary], Estimate]
-    fit: Callable[[Table, Params, Context], Fit]
-    """Gets prepared rows with no missing value, and resolved parameters."""
-    transform: Callable[[Model[Params], Matrix, Context], Array] | None = None
-    """The embedding of new prepared rows, or their labels for a clustering."""
-    reconstruct: Callable[[Model[Params], Floats], Floats] | None = None
+    lengths: Callable[[Resolved, Summary], Mapping[Axis, int]]
+    """Those of the method's own axes, as far as they are known before the fit."""
+    estimate: Callable[[Resolved, Summary], Estimate]
+    fit: Callable[[Table, Resolved, Context], Fit]
+    """Gets prepared rows with no missing value."""
+    transform: Callable[[FittedMethod[Resolved], Table, Context], dict[str, Any]] | None = None
+    """The output and the `transform_fields` of new prepared rows."""
+    reconstruct: Callable[[FittedMethod[Resolved], Floats], Floats] | None = None
     """Prepared rows from any block of codes."""
 
     takes_sparse: bool = False
     """Whether sparse rows stay sparse. Other methods are given a dense matrix."""
-    reads_training: bool = False
-    """Whether `transform` goes through the training rows, however few the new ones."""
+    needs_training: bool = False
+    """Whether `transform` goes through the training rows, which a saved model then holds."""
     kernels: tuple[str, ...] = ()
     """The modules whose import compiles this method's Numba kernels."""
     criterion: Criterion
     criteria: Mapping[str, Criterion] = field(default_factory=dict)
     """The parameters whose sweeps use another criterion than the usual one."""
-    grader: str
-    """The module of `algorithms.grading` that grades this method's answers."""
 
     @property
-    def output(self) -> str:
-        """The field that holds the answer for each row."""
-        return "embedding" if self.kind == "reducer" else "labels"
+    def result_fields(self) -> dict[str, Field]:
+        """Every field that a fit's result can hold, by name."""
+        mapped_back = RECONSTRUCTION_FIELDS if self.reconstruct else ()
+        every = (*self.fields, *mapped_back, *self.output.score_fields, ROWS)
+        return {each.name: each for each in every}
+
+    @property
+    def extras(self) -> list[str]:
+        return list(dict.fromkeys(each.extra for each in self.result_fields.values() if each.extra))
+
+    def criterion_for(self, parameter: str) -> Criterion:
+        return self.criteria.get(parameter, self.criterion)
+
+    def axis_lengths(self, params: Resolved, prepared: Summary) -> dict[Axis, int]:
+        """The known lengths of the data's axes and the method's own."""
+        shared = {"row": prepared.n_rows, "column": prepared.n_columns}
+        return shared | dict(self.lengths(params, prepared))
 
     def receive(self, table: Table) -> Table:
         """The table in the form that this method takes."""
@@ -95,6 +121,9 @@ class Method(Generic[Params]):
                 table, matrix=replace(table.matrix, values=table.matrix.values.toarray())
             )
         return table
+
+
+AnyMethod: TypeAlias = Method[Any, Any]
 
 
 def bounded(name: str, value: int | None, *, default: int, most: int, because: str) -> int:

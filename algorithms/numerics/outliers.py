@@ -78,10 +78,10 @@ def distant_rows(matrix: Matrix) -> Integers:
 
 
 def far_rows_error(table: Table, rows: Integers, harm: str) -> InputError:
-    """A value is named as well, since `prepare` may have renumbered the rows."""
+    """Names the rows as their source numbers them, and the first one's most extreme value."""
     first = Matrix(table.matrix.values).block(rows[:1])[0]
     column = int(np.abs(first - central_origin(table.matrix)).argmax())
-    names = [f"{row + 1:,}" for row in rows[:_MOST_ROWS_NAMED]]
+    names = [f"{row + 1:,}" for row in table.source_indices[rows[:_MOST_ROWS_NAMED]]]
     names[0] += f" (with {first[column]:g} in {table.name_column(column)})"
     more = f" and {len(rows) - _MOST_ROWS_NAMED:,} more" if len(rows) > _MOST_ROWS_NAMED else ""
     subject, verb = ("Rows", "lie") if len(rows) > 1 else ("Row", "lies")

@@ -6,13 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from algorithms.core.arrays import Array, Floats, Integers
+from algorithms.core.arrays import Array, Floats
 from algorithms.core.context import Context
 from algorithms.core.errors import InputError
+from algorithms.core.fields import Field
 from algorithms.data.matrix import Matrix
-from algorithms.data.table import Summary, Table, name_key
+from algorithms.data.table import Table
 from algorithms.numerics.outliers import refuse_blurred
 from algorithms.numerics.principal import principal_axes
+from algorithms.preparation.missing import without_missing
+from algorithms.preparation.planning import check_pca
 from algorithms.preparation.steps import Prepare
 
 _STATE_PREFIX = "prepare."
@@ -35,6 +38,18 @@ class Preparation:
 
     def state(self) -> dict[str, Any]:
         return {_STATE_PREFIX + name: getattr(self, name) for name in self._learnt()}
+
+    @staticmethod
+    def state_fields(steps: Prepare) -> list[Field]:
+        """What `state` holds after these steps. The axis `given` is of the columns before them."""
+        held: dict[str, tuple[object, tuple[str, ...]]] = {
+            "fill": (steps.missing == "mean", ("given",)),
+            "row_total": (steps.normalize == "total", ()),
+            "mean": (steps.standardize or steps.pca, ("given",)),
+            "deviation": (steps.standardize, ("given",)),
+            "axes": (steps.pca, ("column", "given")),
+        }
+        return [Field(_STATE_PREFIX + name, axes, "") for name, (on, axes) in held.items() if on]
 
     @classmethod
     def _learnt(cls) -> list[str]:
@@ -78,22 +93,19 @@ class Prepared:
     table: Table
     in_units: Table
     """The rows that a reconstruction is compared with."""
-    rows: Integers | None
-    """Which rows were used; None if all."""
     preparation: Preparation
 
 
 def prepare(table: Table, steps: Prepare, context: Context) -> Prepared:
-    n_rows = table.matrix.shape[0]
-    start, stop = steps.rows or (0, n_rows)
-    rows: Integers = np.arange(start, stop)
+    """Learn the steps from these rows, and take them."""
     if steps.rows:
-        table = table.take(slice(start, stop))
-    table, rows = without_missing(table, rows, steps)
+        table = table.take(slice(*steps.rows))
+    table = without_missing(table, steps, context)
+    n_rows = table.matrix.shape[0]
     learnt = Preparation(steps, fill=_column_means(table) if steps.missing == "mean" else None)
-    if steps.sample and steps.sample < len(rows):
-        chosen = np.sort(context.random("sample").choice(len(rows), steps.sample, replace=False))
-        table, rows = table.take(chosen), rows[chosen]
+    if steps.sample and steps.sample < n_rows:
+        chosen = np.sort(context.random("sample").choice(n_rows, steps.sample, replace=False))
+        table, n_rows = table.take(chosen), steps.sample
     if steps.normalize == "total":
         totals = _row_sizes(_filled(table, learnt.fill), "total")
         learnt = replace(learnt, row_total=float(np.median(totals)))
@@ -103,9 +115,9 @@ def prepare(table: Table, steps: Prepare, context: Context) -> Prepared:
                 "/prepare/normalize",
             )
     in_units = learnt.in_units(table)
-    divisor = len(rows) - 1 if steps.standardize else None
+    divisor = n_rows - 1 if steps.standardize else None
     if steps.pca:
-        _check_pca(steps.pca, *in_units.matrix.shape)
+        check_pca(steps.pca, *in_units.matrix.shape)
         context.report("prepare")
         axes = principal_axes(in_units.matrix, steps.pca, context, centre=True, divisor=divisor)
         refuse_blurred(axes, in_units)
@@ -119,107 +131,7 @@ def prepare(table: Table, steps: Prepare, context: Context) -> Prepared:
     elif divisor is not None:
         moments = in_units.matrix.moments
         learnt = replace(learnt, mean=moments.mean, deviation=moments.scale(divisor))
-    return Prepared(
-        learnt.project(in_units), in_units, rows if len(rows) < n_rows else None, learnt
-    )
-
-
-def without_missing(table: Table, rows: Integers, steps: Prepare) -> tuple[Table, Integers]:
-    """Drop or refuse incomplete rows, as the steps ask. `rows` are the table's original indices."""
-    at_rows, at_columns = table.missing_cells()
-    if steps.missing == "mean" or not len(at_rows):
-        return table, rows
-    if steps.missing == "error":
-        first = f"row {rows[at_rows[0]] + 1}, {table.name_column(at_columns[0])}"
-        raise _missing_error(len(at_rows), (first,))
-    complete = np.setdiff1d(np.arange(len(rows)), at_rows)
-    if not len(complete):
-        raise _NO_COMPLETE_ROW
-    return table.take(complete), rows[complete]
-
-
-def check_missing(summary: Summary, steps: Prepare) -> None:
-    """Refuse from the summary what `without_missing` would refuse of the whole table."""
-    if steps.missing == "error" and summary.n_missing:
-        raise _missing_error(summary.n_missing, summary.first_missing)
-    if steps.missing == "drop" and summary.n_incomplete_rows == summary.n_rows:
-        raise _NO_COMPLETE_ROW
-
-
-def prepared_summary(summary: Summary, steps: Prepare) -> Summary:
-    """The shape that the method will get. Dropping rows within a range may still lower it."""
-    start, stop = steps.rows or (0, summary.n_rows)
-    if not start < stop <= summary.n_rows:
-        raise InputError(
-            f"prepare.rows is [{start}, {stop}], but must be [start, stop] with "
-            f"0 ≤ start < stop ≤ {summary.n_rows}.",
-            "/prepare/rows",
-        )
-    n_rows = stop - start
-    if n_rows == summary.n_rows:
-        check_missing(summary, steps)
-        n_rows -= summary.n_incomplete_rows if steps.missing == "drop" else 0
-    if steps.sample and steps.sample > n_rows:
-        raise InputError(
-            f"prepare.sample is {steps.sample:,}, but must be from 1 to {n_rows:,}, the rows there "
-            "are to draw from.",
-            "/prepare/sample",
-        )
-    n_rows = steps.sample or n_rows
-    if steps.pca:
-        _check_pca(steps.pca, n_rows, summary.n_columns)
-        return Summary(n_rows=n_rows, n_columns=steps.pca, n_classes=summary.n_classes)
-    stored = summary.n_stored and summary.n_stored * n_rows // summary.n_rows
-    return Summary(
-        n_rows=n_rows, n_columns=summary.n_columns, n_stored=stored, n_classes=summary.n_classes
-    )
-
-
-def match_columns(trained: Summary, given: Summary) -> list[int] | None:
-    """Where each training column stands among the given ones; None if they are in place."""
-    if trained.columns is None or given.columns is None or trained.columns == given.columns:
-        if given.n_columns != trained.n_columns:
-            raise InputError(
-                f"The new rows have {given.n_columns:,} columns, but the model was fitted on "
-                f"{trained.n_columns:,}."
-            )
-        return None
-    exact = {name: index for index, name in enumerate(given.columns)}
-    loose = {name_key(name): index for index, name in enumerate(given.columns)}
-    found = {name: exact.get(name, loose.get(name_key(name))) for name in trained.columns}
-    if absent := [repr(name) for name, index in found.items() if index is None]:
-        more = f" and {len(absent) - 10:,} more" if len(absent) > 10 else ""
-        raise InputError(
-            f"The new rows lack the column(s) {', '.join(absent[:10])}{more}, which the model was "
-            "fitted on. Columns are matched by name."
-        )
-    positions = [index for index in found.values() if index is not None]
-    if len(set(positions)) < trained.n_columns or len(exact) < given.n_columns:
-        raise InputError("Column names repeat, so they cannot be matched; keep the training order.")
-    return positions
-
-
-_NO_COMPLETE_ROW = InputError(
-    'Every row has a missing value, so dropping them leaves none; use "mean", or drop the column.',
-    "/prepare/missing",
-)
-
-
-def _missing_error(count: int, places: tuple[str, ...]) -> InputError:
-    return InputError(
-        f"The data has {count:,} missing value(s), first at {'; '.join(places)}. Set "
-        'prepare.missing to "drop" (those rows) or "mean" (fill in the column\'s mean).',
-        "/prepare/missing",
-    )
-
-
-def _check_pca(count: int, n_rows: int, n_columns: int) -> None:
-    if count > min(n_rows, n_columns):
-        raise InputError(
-            f"prepare.pca is {count:,}, but must be from 1 to {min(n_rows, n_columns):,}, as the "
-            f"data is {n_rows:,} × {n_columns:,}.",
-            "/prepare/pca",
-        )
+    return Prepared(learnt.project(in_units), in_units, learnt)
 
 
 def _cells(table: Table) -> Array:

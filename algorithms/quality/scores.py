@@ -4,17 +4,17 @@ from typing import Any
 
 import numpy as np
 
+from algorithms.core.arrays import Floats, Integers
 from algorithms.core.context import Context
 from algorithms.core.fields import Field
 from algorithms.data.table import Table
-from algorithms.methods.method import Method
 from algorithms.quality.neighborhoods import embedding_scores
 from algorithms.quality.partitions import accuracy, adjusted_rand, silhouette
 from algorithms.quality.separation import fisher_criterion
 
 EXTRA = "quality"
 
-_REDUCER_FIELDS = (
+EMBEDDING_SCORES = (
     Field(
         "neighbor_recall", (), "The share of each row's 10 nearest neighbours kept.", extra=EXTRA
     ),
@@ -34,7 +34,7 @@ _REDUCER_FIELDS = (
         optional=True,
     ),
 )
-_CLUSTERING_FIELDS = (
+CLUSTER_SCORES = (
     Field("silhouette", (), "From −1 to 1: how well the clusters stand apart.", extra=EXTRA),
     Field(
         "accuracy",
@@ -51,27 +51,30 @@ _CLUSTERING_FIELDS = (
 )
 
 
-def score_fields(method: Method[Any]) -> tuple[Field, ...]:
-    return _REDUCER_FIELDS if method.kind == "reducer" else _CLUSTERING_FIELDS
+def score_embedding(table: Table, embedding: Floats, context: Context) -> dict[str, Any]:
+    """How faithful coordinates are to the prepared rows, if the extra asks for that."""
+    if EXTRA not in context.extras:
+        return {}
+    scores = embedding_scores(table.matrix, embedding, context)
+    known, classes = _labelled_rows(table)
+    criterion = fisher_criterion(embedding[known], classes, context) if len(known) else None
+    return scores if criterion is None else scores | {"embedding_fisher_criterion": criterion}
 
 
-def score(
-    method: Method[Any], table: Table, fields: dict[str, Any], context: Context
-) -> dict[str, Any]:
-    """Scores against the classes leave out the rows that have none."""
-    output, wanted = fields[method.output], EXTRA in context.extras
-    scores: dict[str, Any] = {}
-    if wanted and method.kind == "reducer":
-        scores |= embedding_scores(table.matrix, output, context)
-    elif wanted:
-        scores["silhouette"] = silhouette(table.matrix, output, context)
-    if table.labels is None or not table.labels.classes:
-        return scores
-    known = np.flatnonzero(table.labels.codes >= 0)
-    classes = table.labels.codes[known]
-    if method.kind == "clustering":
-        scores["accuracy"] = accuracy(classes, output[known])
-        scores["adjusted_rand"] = adjusted_rand(classes, output[known])
-    elif wanted and (criterion := fisher_criterion(output[known], classes, context)) is not None:
-        scores["embedding_fisher_criterion"] = criterion
+def score_clusters(table: Table, labels: Integers, context: Context) -> dict[str, Any]:
+    """How well clusters agree with the classes and, if the extra asks, stand apart."""
+    scores = {}
+    if EXTRA in context.extras:
+        scores["silhouette"] = silhouette(table.matrix, labels, context)
+    known, classes = _labelled_rows(table)
+    if len(known):
+        scores["accuracy"] = accuracy(classes, labels[known])
+        scores["adjusted_rand"] = adjusted_rand(classes, labels[known])
     return scores
+
+
+def _labelled_rows(table: Table) -> tuple[Integers, Integers]:
+    """The rows that have a class, and their classes."""
+    codes = table.labels.codes if table.labels else np.empty(0, np.int32)
+    known = np.flatnonzero(codes >= 0)
+    return known, codes[known]

@@ -11,16 +11,18 @@ import orjson
 
 from algorithms.core.context import Callback
 from algorithms.core.errors import InputError
-from algorithms.core.memory import check_memory, machine_memory
 from algorithms.core.validation import parse
-from algorithms.plan import plan_fit
-from algorithms.results import Fitted
-from algorithms.run import Inputs, run
-from algorithms.spec import CheckOptions, CheckSpec, FitOptions, FitSpec
+from algorithms.grading.rubric import CheckOptions
+from algorithms.model.file import load_model
+from algorithms.model.options import FitOptions, Spec
+from algorithms.model.run import Inputs, Run
+from algorithms.operations.catalog import perform
+from algorithms.operations.check import CheckSpec
+from algorithms.operations.fit import FitSpec
+from algorithms.operations.transform import TransformSpec
+from lowdim.files import read_dataset
 from service.http.lenient_json import load_lenient_json
-from service.readers import Limits, Reading, ReadOptions, can_crash_reader, load_json, read_file
-
-_PROGRESS_FROM_SECONDS = 1.0
+from service.readers import Limits, load_json
 
 
 @dataclass(frozen=True)
@@ -49,19 +51,18 @@ def gather_members(
     return members | {name: value for name, value in flags.items() if value not in (None, [], {})}
 
 
-def fit_file(order: Order) -> Fitted:
+def fit_file(order: Order) -> Run:
     if order.members.get("method", order.method) != order.method:
         raise InputError(f"The spec is for {order.members['method']}, not {order.method}.")
-    spec = FitSpec(**dict(parse(FitOptions, order.members | {"method": order.method})))
-    reading = _read(order)
-    _print_warnings(reading.warnings)
-    table, summary = reading.table, reading.table.summary()
-    plan = plan_fit(spec, summary)
-    check_memory(plan.memory_bytes, machine_memory())
-    with _progress_bar(plan.seconds > _PROGRESS_FROM_SECONDS or bool(plan.kernels)) as callback:
-        result = run(spec, Inputs(table), callback)
-    _print_warnings(result.warnings)
-    return Fitted(spec, result, summary, lambda: table)
+    spec = parse(FitOptions, order.members | {"method": order.method}).as_type(FitSpec)
+    return _perform(spec, Inputs(read_dataset(order.file, order.reading, order.labels)))
+
+
+def transform_file(
+    model_file: Path, file: Path, reading: Mapping[str, Any], input: str | None
+) -> Run:
+    spec, model = parse(TransformSpec, {"input": input}), load_model(model_file.read_bytes())
+    return _perform(spec, Inputs(read_dataset(file, reading), model))
 
 
 def check_file(order: Order, answer_file: Path, format: str | None) -> dict[str, Any]:
@@ -72,29 +73,22 @@ def check_file(order: Order, answer_file: Path, format: str | None) -> dict[str,
             f'--format {format} needs a rubric: give --spec a file such as {{"points": '
             '{"embedding": 3}}, or --points embedding=3.'
         )
-    verdict = run(spec, Inputs(parent=fit_file(order))).fields
-    return dict(verdict[format]) if format else verdict
+    fitted = fit_file(order)
+    verdict = perform(spec, Inputs(fitted, fitted)).fields
+    return dict(verdict[format] if format else verdict)
 
 
 def parse_pairs(pairs: Sequence[str]) -> dict[str, Any]:
     return dict(map(_parse_pair, pairs))
 
 
-def _read(order: Order) -> Reading:
-    options = parse(ReadOptions, {n: v for n, v in order.reading.items() if v is not None})
-    arguments = (order.file, options, Limits(), order.labels)
-    if not any(can_crash_reader(file) for file in (order.file, order.labels) if file):
-        return read_file(*arguments)
-    from service.helpers.isolation import Helper
-
-    helper = Helper()
-    try:
-        from worker.settings import Settings  # slow to import, so meanwhile the helper starts
-
-        reading: Reading = helper.call(read_file, arguments, Settings().helper_time_limit_seconds)
-        return reading
-    finally:
-        helper.kill()
+def _perform(spec: Spec, inputs: Inputs) -> Run:
+    known = inputs.data.warnings
+    _print_warnings(known)
+    with _progress_bar() as callback:
+        run = perform(spec, inputs, callback)
+    _print_warnings([warning for warning in run.warnings if warning not in known])
+    return run
 
 
 def _print_warnings(warnings: Sequence[str]) -> None:
@@ -120,8 +114,8 @@ def _load_answer(path: Path) -> Any:
 
 
 @contextmanager
-def _progress_bar(is_long: bool) -> Iterator[Callback | None]:
-    if not (is_long and sys.stderr.isatty()):
+def _progress_bar() -> Iterator[Callback | None]:
+    if not sys.stderr.isatty():
         yield None
         return
     from rich.console import Console

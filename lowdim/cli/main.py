@@ -12,7 +12,14 @@ from pydantic import ValidationError
 
 from algorithms.catalog import METHODS
 from algorithms.core.errors import InputError
-from lowdim.cli.local import Order, check_file, fit_file, gather_members, parse_pairs
+from lowdim.cli.local import (
+    Order,
+    check_file,
+    fit_file,
+    gather_members,
+    parse_pairs,
+    transform_file,
+)
 from service.readers import ReadOptions
 from service.results.encodings import as_json
 from worker.store.errors import UnsuitableError
@@ -126,11 +133,33 @@ def run(
     members = gather_members(spec, param or [], prepare or [], extras=extra, seed=seed)
     fitted = fit_file(Order(method, file, labels, reading, members))
     if json:
-        typer.echo(as_json(fitted.result.fields))
+        typer.echo(as_json(dict(fitted.fields)))
     else:
         print_summary(fitted)
     if out:
         typer.echo(f"\nSaved in {out}: {', '.join(save(fitted, out))}", err=True)
+
+
+@app.command()
+@_with_reading_flags
+def transform(
+    model: File,
+    file: File,
+    input: Annotated[
+        str | None, typer.Option(help="source or parent, where the rows would fit both.")
+    ] = None,
+    json: Annotated[bool, typer.Option("--json", help="Print the result object.")] = False,
+    **reading: Any,
+) -> None:
+    """Take the rows of a file through a saved model, and print their rows table as CSV."""
+    from algorithms.model.rows import rows_table
+    from service.results.table_formats import encode_columns
+
+    run = transform_file(model, file, reading, input)
+    if json:
+        typer.echo(as_json(dict(run.fields)))
+    else:
+        typer.echo(encode_columns(rows_table(run), "csv"), nl=False)
 
 
 @app.command()

@@ -8,45 +8,50 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from algorithms.results import Finished, Fitted, result_fields
+from algorithms.model.file import dump_model
+from algorithms.model.rows import rows_table
+from algorithms.model.run import Run
 from service import plots
-from service.results.encodings import as_csv, as_json, legend_of
+from service.results.encodings import as_json
+from service.results.field_tables import field_table
+from service.results.table_formats import encode_columns
 
 _MOST_VALUES_SHOWN = 6
 
 
-def print_summary(fitted: Fitted) -> None:
-    console, summary = Console(highlight=False), fitted.summary
+def print_summary(run: Run) -> None:
+    console, summary = Console(highlight=False), run.inputs.summary
     shape = f"{summary.n_rows:,} rows × {summary.n_columns:,} columns"
-    if (used := fitted.result.fields.get("rows")) is not None:
+    if (used := run.fields.get("rows")) is not None:
         shape = f"{len(used):,} of {shape}"
-    console.print(Text.assemble((fitted.method.title, "bold"), f": {shape}"))
-    params = (fitted.result.params or {}).items()
+    console.print(Text.assemble((run.method.title, "bold"), f": {shape}"))
+    params = run.params.items()
     shown = ", ".join(
         f"{name}={_brief(value)}" for name, value in params if value not in (None, [])
     )
     console.print(Text(shown, "dim"))
     grid = Table.grid(padding=(0, 2))
-    for name, value in fitted.result.fields.items():
+    for name, value in run.fields.items():
         grid.add_row(Text(name, "cyan"), Text(_brief(value)))
     console.print()
     console.print(grid)
 
 
-def save(fitted: Fitted, folder: Path) -> list[str]:
-    """Write the result as JSON, its arrays as CSV, and its plots. Returns the files' names."""
-    spec, method, result = fitted.spec, fitted.method, fitted.result
-    files = {"result.json": as_json(result.fields)}
-    for name, field in result_fields(method).items():
-        if field.axes and name in result.fields:
-            legend = legend_of(
-                field, spec, result.params, fitted.summary, fitted.used_rows, result.fields
-            )
-            files[f"{name}.csv"] = as_csv(name, result.fields[name], legend)
-    job = Finished(spec, method, result, fitted.load_table, fitted)
-    is_image = fitted.load_table().image_shape is not None
-    for name in plots.available(method, spec.operation, result.fields, is_image):
-        files[f"{name}.png"] = plots.draw(name, "png", job, plots.PlotOptions())
+def save(run: Run, folder: Path) -> list[str]:
+    """Write the result, the rows table, the model and the plots. Returns the files' names."""
+    method = run.method
+    files = {
+        "result.json": as_json(dict(run.fields)),
+        "rows.csv": encode_columns(rows_table(run), "csv"),
+    }
+    for name, field in method.result_fields.items():
+        if field.axes and name in run.fields and name != "rows":
+            files[f"{name}.csv"] = encode_columns(field_table(run, name), "csv")
+    if method.transform:
+        files["model.lowdim"] = dump_model(run.model)
+    is_image = run.source.table.image_shape is not None
+    for name in plots.available(method, run.spec.operation, run.fields, is_image):
+        files[f"{name}.png"] = plots.draw(name, "png", run, plots.PlotOptions())
     folder.mkdir(parents=True, exist_ok=True)
     for name, content in files.items():
         (folder / name).write_bytes(content)

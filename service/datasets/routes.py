@@ -2,7 +2,7 @@ from typing import Annotated
 
 from fastapi import Query, Request, Response
 
-from service.datasets.schemas import Dataset
+from service.datasets.schemas import DatasetReply
 from service.datasets.uploads import create_dataset
 from service.http.access import Owner
 from service.http.openapi import dataset_body
@@ -18,7 +18,7 @@ router = resource("datasets")
 @router.post(
     "/datasets",
     status_code=201,
-    response_model=Dataset,
+    response_model=DatasetReply,
     responses=documented(413, 507),
     openapi_extra=dataset_body(),
 )
@@ -26,23 +26,25 @@ async def upload_dataset(request: Request, service: Service, caller: Owner) -> R
     """Store a matrix, and learn how it was read. The format is recognised from the content."""
     dataset_id = await receive(service, request, create_dataset, caller, dict(request.query_params))
     record = await service.on_thread(service.store.get, DatasetRecord, dataset_id)
-    return Dataset.of(record).respond(201, {"Location": f"/v1/datasets/{dataset_id}"})
+    return DatasetReply.of(record).respond(201, {"Location": f"/v1/datasets/{dataset_id}"})
 
 
-@router.get("/datasets", response_model=Page[Dataset])
+@router.get("/datasets", response_model=Page[DatasetReply])
 async def list_datasets(
     service: Service, caller: Owner, query: Annotated[PageQuery, Query()]
 ) -> Response:
     records, before = await service.on_thread(
         service.store.page, DatasetRecord, caller.owner, query.limit, query.before, None
     )
-    return Page[Dataset](items=list(map(Dataset.of, records)), next=cursor(before)).respond()
+    return Page[DatasetReply](
+        items=list(map(DatasetReply.of, records)), next=cursor(before)
+    ).respond()
 
 
-@router.get("/datasets/{dataset_id}", response_model=Dataset)
+@router.get("/datasets/{dataset_id}", response_model=DatasetReply)
 async def get_dataset(dataset_id: str, service: Service, caller: Owner) -> Response:
     record = await service.on_thread(service.store.find, DatasetRecord, caller.owner, dataset_id)
-    return Dataset.of(record).respond()
+    return DatasetReply.of(record).respond()
 
 
 @router.delete("/datasets/{dataset_id}", status_code=204, responses=documented(409))

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
-from algorithms.data.table import Label
+from algorithms.data.labels import Label
 from service.http.replies import Identity, Reply, shared_members
 from worker.store.records import DatasetRecord
 
@@ -36,7 +36,9 @@ class DatasetDescription(Reply):
     warnings: list[str]
 
 
-class Dataset(DatasetDescription, Identity):
+class DatasetReply(DatasetDescription, Identity):
+    model_config = ConfigDict(title="Dataset")
+
     @classmethod
-    def of(cls, record: DatasetRecord) -> "Dataset":
+    def of(cls, record: DatasetRecord) -> "DatasetReply":
         return cls(**shared_members(record, Identity), **record.description)

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,47 +11,43 @@ from pydantic_core import to_json
 
 from algorithms.core.errors import InputError
 from algorithms.core.validation import parse
-from algorithms.data.table import Summary
+from algorithms.data.dataset import Dataset
+from algorithms.model.codec import encode_table
 from service.datasets.schemas import DatasetDescription
 from service.helpers.backend import Backend
 from service.http.access import Caller
 from service.http.bodies import Body, unpack_dataset
 from service.jobs.requests import MAX_NAME_LENGTH, DatasetRequest
 from service.readers import Reading
-from worker.contents import table_values
 from worker.store.blobs import Staged
 from worker.store.errors import UnavailableError
-from worker.store.records import DatasetRecord, new_id
+from worker.store.records import DatasetRecord, NewDataset, new_id
 
 _PREVIEW_ROWS = 5
 _PREVIEW_CELLS = 100_000
 _PREVIEW_CHARACTERS = 80
 
 
-@dataclass(frozen=True)
-class Upload:
-    id: str
-    reading: Reading
-    summary: Summary
+class Upload(Dataset):
+    """A dataset that has been read, but not yet stored."""
 
-    @classmethod
-    def of(cls, reading: Reading) -> "Upload":
-        return cls(new_id(DatasetRecord.KIND), reading, reading.table.summary())
+    def __init__(self, reading: Reading) -> None:
+        super().__init__(reading.table, reading.warnings)
+        self.id, self.reading = new_id(DatasetRecord.KIND), reading
 
-    def record(self, listed: bool) -> dict[str, Any]:
-        return {
-            "id": self.id,
-            "kind": DatasetRecord.KIND,
-            "listed": listed,
-            "summary": self.summary,
-            "is_image": self.reading.table.image_shape is not None,
-            "description": self._description() if listed else {},
-        }
+    def record(self, listed: bool) -> NewDataset:
+        return NewDataset(
+            id=self.id,
+            listed=listed,
+            summary=self.summary,
+            is_image=self.table.image_shape is not None,
+            description=self._description() if listed else None,
+        )
 
     def digest(self) -> str:
         """The same for the same table, however it was sent."""
         digest = hashlib.sha256()
-        for value in table_values(self.reading.table).values():
+        for value in encode_table(self.table).values():
             is_array = isinstance(value, np.ndarray)
             digest.update(np.ascontiguousarray(value).data if is_array else to_json(value))
         return digest.hexdigest()
@@ -60,7 +56,7 @@ class Upload:
     def staged(self, backend: Backend) -> Iterator[Staged]:
         """The table in the store, for as long as it takes a record to adopt it."""
         blobs = backend.store.blobs
-        blob = blobs.stage(table_values(self.reading.table), backend.store.quota)
+        blob = blobs.stage(encode_table(self.table), backend.store.quota)
         try:
             yield blob
         finally:
@@ -107,7 +103,7 @@ def create_dataset(backend: Backend, body: Body, caller: Caller, query: Mapping[
             "There is no data: send a form part named file, or a JSON member named data.", "/data"
         )
     name = parse(DatasetRequest, parts.members).name or (parts.file_name or "")[:MAX_NAME_LENGTH]
-    upload = Upload.of(reading)
-    record = upload.record(listed=True) | {"name": name, "ttl": backend.settings.retention_seconds}
+    upload = Upload(reading)
+    record = replace(upload.record(listed=True), name=name, ttl=backend.settings.retention_seconds)
     with upload.staged(backend) as blob:
         return backend.store.create(caller.owner, [record], blob)

@@ -1,10 +1,13 @@
 """A request's body as members and files, whether it came as JSON, as a form or as bare bytes."""
 
 import io
+from collections.abc import Collection
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any
 
+from pydantic import BaseModel
 from python_multipart import FormParser
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import parse_options_header
@@ -22,7 +25,6 @@ from service.readers import (
     read_inline,
 )
 
-_JSON_IN_FORMS = ("params", "prepare", "extras", "over", "seed", "ttl", "align_row", "columns")
 _MATRICES = ("data", "embedding")
 _FILE_PARTS = ("file", "labels")
 _MAX_FORM_PARTS = 100
@@ -83,16 +85,16 @@ class Parts:
         return read_file(self.files["file"], options, backend.limits, self.files.get("labels"))
 
 
-def unpack(body: Body, backend: Backend) -> Parts:
+def unpack(body: Body, backend: Backend, model: type[BaseModel]) -> Parts:
     """A form or else JSON, since curl's -d calls JSON something else unless told."""
     if body.is_form:
-        return _unpack_form(body, backend)
+        return _unpack_form(body, backend, json_members(model))
     return Parts(as_object(load_json(body.read(), backend.limits)))
 
 
 def unpack_dataset(body: Body, backend: Backend) -> Parts:
     if body.is_form:
-        return _unpack_form(body, backend)
+        return _unpack_form(body, backend, ())
     if not body.is_json:
         return Parts(files={"file": body.content})
     document = load_json(body.read(), backend.limits)
@@ -105,7 +107,18 @@ def as_object(document: Any) -> dict[str, Any]:
     return document
 
 
-def _unpack_form(body: Body, backend: Backend) -> Parts:
+@cache
+def json_members(model: type[BaseModel]) -> tuple[str, ...]:
+    """The members of a request that a form holds as JSON text: all but those that are text."""
+    properties = model.model_json_schema()["properties"]
+    return tuple(
+        name
+        for name, schema in properties.items()
+        if not any(arm.get("type") == "string" for arm in schema.get("anyOf", [schema]))
+    )
+
+
+def _unpack_form(body: Body, backend: Backend, in_json: Collection[str]) -> Parts:
     parts = Parts()
     for name, content, file_name in _form_parts(body):
         if name in parts.members or name in parts.files:
@@ -116,7 +129,9 @@ def _unpack_form(body: Body, backend: Backend) -> Parts:
             continue
         raw = content if isinstance(content, bytes) else content.read_bytes()
         try:
-            is_json = name in _JSON_IN_FORMS or (name in _MATRICES and raw.lstrip()[:1] == b"[")
+            is_json = name in (*in_json, "columns") or (
+                name in _MATRICES and raw.lstrip()[:1] == b"["
+            )
             parts.members[name] = load_json(raw, backend.limits) if is_json else raw.decode()
         except (InputError, UnicodeDecodeError) as error:
             raise InputError(f"The form's {name} cannot be read: {error}", f"/{name}") from None

@@ -14,10 +14,12 @@ from pydantic.json_schema import models_json_schema
 from algorithms.catalog import METHODS
 from algorithms.core.fields import Field
 from algorithms.core.validation import Strict
-from algorithms.data.table import Label
+from algorithms.data.labels import Label
 from algorithms.grading.report import Verdict
-from algorithms.methods.method import Method
-from algorithms.results import SWEEP_FIELDS, result_fields
+from algorithms.methods.method import AnyMethod
+from algorithms.operations.catalog import OPERATIONS
+from algorithms.operations.operation import AnyOperation
+from service.http.bodies import json_members
 from service.jobs import requests
 from service.readers import ReadOptions
 from worker.problem import Problem
@@ -31,13 +33,8 @@ _EXAMPLE_ROWS = [
 ]  # fmt: skip
 _EXAMPLE_DATA = {"data": _EXAMPLE_ROWS, "labels": ["a", "b", "c"] * 4}
 _FILE = {"type": "string", "contentMediaType": "application/octet-stream"}
+_TEXT: Schema = {"type": "string"}
 _JSON_TEXT = {"type": "string", "description": "JSON text."}
-_FORM_MEMBERS = {
-    "fit": ("method", "params", "prepare", "extras", "seed"),
-    "sweep": ("method", "params", "prepare", "extras", "seed", "over"),
-    "transform": (),
-    "reconstruct": ("align_row",),
-}
 
 
 def _ref(name: str) -> Schema:
@@ -58,27 +55,15 @@ class DatasetBody(InlineData, requests.DatasetRequest):
     pass
 
 
-class TransformBody(InlineData, requests.TransformRequest):
-    pass
-
-
-class SweepBody(InlineData, requests.SweepRequest):
-    pass
-
-
-class ReconstructBody(requests.ReconstructRequest):
+class InlineCodes(Strict):
     embedding: list[list[float]] | str
     """Codes, or the id of a dataset or a job that holds them."""
-
-
-class CheckBody(requests.CheckRequest):
-    pass
 
 
 def dataset_body() -> Schema:
     options = _read_options() | {"name": {"type": "string"}}
     content = {
-        "multipart/form-data": _form(),
+        "multipart/form-data": _form(requests.DatasetRequest),
         "application/json": {"schema": _ref("DatasetBody"), "example": _EXAMPLE_DATA},
         "application/octet-stream": {"schema": _FILE},
     }
@@ -88,9 +73,9 @@ def dataset_body() -> Schema:
     }
 
 
-def job_body(operation: str) -> Schema:
-    json: Schema = {"schema": _ref(f"{operation.title()}Body")}
-    if operation == "fit":
+def job_body(operation: AnyOperation) -> Schema:
+    json: Schema = {"schema": _ref(f"{operation.name.title()}Body")}
+    if operation.name == "fit":
         json["examples"] = {
             name: {
                 "summary": method.title,
@@ -98,11 +83,11 @@ def job_body(operation: str) -> Schema:
             }
             for name, method in METHODS.items()
         }
-    elif operation == "sweep":
+    elif operation.name == "sweep":
         json["example"] = {"method": "kmeans", "over": {"n_clusters": [2, 3, 4]}, **_EXAMPLE_DATA}
     content = {"application/json": json}
-    if operation in _FORM_MEMBERS:
-        content["multipart/form-data"] = _form(*_FORM_MEMBERS[operation], "ttl")
+    if operation.rows_member:
+        content["multipart/form-data"] = _form(requests.request_model(operation.name))
     return {"requestBody": {"required": True, "content": content}}
 
 
@@ -111,16 +96,22 @@ def build_document(app: FastAPI) -> Schema:
         title=app.title, version=app.version, description=app.description, routes=app.routes
     )
     jobs = {name: _job_model(method) for name, method in METHODS.items()}
-    bodies = (DatasetBody, TransformBody, SweepBody, ReconstructBody, CheckBody)
-    models: list[type[BaseModel]] = [*bodies, *jobs.values(), Problem, Verdict]
+    bodies = [_body_model(each) for each in OPERATIONS.values() if each.name != "fit"]
+    models: list[type[BaseModel]] = [DatasetBody, *bodies, *jobs.values(), Problem, Verdict]
     _, ours = models_json_schema(
         [(model, "validation") for model in models],
         ref_template=_ref("{model}")["$ref"],
     )
     results = {
-        f"{_title(method)}Result": _result_schema(*result_fields(method).values())
+        f"{_title(method)}Result": _result_schema(
+            *method.result_fields.values(), *method.transform_fields
+        )
         for method in METHODS.values()
-    } | {"SweepResult": _result_schema(*SWEEP_FIELDS)}
+    }
+    for operation in OPERATIONS.values():
+        own = [operation.fields(method) for method in METHODS.values()]
+        if own[0] and all(each == own[0] for each in own):  # the same fields for every method
+            results[f"{operation.name.title()}Result"] = _result_schema(*own[0].values())
     schemas = document["components"]["schemas"]
     schemas |= ours["$defs"] | results
     schemas["Result"] = {"anyOf": [_ref(name) for name in (*results, "Verdict")]}
@@ -135,16 +126,22 @@ def build_document(app: FastAPI) -> Schema:
     return document
 
 
-def _title(method: Method[Any]) -> str:
+def _title(method: AnyMethod) -> str:
     return method.name.title().replace("_", "")
 
 
-def _job_model(method: Method[Any]) -> type[BaseModel]:
+def _body_model(operation: AnyOperation) -> type[BaseModel]:
+    inline = {"data": InlineData, "embedding": InlineCodes}.get(operation.rows_member or "")
+    bases: Any = (*filter(None, [inline]), requests.request_model(operation.name))
+    return create_model(f"{operation.name.title()}Body", __base__=bases)
+
+
+def _job_model(method: AnyMethod) -> type[BaseModel]:
     params = create_model(f"{_title(method)}Parameters", __base__=method.params)
     is_needed = any(member.is_required() for member in params.model_fields.values())
     return create_model(
         f"{_title(method)}Job",
-        __base__=(InlineData, requests.JobRequest),
+        __base__=(InlineData, requests.request_model("fit")),
         __doc__=method.description,
         method=(Literal[method.name], ...),  # type: ignore[arg-type]
         params=(params, ... if is_needed else Member(default_factory=dict)),
@@ -172,15 +169,15 @@ def _read_options() -> Schema:
     }
 
 
-def _form(*members: str) -> Schema:
+def _form(model: type[BaseModel]) -> Schema:
+    members = {name: each for name, each in model.model_fields.items() if name != "dataset"}
     properties = {
         "file": _FILE,
         "labels": _FILE | {"description": "A second file with one label a row."},
-        **dict.fromkeys(members, _JSON_TEXT),
-        "name": {"type": "string"},
+        **{name: _JSON_TEXT if name in json_members(model) else _TEXT for name in members},
         **_read_options(),
     }
-    required = ["file", *(name for name in ("method", "over") if name in members)]
     if "method" in members:
-        properties["method"] = {"type": "string", "enum": list(METHODS)}
+        properties["method"] = _TEXT | {"enum": list(METHODS)}
+    required = ["file", *(name for name, each in members.items() if each.is_required())]
     return {"schema": {"type": "object", "properties": properties, "required": required}}

@@ -6,6 +6,8 @@ from typing import Annotated, Any, Generic, TypeVar
 from fastapi import Response
 from pydantic import BaseModel, ConfigDict, PlainSerializer, WithJsonSchema
 
+from algorithms.operations.catalog import OPERATIONS
+
 JSON = "application/json"
 
 Item = TypeVar("Item")
@@ -15,6 +17,7 @@ Time = Annotated[
     PlainSerializer(lambda time: time.strftime("%Y-%m-%dT%H:%M:%S.%fZ")),
     WithJsonSchema({"type": "string", "format": "date-time"}),
 ]
+OperationName = Annotated[str, WithJsonSchema({"type": "string", "enum": list(OPERATIONS)})]
 
 
 class Reply(BaseModel):

@@ -1,6 +1,7 @@
 """What several resources take and do alike."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Annotated, Any, TypeVar
 
 from fastapi import APIRouter, Query, Request
@@ -52,7 +53,7 @@ async def receive(
     """Take the body in, and run `accept(backend, body, *arguments)` wherever that is safe."""
     async with spooled(request, service.settings.max_upload_bytes) as content:
         body = Body(content, request.headers.get("content-type", ""))
-        try:
-            return await service.with_backend(isinstance(content, bytes), accept, body, *arguments)
-        except NeedsHelperError:
-            return await service.with_backend(False, accept, body, *arguments)
+        if isinstance(content, bytes):
+            with suppress(NeedsHelperError):
+                return await service.on_thread(accept, service.backend, body, *arguments)
+        return await service.in_helper(accept, body, *arguments)

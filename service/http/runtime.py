@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
-from typing import Annotated, Any, Concatenate, ParamSpec, TypeVar, cast
+from typing import Annotated, Any, TypeVar, cast
 
 from fastapi import Depends, Request
 
@@ -17,7 +17,6 @@ from worker.store.events import Events
 # Fewer than the store has connections, so that no thread waits for one.
 _THREADS = 32
 
-Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")
 
 
@@ -51,16 +50,8 @@ class Runtime:
     async def on_thread(self, function: Callable[..., Value], *arguments: Any) -> Value:
         return await asyncio.get_running_loop().run_in_executor(self._threads, function, *arguments)
 
-    async def with_backend(
-        self,
-        is_light: bool,
-        function: Callable[Concatenate[Backend, Arguments], Value],
-        *arguments: Arguments.args,
-        **_: Arguments.kwargs,
-    ) -> Value:
-        """Light work runs on a thread; the rest, in a helper process."""
-        if is_light:
-            return await self.on_thread(function, self.backend, *arguments)
+    async def in_helper(self, function: Callable[..., Value], *arguments: Any) -> Value:
+        """`function(backend, *arguments)` in a helper process, for work that is large or unsafe."""
         return cast(Value, await self._helpers.call(function, *arguments))
 
 

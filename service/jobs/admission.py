@@ -2,7 +2,7 @@
 
 from algorithms.core.errors import InputError
 from algorithms.core.memory import check_memory, in_words
-from algorithms.plan import Plan
+from algorithms.operations.operation import Plan
 from service.helpers.backend import Backend
 from worker.store.records import Queue
 

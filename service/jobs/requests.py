@@ -1,11 +1,12 @@
 """The members of each request, once its data has been taken out."""
 
-from typing import Annotated
+from functools import cache
+from typing import Annotated, Any, cast
 
-from pydantic import Field
+from pydantic import Field, create_model
 
 from algorithms.core.validation import Strict
-from algorithms.spec import CheckOptions, FitOptions, ReconstructOptions, SweepOptions
+from algorithms.operations.catalog import OPERATIONS
 
 MAX_NAME_LENGTH = 200
 _TEN_YEARS = 10 * 365 * 86400
@@ -21,22 +22,15 @@ class RetentionOptions(DatasetRequest):
     """Seconds to keep the job after it ends; by default it is kept until deleted."""
 
 
-class TransformRequest(RetentionOptions):
+class DatasetReference(Strict):
     dataset: str | None = None
     """A dataset's id, or a finished job's, which means its embedding."""
 
 
-class JobRequest(FitOptions, TransformRequest):
-    pass
-
-
-class SweepRequest(SweepOptions, TransformRequest):
-    pass
-
-
-class ReconstructRequest(ReconstructOptions, RetentionOptions):
-    pass
-
-
-class CheckRequest(CheckOptions, RetentionOptions):
-    pass
+@cache
+def request_model(name: str) -> type[RetentionOptions]:
+    """The members of a request for the named operation."""
+    operation = OPERATIONS[name]
+    reference = [DatasetReference] if operation.rows_member == "data" else []
+    bases: Any = (RetentionOptions, *reference, operation.options)
+    return cast(type[RetentionOptions], create_model(f"{name.title()}Request", __base__=bases))

@@ -1,18 +1,19 @@
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from fastapi import Depends, Header, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
+from algorithms.operations.catalog import OPERATIONS
+from algorithms.operations.operation import AnyOperation
 from service.http.access import Caller, Owner, OwnerOrGrader
 from service.http.openapi import job_body
 from service.http.problems import documented
 from service.http.replies import JSON, Page
 from service.http.routing import DeleteQuery, PageQuery, StrictQuery, cursor, receive, resource
 from service.http.runtime import Runtime, Service
-from service.jobs import submission
 from service.jobs.schemas import Job, job_path
+from service.jobs.submission import Submission, submit
 from service.jobs.waiting import find_job, server_sent_events, wait_for, wait_seconds
 from service.results.downloads import download, encode_job_with_result, is_light
 from worker.store.records import JobRecord, Status
@@ -42,7 +43,7 @@ class JobResponder:
         if self.with_result and job.status == "succeeded":
             light = is_light(job, list(job.result_fields))
             response = await download(
-                self.service, light, JSON, encode_job_with_result, caller, job
+                self.service, JSON, encode_job_with_result, caller, job, in_helper=not light
             )
         else:
             response = Job.of(job).respond()
@@ -51,14 +52,11 @@ class JobResponder:
         return response
 
     async def submit(
-        self,
-        accept: Callable[..., JobRecord],
-        caller: Caller,
-        key: str | None,
-        parent: str | None = None,
+        self, operation: str, caller: Caller, key: str | None, parent: str | None = None
     ) -> Response:
-        order = submission.Submission(caller, key, parent)
-        job = await receive(self.service, self.request, accept, order)
+        job = await receive(
+            self.service, self.request, submit, Submission(operation, caller, key, parent)
+        )
         job = await wait_for(self.service, caller, job.id, self.wait, known=job)
         response = await self.answer(caller, job)
         response.status_code = 200 if self.wait and job.has_ended else 202
@@ -84,51 +82,42 @@ Key = Annotated[
 ]
 
 
-def _job_route(operation: str) -> dict[str, Any]:
-    ended = {200: {"model": Job, "description": "The job ended within the wait; read `status`."}}
-    return {
-        "status_code": 202,
-        "response_model": Job,
-        "response_description": "The job is stored, and will run.",
-        "responses": ended | documented(409, 413, 429, 507),
-        "openapi_extra": job_body(operation),
-    }
+def _add_route(operation: AnyOperation) -> None:
+    """An operation on a finished job is posted under that job."""
+
+    async def on_data(responder: Responder, caller: Owner, key: Key = None) -> Response:
+        return await responder.submit(operation.name, caller, key)
+
+    async def on_job(job_id: str, responder: Responder, caller: Owner, key: Key = None) -> Response:
+        return await responder.submit(operation.name, caller, key, job_id)
+
+    async def on_job_for_students(
+        job_id: str, responder: Responder, caller: OwnerOrGrader, key: Key = None
+    ) -> Response:
+        return await responder.submit(operation.name, caller, key, job_id)
+
+    path, handler = (
+        f"/jobs/{{job_id}}/{operation.name}",
+        on_job_for_students if operation.for_students else on_job,
+    )
+    collection = "/jobs" if operation.name == "fit" else f"/{operation.name}s"
+    ended = {"model": Job, "description": "The job ended within the wait; read `status`."}
+    router.add_api_route(
+        path if operation.parents else collection,
+        handler if operation.parents else on_data,
+        methods=["POST"],
+        name=operation.call_name,
+        description=operation.description,
+        status_code=202,
+        response_model=Job,
+        response_description="The job is stored, and will run.",
+        responses={200: ended, **documented(409, 413, 429, 507)},
+        openapi_extra=job_body(operation),
+    )
 
 
-@router.post("/jobs", **_job_route("fit"))
-async def create_job(responder: Responder, caller: Owner, key: Key = None) -> Response:
-    """Run a method on a dataset, on another job's embedding, or on data sent along."""
-    return await responder.submit(submission.submit_fit, caller, key)
-
-
-@router.post("/sweeps", **_job_route("sweep"))
-async def create_sweep(responder: Responder, caller: Owner, key: Key = None) -> Response:
-    """Run a job once for each value of one parameter, and recommend a value."""
-    return await responder.submit(submission.submit_sweep, caller, key)
-
-
-@router.post("/jobs/{job_id}/transform", **_job_route("transform"))
-async def transform_rows(
-    job_id: str, responder: Responder, caller: Owner, key: Key = None
-) -> Response:
-    """Apply a finished fit, with its preparation, to new rows."""
-    return await responder.submit(submission.submit_transform, caller, key, job_id)
-
-
-@router.post("/jobs/{job_id}/reconstruct", **_job_route("reconstruct"))
-async def reconstruct_rows(
-    job_id: str, responder: Responder, caller: Owner, key: Key = None
-) -> Response:
-    """Map codes back to rows in the data's units."""
-    return await responder.submit(submission.submit_reconstruct, caller, key, job_id)
-
-
-@router.post("/jobs/{job_id}/check", **_job_route("check"))
-async def check_answer(
-    job_id: str, responder: Responder, caller: OwnerOrGrader, key: Key = None
-) -> Response:
-    """Grade an answer against a finished fit."""
-    return await responder.submit(submission.submit_check, caller, key, job_id)
+for _operation in OPERATIONS.values():
+    _add_route(_operation)
 
 
 @router.get("/jobs", response_model=Page[Job])

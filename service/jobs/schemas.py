@@ -2,14 +2,12 @@
 
 from typing import Any
 
-from pydantic import Field
+from pydantic import Field, create_model
 
 from algorithms.catalog import METHODS
-from algorithms.preparation.steps import Prepare
-from algorithms.results import operations_of
-from algorithms.spec import Operation
+from algorithms.operations.catalog import OPERATIONS, operations_on
 from service import plots
-from service.http.replies import Identity, Reply, Time, shared_members
+from service.http.replies import Identity, OperationName, Reply, Time, shared_members
 from worker.problem import Problem
 from worker.store.records import JobRecord, Status, Timings
 
@@ -21,17 +19,21 @@ class JobProgress(Reply):
     cost: float | None
 
 
-class Job(Identity):
+_shown: dict[str, Any] = {
+    name: (each.options.model_fields[name].annotation | None, None)  # type: ignore[operator]
+    for each in OPERATIONS.values()
+    for name in each.shown_options
+}
+ShownOptions = create_model("ShownOptions", __base__=Reply, **_shown)
+"""The options that jobs go on showing. Each is null in the jobs of other operations."""
+
+
+class Job(ShownOptions, Identity):
     status: Status
-    operation: Operation
+    operation: OperationName
     method: str
     params: dict[str, Any]
     """With the defaults filled in."""
-    prepare: Prepare | None = None
-    extras: list[str] | None = None
-    seed: int | None = None
-    over: dict[str, list[Any]] | None = None
-    align_row: int | None = None
     dataset: str | None
     """Null where the data came with the request."""
     parent: str | None
@@ -77,7 +79,10 @@ def _links(record: JobRecord) -> dict[str, Any]:
     if record.status == "succeeded":
         method = METHODS[record.method]
         names += ["annotations"] if record.source else []
-        names += operations_of(method) if record.operation == "fit" else []
+        names += operations_on(method, record.operation)
+        if method.output.field in record.result_fields:
+            links["rows"] = f"{path}/rows.csv"
+            names += ["model"] if record.operation == "fit" and method.transform else []
         drawable = plots.available(method, record.operation, record.result_fields, record.is_image)
         links["plots"] = {name: f"{path}/plots/{name}.png" for name in drawable}
     return links | {name: f"{path}/{name}" for name in names}

@@ -1,11 +1,10 @@
 from functools import cache
-from typing import Any
 
 from fastapi import Response
 
 from algorithms.catalog import METHODS
-from algorithms.methods.method import Method
-from algorithms.results import extras_of, operations_of, result_fields
+from algorithms.methods.method import AnyMethod
+from algorithms.operations.catalog import operations_on
 from service.http.access import Owner
 from service.http.replies import Page
 from service.http.routing import resource
@@ -25,7 +24,7 @@ def _catalog() -> Page[MethodInfo]:
     return Page[MethodInfo](items=list(map(_describe, METHODS.values())), next=None)
 
 
-def _describe(method: Method[Any]) -> MethodInfo:
+def _describe(method: AnyMethod) -> MethodInfo:
     fields = [
         ResultField(
             name=field.name,
@@ -35,18 +34,18 @@ def _describe(method: Method[Any]) -> MethodInfo:
             extra=field.extra,
             graded=field.up_to is not None,
         )
-        for field in result_fields(method).values()
+        for field in method.result_fields.values()
     ]
     return MethodInfo(
         name=method.name,
         title=method.title,
         description=method.description,
-        kind=method.kind,
+        kind=method.output.kind,
         params=method.params.model_json_schema(),
         example=dict(method.example),
         result_fields=fields,
-        extras=extras_of(method),
-        operations=operations_of(method),
+        extras=method.extras,
+        operations=operations_on(method),
         takes_sparse=method.takes_sparse,
         criterion=method.criterion.name,
         criteria={name: criterion.name for name, criterion in method.criteria.items()},

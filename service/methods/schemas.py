@@ -1,9 +1,8 @@
 """A method, as the API describes it."""
 
-from typing import Any, Literal
+from typing import Any
 
-from algorithms.spec import Operation
-from service.http.replies import Reply
+from service.http.replies import OperationName, Reply
 
 
 class ResultField(Reply):
@@ -20,13 +19,14 @@ class MethodInfo(Reply):
     name: str
     title: str
     description: str
-    kind: Literal["reducer", "clustering"]
+    kind: str
+    """What it gives for each row: coordinates (`reducer`) or a cluster (`clustering`)."""
     params: dict[str, Any]
     """A JSON Schema."""
     example: dict[str, Any]
     result_fields: list[ResultField]
     extras: list[str]
-    operations: list[Operation]
+    operations: list[OperationName]
     takes_sparse: bool
     criterion: str
     """What a sweep recommends by, unless `criteria` names another for its parameter."""

@@ -1,12 +1,12 @@
 """Which plots there are, and to which jobs they apply."""
 
 from collections.abc import Collection
-from typing import Any, Literal
+from typing import Literal
 
 from algorithms.core.arrays import Integers
 from algorithms.core.errors import InputError
-from algorithms.methods.method import Method
-from algorithms.results import Finished
+from algorithms.methods.method import AnyMethod
+from algorithms.model.run import Run
 from service.plots.options import PlotOptions
 from service.plots.subject import Subject
 
@@ -14,7 +14,7 @@ PLOTS = ("embedding", "scree", "costs", "reconstruction", "images", "sweep", "su
 
 
 def available(
-    method: Method[Any], operation: str, fields: Collection[str], is_image: bool
+    method: AnyMethod, operation: str, fields: Collection[str], is_image: bool
 ) -> list[str]:
     """The plots that a succeeded job can draw with no options.
 
@@ -22,7 +22,7 @@ def available(
     """
     has_rows = operation in ("fit", "transform", "reconstruct")
     applies = {
-        "embedding": has_rows and method.output in fields,
+        "embedding": has_rows and method.output.field in fields,
         "scree": has_rows and ("spectrum" in fields or "eigenvalues" in fields),
         "costs": "costs" in fields,
         "reconstruction": has_rows and method.reconstruct is not None,
@@ -36,12 +36,12 @@ def available(
 def draw(
     name: str,
     format: Literal["png", "svg"],
-    job: Finished,
+    job: Run,
     options: PlotOptions,
     clusters: Integers | None = None,
 ) -> bytes:
     """`clusters` holds each row's cluster (-1 for none) in the job that `color` names."""
-    offered = available(job.method, job.spec.operation, job.result.fields, is_image=True)
+    offered = available(job.method, job.spec.operation, job.fields, is_image=True)
     if name not in offered:
         remedy = f"it has {', '.join(offered)}" if offered else "it has nothing to draw"
         raise InputError(f"This job has no plot {name!r}; {remedy}.")

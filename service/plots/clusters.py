@@ -32,12 +32,12 @@ class View:
 
 def choose_view(subject: Subject) -> View:
     """The columns themselves up to two, and above that the training rows' principal components."""
-    training, steps = subject.fitted.training.matrix, subject.fitted.spec.prepare
+    training, steps = subject.job.fit.prepared.matrix, subject.link.options.prepare
     n_rows, n_columns = training.shape
     if n_columns <= 2 or n_rows == 1:
         chosen = subject.options.chosen_axes(n_columns, range(min(n_columns, 2)), "columns")
         changed = steps.normalize or steps.log1p or steps.standardize
-        names = subject.fitted.summary.column_names()
+        names = subject.link.input.column_names()
         labels = [
             f"PC {each + 1}"
             if steps.pca
@@ -53,14 +53,12 @@ def choose_view(subject: Subject) -> View:
 
 
 def project_rows(subject: Subject, view: View) -> Floats:
-    if subject.job.spec.operation == "fit":
-        return view.project(subject.fitted.training.matrix)
-    return view.project(subject.fitted.preparation.project(subject.originals(slice(None))).matrix)
+    return view.project(subject.job.prepared.matrix)
 
 
 def project_centers(subject: Subject, view: View) -> Floats:
     name = next(f.name for f in subject.job.method.fields if f.axes == ("cluster", "column"))
-    return view.project(Matrix(subject.fitted.model[name]))
+    return view.project(Matrix(subject.link.values[name]))
 
 
 def draw_centers(axes: Any, centers: Floats) -> Entry:
@@ -81,7 +79,7 @@ def draw_ellipses(
     """From the model's covariances, or else from the spread of each cluster's rows."""
     if len(centers) > MOST_NAMED_CLASSES:
         return []
-    if "covariances" in subject.fitted.result.fields:
+    if "covariances" in subject.link.values:
         covariances = np.broadcast_to(_project_covariances(subject, view), (len(centers), 2, 2))
         line, label = "-", "95% of the\ncomponent"
     else:
@@ -100,9 +98,9 @@ def draw_ellipses(
 
 
 def _project_covariances(subject: Subject, view: View) -> Floats:
-    model, basis = subject.fitted.model, view.directions
+    link, basis = subject.link, view.directions
     declared = next(each for each in subject.job.method.fields if each.name == "covariances")
-    covariances, axes = model["covariances"], declared.axes_for(model.params)
+    covariances, axes = link.values["covariances"], declared.axes_for(link.params)
     if axes.count("column") == 2:
         projected = basis @ covariances @ basis.T
     else:  # a variance for each column, or one for all

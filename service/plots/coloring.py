@@ -6,8 +6,9 @@ import numpy as np
 
 from algorithms.core.arrays import Array, Floats, Integers
 from algorithms.core.errors import InputError
+from algorithms.data.labels import Labels
 from algorithms.data.matrix import Matrix
-from algorithms.data.table import Labels, Table, name_key
+from algorithms.data.table import Table, name_key
 from service.plots.subject import Subject
 
 MOST_NAMED_CLASSES = 30
@@ -27,43 +28,46 @@ def choose_coloring(subject: Subject) -> Coloring:
     wanted = subject.options.color
     if subject.clusters is not None:
         return _as_clusters(subject.clusters)
-    is_clustering = subject.job.method.kind == "clustering"
+    is_clustering = subject.job.method.output.kind == "clustering"
     own = _as_clusters(subject.fields["labels"]) if is_clustering else None
-    rows = subject.rows
+    rows = subject.job.rows
     if wanted is None:
         return own or _from_labels(rows.labels)
 
-    columns = rows.summary().column_names()
-    names = [*([rows.labels.name] if rows.labels else []), *rows.annotations, *columns]
-    key = name_key(wanted)
+    # The job's own input comes first, and then each earlier one, back to the source.
+    inputs = [job.inputs for job in reversed(subject.job.chain)]
+    columns = [each.summary.column_names() for each in inputs]
+    side = [*([rows.labels.name] if rows.labels else []), *rows.annotations]
+    names, key = [*side, *(name for each in columns for name in each)], name_key(wanted)
     if found := [name for name in names if name_key(name) == key]:
-        return _named(rows, columns, wanted if wanted in found else found[0])
+        name = wanted if wanted in found else found[0]
+        if rows.labels and name == rows.labels.name:
+            return _from_labels(rows.labels)
+        if name in rows.annotations:
+            return _from_values(rows.annotations[name], name)
+        owner = next(index for index, each in enumerate(columns) if name in each)
+        return _from_column(inputs[owner].data.table, rows, columns[owner].index(name), name)
     if key == "none":
         return None
     if key == "label" and rows.labels:
         return _from_labels(rows.labels)
     if key == "cluster" and own:
         return own
-    if key.isdecimal() and int(key) < len(columns):
-        return _from_column(rows, int(key), columns[int(key)])
-    listed = "".join(f"{name[:40]!r}, " for name in names[:10]) + "…, " * (len(names) > 10)
+    if key.isdecimal() and int(key) < len(columns[0]):
+        return _from_column(inputs[0].data.table, rows, int(key), columns[0][int(key)])
+    shown = [*side, *columns[-1]]
+    listed = "".join(f"{name[:40]!r}, " for name in shown[:10]) + "…, " * (len(shown) > 10)
     raise InputError(
         f"There is nothing named {wanted[:100]!r} to colour by. Use {listed}a column's index from "
-        f"0 to {len(columns) - 1:,}, a clustering job's id, or none.",
+        f"0 to {len(columns[0]) - 1:,}, a clustering job's id, or none.",
         "/color",
     )
 
 
-def _named(rows: Table, columns: list[str], name: str) -> Coloring:
-    if rows.labels and name == rows.labels.name:
-        return _from_labels(rows.labels)
-    if name in rows.annotations:
-        return _from_values(rows.annotations[name], name)
-    return _from_column(rows, columns.index(name), name)
-
-
-def _from_column(rows: Table, column: int, name: str) -> Coloring:
-    return _from_values(Matrix(rows.matrix.values[:, [column]]).dense()[:, 0], name)
+def _from_column(table: Table, rows: Table, column: int, name: str) -> Coloring:
+    """A column of a table further up the chain, for those of its rows that are drawn."""
+    values = Matrix(table.matrix.values[:, [column]]).dense()[:, 0]
+    return _from_values(values[np.searchsorted(table.source_indices, rows.source_indices)], name)
 
 
 def _from_values(values: Array, name: str) -> Coloring:

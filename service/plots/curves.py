@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from algorithms.core.arrays import Floats
-from algorithms.methods.method import Method
+from algorithms.methods.method import AnyMethod
 from service.plots.style import (
     BLUE,
     COLORS,
@@ -69,7 +69,7 @@ def _shares(subject: Subject, spectrum: Floats) -> tuple[Floats, str]:
         return spectrum, ""
     if (ratios := subject.fields.get("explained_variance_ratio")) is not None:
         return spectrum / spectrum[0] * ratios[0], ""
-    n_columns = subject.fitted.spec.prepare.pca or subject.fitted.summary.n_columns
+    n_columns = subject.link.options.prepare.pca or subject.link.input.n_columns
     n_rows = len(subject.fields["embedding"])
     whole = "spectrum" in subject.fields and len(spectrum) >= min(n_rows, n_columns)
     return spectrum / spectrum.sum(), "" if whole else f" of these {len(spectrum):,}"
@@ -94,7 +94,7 @@ def draw_costs(figure: Figure, subject: Subject) -> str:
     return f"cost {costs[-1]:,.6g} after iteration {iterations[-1]:,}" if len(costs) else "no steps"
 
 
-def label_costs(axes: Axes, method: Method[Any], costs: Floats) -> None:
+def label_costs(axes: Axes, method: AnyMethod, costs: Floats) -> None:
     axes.set(xlabel="Iteration", ylabel=cost_name(method))
     axes.grid()
     count_along(axes.xaxis)
@@ -103,7 +103,7 @@ def label_costs(axes: Axes, method: Method[Any], costs: Floats) -> None:
         label_log_scale(axes.yaxis)
 
 
-def cost_name(method: Method[Any]) -> str:
+def cost_name(method: AnyMethod) -> str:
     return next(each.title for each in method.fields if each.name == "costs")
 
 

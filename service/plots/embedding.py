@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from algorithms.core.arrays import Floats
 from algorithms.core.errors import InputError
-from algorithms.data.table import Labels
+from algorithms.data.labels import Labels
 from service.plots import clusters
 from service.plots.coloring import MOST_NAMED_CLASSES, Coloring, choose_coloring
 from service.plots.points import (
@@ -30,7 +30,7 @@ def draw_embedding(figure: Figure, subject: Subject) -> str:
     coloring = choose_coloring(subject)
     snapshot = _snapshot(subject)
     view = None
-    if subject.job.method.kind == "clustering":
+    if subject.job.method.output.kind == "clustering":
         view = clusters.choose_view(subject)
         points, labels = clusters.project_rows(subject, view), view.labels
     else:
@@ -64,9 +64,7 @@ def draw_embedding(figure: Figure, subject: Subject) -> str:
 def _snapshot(subject: Subject) -> Floats | None:
     if (iteration := subject.options.snapshot) is None:
         return None
-    kept = (
-        (subject.job.result.params or {}).get("snapshots") if "snapshots" in subject.fields else []
-    )
+    kept = subject.job.params.get("snapshots") if "snapshots" in subject.fields else []
     if not kept:
         raise InputError(
             "This job kept no snapshots. Where the method has params.snapshots, ask there.",
@@ -85,7 +83,7 @@ def _components(subject: Subject, snapshot: Floats | None) -> tuple[Floats, list
     embedding = subject.fields["embedding"] if snapshot is None else snapshot
     width = embedding.shape[1]
     chosen = subject.options.chosen_axes(width, range(width if width <= 3 else 2), "components")
-    shares = subject.fitted.result.fields.get("explained_variance_ratio")
+    shares = subject.link.values.get("explained_variance_ratio")
     labels = [
         f"Component {each + 1}" + ("" if shares is None else f" ({shares[each]:.1%})")
         for each in chosen
@@ -113,7 +111,7 @@ def _in_strips(axes: Any, points: Floats, coloring: Coloring) -> Floats:
 def _write_on_map(
     axes: Any, subject: Subject, points: Floats, coloring: Coloring, centers: Floats | None
 ) -> None:
-    rows = subject.rows
+    rows = subject.job.rows
     if rows.row_names is not None and len(points) <= _MOST_NAMED_ROWS:
         names = rows.annotations[rows.row_names].tolist()
         write_names(axes, points, points, names, 7, xytext=(0, 4), textcoords="offset points")

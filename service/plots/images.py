@@ -61,12 +61,12 @@ def _draw_tile(axes: Axes, levels: Array, signed: bool) -> None:
 
 
 def _shape(subject: Subject) -> tuple[int, ...]:
-    n_columns = subject.fitted.summary.n_columns
+    n_columns = subject.link.input.n_columns
     side = math.isqrt(n_columns)
     example = f", such as shape={side}x{side}" if side * side == n_columns else ""
     remedy = f"Give a height and width that multiply to the {n_columns:,} columns{example}."
     if subject.options.shape is None:
-        if remembered := subject.fitted.load_table().image_shape:
+        if remembered := subject.job.fit.inputs.data.table.image_shape:
             return remembered
         raise InputError(f"The data does not say what shape its images have. {remedy}", "/shape")
     shape = tuple(int(length) for length in subject.options.shape.split("x"))
@@ -90,15 +90,15 @@ def _as_image(row: Floats, shape: tuple[int, ...], subject: Subject) -> Array:
 
 
 def _row_bands(subject: Subject) -> list[_Band]:
-    chosen = _one_of_each_class_in_turn(subject.rows)[: subject.options.count]
-    shown = subject.rows.take(chosen)
+    chosen = _one_of_each_class_in_turn(subject.job.rows)[: subject.options.count]
+    shown = subject.job.rows.take(chosen)
     if shown.row_names is not None:
         names = shown.annotations[shown.row_names].tolist()
     else:
         names = shown.labels.values() if shown.labels else [None] * len(chosen)
     captions = [
         f"row {index + 1}" if name is None else plain(name, 12)
-        for index, name in zip(subject.indices[chosen], names, strict=True)
+        for index, name in zip(subject.job.rows.source_indices[chosen], names, strict=True)
     ]
     bands = []
     if subject.job.spec.operation != "reconstruct":
@@ -119,7 +119,7 @@ def _one_of_each_class_in_turn(table: Table) -> Integers:
 
 def _model_bands(subject: Subject) -> list[_Band]:
     """Every field that holds one row of the data's space for each component, cluster or class."""
-    preparation, bands = subject.fitted.preparation, []
+    preparation, bands = subject.link.preparation, []
     for field in subject.job.method.fields:
         others = [axis for axis in field.axes if axis != "column"]
         if len(field.axes) != 2 or others not in (["component"], ["cluster"], ["class"]):

@@ -12,7 +12,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from algorithms.core.arrays import Floats, Integers
-from algorithms.data.table import Labels
+from algorithms.data.labels import Labels
 from service.plots.coloring import MOST_NAMED_CLASSES, Coloring, Quantity
 from service.plots.style import BLUE, COLORS, GREY, INK, RAMP, plain
 

@@ -11,7 +11,7 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
 from algorithms.core.arrays import Floats
-from algorithms.spec import SweepSpec
+from algorithms.operations.sweep import SweepSpec
 from service.plots.curves import cost_name, label_costs, markers, spans_decades
 from service.plots.points import add_axes, class_colors
 from service.plots.style import (

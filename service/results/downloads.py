@@ -8,19 +8,21 @@ import anyio
 from fastapi import Response
 from fastapi.responses import StreamingResponse
 
-from algorithms.catalog import METHODS
 from algorithms.core.errors import InputError
 from algorithms.grading.report import without_errors
-from algorithms.results import result_fields
+from algorithms.model.file import dump_model, saveable_model
+from algorithms.model.rows import clusters_on, rows_table
 from service import plots
 from service.helpers.backend import Backend
 from service.http.access import Caller
 from service.http.runtime import Runtime
 from service.http.spool import on_disk, spool_folder
 from service.jobs.schemas import Job
-from service.results.encodings import as_csv, as_json, as_npy, legend_of, npy_header
+from service.results.encodings import as_json, as_npy, npy_header
+from service.results.field_tables import field_table
 from service.results.schemas import Annotations
-from worker.contents import load_clusters, load_fields, load_finished, load_rows, stream_field
+from service.results.table_formats import TableFormat, encode_columns
+from worker.contents import Loader, load_fields, stream_field
 from worker.store.records import JobRecord
 
 FieldFormat: TypeAlias = Literal["json", "npy", "csv"]
@@ -32,16 +34,17 @@ _SEND_BYTES = 1 << 20
 
 async def download(
     service: Runtime,
-    is_light: bool,
     media_type: str,
     encode: Callable[..., bytes],
     *arguments: Any,
+    in_helper: bool = True,
 ) -> Response:
     """Answer with `encode(backend, *arguments)`. A helper's bytes never sit in the API's memory."""
-    if is_light:
-        return Response(await service.with_backend(True, encode, *arguments), media_type=media_type)
+    if not in_helper:
+        content = await service.on_thread(encode, service.backend, *arguments)
+        return Response(content, media_type=media_type)
     async with spool_folder() as folder:
-        await service.with_backend(False, _encode_to, folder / "reply", encode, arguments)
+        await service.in_helper(_encode_to, folder / "reply", encode, arguments)
         length = {"Content-Length": str((folder / "reply").stat().st_size)}
         return StreamingResponse(_chunks((folder / "reply").open("rb")), 200, length, media_type)
 
@@ -78,29 +81,32 @@ def encode_job_with_result(backend: Backend, caller: Caller, job: JobRecord) -> 
 def encode_field(
     backend: Backend, caller: Caller, job: JobRecord, name: str, format: FieldFormat
 ) -> bytes:
+    if format == "csv":
+        return encode_columns(field_table(Loader(backend.store).run(job), name), format)
     value = _visible_fields(backend, caller, job, [name])[name]
-    if format != "csv":
-        return as_json(value) if format == "json" else as_npy(name, value)
-    store, method = backend.store, METHODS[job.method]
-    if name not in result_fields(method, job.operation):
-        raise InputError(f"A verdict is not a table; fetch {name}.json.")
-    fit = store.get(JobRecord, job.parent) if job.parent else job
-    small = [each for each in ("classes", "values") if each in job.result_fields]
-    legend = legend_of(
-        result_fields(method, job.operation)[name],
-        store.spec(fit.id),
-        job.params,
-        store.summary(fit.source or ""),
-        load_rows(store, job),
-        load_fields(store, job, small),
-    )
-    return as_csv(name, value, legend)
+    return as_json(value) if format == "json" else as_npy(name, value)
+
+
+def encode_rows(
+    backend: Backend,
+    job: JobRecord,
+    others: Sequence[JobRecord],
+    features: bool,
+    format: TableFormat,
+) -> bytes:
+    loader = Loader(backend.store)
+    columns = rows_table(loader.run(job), [*map(loader.run, others)], features)
+    return encode_columns(columns, format)
+
+
+def encode_model(backend: Backend, job: JobRecord) -> bytes:
+    return dump_model(saveable_model(Loader(backend.store).run(job)))
 
 
 def encode_annotations(backend: Backend, job: JobRecord) -> bytes:
     if job.source is None:
         raise InputError("A check has no rows, and so no annotations.")
-    rows = load_rows(backend.store, job)
+    rows = Loader(backend.store).run(job).rows
     columns = {name: column.tolist() for name, column in rows.annotations.items()}
     annotations = Annotations.model_construct(
         label=rows.labels.name if rows.labels else None,
@@ -119,9 +125,10 @@ def encode_plot(
     options: plots.PlotOptions,
     clustering: JobRecord | None,
 ) -> bytes:
-    store = backend.store
-    clusters = load_clusters(store, clustering, onto=job) if clustering else None
-    return plots.draw(name, format, load_finished(store, job), options, clusters)
+    loader = Loader(backend.store)
+    run = loader.run(job)
+    clusters = clusters_on(run, loader.run(clustering)) if clustering else None
+    return plots.draw(name, format, run, options, clusters)
 
 
 def _visible_fields(

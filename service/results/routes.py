@@ -1,10 +1,11 @@
 from typing import Annotated, Literal
 
 from fastapi import Depends, Query, Response
+from pydantic import Field
 
 from algorithms.catalog import METHODS
 from algorithms.core.errors import InputError
-from algorithms.results import result_fields
+from algorithms.operations.catalog import OPERATIONS
 from service.http.access import Owner, OwnerOrGrader
 from service.http.openapi import RESULT_SCHEMA
 from service.http.problems import ProblemError, documented, require_success
@@ -16,18 +17,27 @@ from service.plots import PlotOptions
 from service.results import downloads
 from service.results.downloads import FieldFormat, download, is_light
 from service.results.schemas import Annotations
+from service.results.table_formats import MEDIA_TYPES, TableFormat
 from worker.store.records import JobRecord, is_id_of
 
 router = resource("results")
 router.responses |= documented(409)
 
-_FIELD_TYPES = {"json": JSON, "npy": "application/octet-stream", "csv": "text/csv"}
+_BINARY = "application/octet-stream"
+_FIELD_TYPES = {"json": JSON, "npy": _BINARY, "csv": "text/csv"}
 _PLOT_TYPES = {"png": "image/png", "svg": "image/svg+xml"}
 
 
 class FieldsQuery(StrictQuery):
     fields: str | None = None
     """Comma-separated names; by default, all."""
+
+
+class RowsQuery(StrictQuery):
+    features: bool = False
+    """Also give the source's own numeric columns."""
+    other_jobs: str | None = Field(None, alias="with", max_length=4000)
+    """Comma-separated ids of more jobs on the same source, whose results are added."""
 
 
 async def _succeeded(job_id: str, service: Service, caller: OwnerOrGrader) -> JobRecord:
@@ -48,8 +58,8 @@ async def get_result(
     for name in names:
         if name not in job.result_fields:
             raise InputError(_no_such_field(job, name), "/fields")
-    encode = downloads.encode_result
-    return await download(service, is_light(job, names), JSON, encode, caller, job, names)
+    encode, light = downloads.encode_result, is_light(job, names)
+    return await download(service, JSON, encode, caller, job, names, in_helper=not light)
 
 
 @router.get(
@@ -66,13 +76,44 @@ async def get_field(
     light = format != "csv" and is_light(job, [field])
     if format == "npy" and not light and job.result_fields[field].dtype:
         return downloads.stream_npy(service, job, field, media_type)
-    return await download(service, light, media_type, encode, caller, job, field, format)
+    return await download(
+        service, media_type, encode, caller, job, field, format, in_helper=not light
+    )
+
+
+@router.get(
+    "/jobs/{job_id}/rows.{format}",
+    response_class=Response,
+    responses={200: {"content": {each: {} for each in MEDIA_TYPES.values()}}, **documented(413)},
+)
+async def get_rows(
+    caller: Owner,
+    job: Succeeded,
+    format: TableFormat,
+    service: Service,
+    query: Annotated[RowsQuery, Query()],
+) -> Response:
+    """Every row of the source, in the file's order, with the results of the job's whole chain."""
+    ids = query.other_jobs.split(",") if query.other_jobs else []
+    others = [await _succeeded(each.strip(), service, caller) for each in ids]
+    arguments = (job, others, query.features, format)
+    return await download(service, MEDIA_TYPES[format], downloads.encode_rows, *arguments)
+
+
+@router.get(
+    "/jobs/{job_id}/model", response_class=Response, responses={200: {"content": {_BINARY: {}}}}
+)
+async def get_model(_: Owner, job: Succeeded, service: Service) -> Response:
+    """The job's chain as one file, for `lowdim.load` and `lowdim transform`."""
+    response = await download(service, _BINARY, downloads.encode_model, job)
+    response.headers["Content-Disposition"] = f'attachment; filename="{job.method}.lowdim"'
+    return response
 
 
 @router.get("/jobs/{job_id}/annotations", response_model=Annotations)
 async def get_annotations(_: Owner, job: Succeeded, service: Service) -> Response:
     """The labels, row names and other annotations of the result's rows."""
-    return await download(service, False, JSON, downloads.encode_annotations, job)
+    return await download(service, JSON, downloads.encode_annotations, job)
 
 
 @router.get(
@@ -95,11 +136,11 @@ async def get_plot(
         if "labels" not in clustering.result_fields:
             raise InputError(f"Job {clustering.id} is not a clustering.", "/color")
     arguments = (job, name, format, options, clustering)
-    return await download(service, False, _PLOT_TYPES[format], downloads.encode_plot, *arguments)
+    return await download(service, _PLOT_TYPES[format], downloads.encode_plot, *arguments)
 
 
 def _no_such_field(job: JobRecord, name: str) -> str:
-    declared = result_fields(METHODS[job.method], job.operation).get(name)
+    declared = OPERATIONS[job.operation].fields(METHODS[job.method]).get(name)
     if declared and declared.extra:
         return f'{name} is computed only on request; run the job with extras ["{declared.extra}"].'
     return f"The result has no field {name[:80]!r}; it has {', '.join(job.result_fields)}."

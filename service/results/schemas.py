@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from algorithms.data.table import Label
+from algorithms.data.labels import Label
 from service.http.replies import Reply
 
 

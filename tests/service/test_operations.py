@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 from scipy import sparse
 
+from algorithms.model.rows import clusters_on
 from tests.servers import WAIT, problem, until
-from worker.contents import load_clusters
+from worker.contents import Loader
 from worker.settings import Settings
 from worker.store.records import JobRecord
 from worker.store.store import Store
@@ -100,8 +101,9 @@ def test_clusters_follow_their_rows_through_a_chain_of_samples(server, client):
         method="kmeans", dataset=mapped["id"], params={"n_clusters": 3}, prepare={"sample": 40}
     )
     store = Store(Settings(redis_url=server.redis_url()))
-    clusters = load_clusters(
-        store, *(store.get(JobRecord, job["id"]) for job in (clustered, mapped))
+    loader = Loader(store)
+    clusters = clusters_on(
+        *(loader.run(store.get(JobRecord, job["id"])) for job in (mapped, clustered))
     )
     store.connection.close()
     expected = np.full(60, -1)

@@ -12,7 +12,7 @@ from worker.settings import Settings
 from worker.store.connection import FORMAT_VERSION
 from worker.store.errors import FullError
 from worker.store.leases import Offer
-from worker.store.records import JobRecord, new_id
+from worker.store.records import JobRecord, NewJob
 from worker.store.store import Store
 
 OFFER = Offer(is_ready=True, has_kernels=True, memory_bytes=1)
@@ -33,9 +33,8 @@ def store(cluster):
 
 
 def add_job(store, owner):
-    job = {"id": new_id("job"), "kind": "job", "listed": True, "queue": "heavy", "reserved": 0}
-    about = {"operation": "fit", "method": "pca", "params": {}, "options": {}}
-    return store.create(owner, [job | about])
+    job = NewJob(operation="fit", method="pca", spec="{}", params={}, options={}, queue="heavy")
+    return store.create(owner, [job])
 
 
 def test_owners_take_turns(store):

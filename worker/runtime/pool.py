@@ -15,7 +15,7 @@ from celery.exceptions import SecurityWarning
 from celery.worker.consumer import Consumer
 from celery.worker.state import maybe_shutdown
 
-from worker.execute import execute, persistently
+from worker.execute import persistently, run_attempt
 from worker.logs import configure_logs
 from worker.runtime.compile import KERNEL_MODULES
 from worker.runtime.doorbell import TASK_NAME, Doorbell, celery_queue
@@ -43,7 +43,7 @@ def work(queue: Queue) -> None:
     store, worker = _store(), os.environ[WORKER_NAME_VARIABLE]
     while attempt := persistently(lambda: store.leases.claim(worker, os.getpid(), queue)):
         with _importing:
-            execute(store, attempt, threads=settings.heavy_threads if queue == "heavy" else 1)
+            run_attempt(store, attempt, threads=settings.heavy_threads if queue == "heavy" else 1)
 
 
 def _use_our_logs(**_: Any) -> None:
@@ -80,7 +80,7 @@ class ReplaceDeadProcesses(bootsteps.StartStopStep):  # type: ignore[misc]
     """Celery may take 5 s to notice a killed process, and a canceled job must free it in 2."""
 
     def register_with_event_loop(self, worker: Any, hub: Any) -> None:
-        hub.call_repeatedly(0.2, worker.runtime.pool.maintain_pool)
+        hub.call_repeatedly(0.2, worker.pool.maintain_pool)
 
 
 app.steps["worker"].add(ReplaceDeadProcesses)

@@ -3,6 +3,7 @@
 import re
 import secrets
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Annotated, Any, ClassVar, Literal, TypeAlias
 
@@ -10,7 +11,8 @@ from pydantic import BaseModel, BeforeValidator, Json
 from pydantic_core import to_json
 
 from algorithms.core.context import Progress
-from algorithms.spec import Operation
+from algorithms.data.summary import Summary
+from algorithms.model.codec import RESULT_PREFIX
 from worker.problem import Problem
 from worker.store.blobs import Entry
 
@@ -19,8 +21,6 @@ Queue: TypeAlias = Literal["quick", "heavy"]
 QUEUES: tuple[Queue, ...] = ("quick", "heavy")
 
 Words: TypeAlias = Annotated[list[str], BeforeValidator(lambda text: text.split())]
-
-RESULT_PREFIX = "result."
 
 
 def new_id(kind: str) -> str:
@@ -78,7 +78,7 @@ class Timings(BaseModel):
 class JobRecord(Record, frozen=True):
     KIND = "job"
 
-    operation: Operation
+    operation: str
     method: str
     status: Status
     queue: Queue
@@ -115,3 +115,54 @@ class JobRecord(Record, frozen=True):
             for name, entry in self.manifest.items()
             if name.startswith(RESULT_PREFIX)
         }
+
+
+@dataclass(kw_only=True)
+class NewDataset:
+    """What the store is given to make a `DatasetRecord`."""
+
+    id: str
+    listed: bool
+    summary: Summary
+    is_image: bool
+    description: BaseModel | None = None
+    name: str | None = None
+    ttl: float | None = None
+
+    def encoded(self) -> dict[str, str]:
+        fixed: dict[str, Any] = {"kind": DatasetRecord.KIND, "description": self.description or {}}
+        return encode_fields(vars(self) | fixed)
+
+
+@dataclass(kw_only=True)
+class NewJob:
+    """What the store is given to make a `JobRecord`."""
+
+    id: str = field(default_factory=lambda: new_id(JobRecord.KIND))
+    operation: str
+    method: str
+    spec: str
+    """As JSON."""
+    params: dict[str, Any]
+    options: dict[str, Any]
+    queue: Queue
+    reserved: int = 0
+    source: str | None = None
+    inline: bool = False
+    is_image: bool = False
+    parent: str | None = None
+    sweep: str | None = None
+    trials: list[str] = field(default_factory=list)
+    grader: str | None = None
+    warnings: list[str] = field(default_factory=list)
+    name: str | None = None
+    ttl: float | None = None
+
+    @property
+    def holds(self) -> list[str]:
+        """The records that must live as long as this one."""
+        return [*filter(None, (self.source, self.parent)), *self.trials]
+
+    def encoded(self) -> dict[str, str]:
+        words = {"holds": " ".join(self.holds), "trials": " ".join(self.trials) or None}
+        return encode_fields(vars(self) | words | {"kind": JobRecord.KIND, "listed": True})

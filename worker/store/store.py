@@ -1,28 +1,27 @@
 """Creating, finding and deleting records."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import pydantic_core
-from pydantic import TypeAdapter
 
-from algorithms.data.table import Summary
-from algorithms.spec import Spec
+from algorithms.data.summary import Summary
+from algorithms.model.options import Spec
+from algorithms.operations.catalog import OPERATIONS
 from worker.settings import Settings
 from worker.store.blobs import Blobs, Staged
 from worker.store.connection import Connection, key
 from worker.store.errors import NotFoundError
 from worker.store.leases import Leases
-from worker.store.records import JobRecord, Record, Status, encode_fields
+from worker.store.records import JobRecord, NewDataset, NewJob, Record, Status
 
 Kind = TypeVar("Kind", bound=Record)
 
 # What a record's keys and short fields take in Redis, beyond the text that we count.
 _RECORD_OVERHEAD_BYTES = 1000
 _PAGE_BYTES = 2_000_000
-_SPECS: TypeAdapter[Spec] = TypeAdapter(Spec)
 
 
 @dataclass(frozen=True)
@@ -57,7 +56,7 @@ class Store:
     def create(
         self,
         owner: str,
-        records: Sequence[Mapping[str, Any]],
+        records: Sequence[NewDataset | NewJob],
         blob: Staged | None = None,
         idempotency: Idempotency | None = None,
     ) -> str:
@@ -65,19 +64,20 @@ class Store:
 
         Returns the id of the last record or, for a repeat, of the job that the first call made.
         """
-        encoded = [encode_fields(record) for record in records]
+        encoded = [record.encoded() for record in records]
         sizes = [_RECORD_OVERHEAD_BYTES + sum(map(len, fields.values())) for fields in encoded]
-        held = {each for fields in encoded for each in fields.get("holds", "").split()}
+        jobs = [record for record in records if isinstance(record, NewJob)]
+        held = {each for job in jobs for each in job.holds}
         (created,) = self.connection.run(
             "create",
             blob.tail if blob else (),
             owner=owner,
             records=[each | {"bytes": str(n)} for each, n in zip(encoded, sizes, strict=True)],
-            needs=sorted(held - {record["id"] for record in records}),
+            needs=sorted(held - {record.id for record in records}),
             blob=blob and blob.argument(),
-            bytes=sum(sizes) + sum(record.get("reserved", 0) for record in records),
+            bytes=sum(sizes) + sum(job.reserved for job in jobs),
             quota=self.quota,
-            jobs=sum(record["kind"] == "job" for record in records),
+            jobs=len(jobs),
             max_queued=self.settings.max_queued_jobs,
             **(idempotency.arguments() if idempotency else {}),
         )
@@ -100,12 +100,17 @@ class Store:
             raise NotFoundError(record_id)
         return kind.model_validate(fields)
 
-    def spec(self, job_id: str) -> Spec:
-        return _SPECS.validate_python(pydantic_core.from_json(self._field(job_id, "spec")))
+    def details(self, job_id: str) -> tuple[Spec, Summary | None]:
+        """A job's spec and, once it has an output that can be data, the summary of that."""
+        spec, summary = self._long_fields(job_id, "spec", "summary")
+        members = pydantic_core.from_json(spec)
+        return (
+            OPERATIONS[members["operation"]].spec.model_validate(members),
+            Summary.model_validate_json(summary) if summary else None,
+        )
 
-    def summary(self, record_id: str) -> Summary:
-        """Of a dataset, or of the embedding of a job that has succeeded."""
-        return Summary.model_validate_json(self._field(record_id, "summary"))
+    def summary(self, dataset_id: str) -> Summary:
+        return Summary.model_validate_json(self._long_fields(dataset_id, "summary")[0])
 
     def read(self, record: Record, names: Collection[str]) -> dict[str, Any]:
         """Values of a record's blob."""
@@ -149,9 +154,10 @@ class Store:
         with self.connection.client() as client:
             return int(client.llen(celery_queue))
 
-    def _field(self, record_id: str, name: str) -> bytes:
+    def _long_fields(self, record_id: str, *names: str) -> list[bytes]:
+        """The first of which every such record has. One that is absent is empty."""
         with self.connection.client() as client:
-            value: bytes | None = client.hget(key("record", record_id), name)
-        if value is None:
+            values = client.hmget(key("record", record_id), names)
+        if values[0] is None:
             raise NotFoundError(record_id)
-        return value
+        return [value or b"" for value in values]

@@ -23,7 +23,7 @@ def theories(case: Case) -> list[Theory]:
 def _mark(case: Case, given: Given) -> Marks:
     marks = {}
     if "embedding" in given:
-        rows = case.reference.training.matrix
+        rows = case.reference.prepared.matrix
         marks["embedding"] = mark_neighbours(case, rows, given["embedding"], _NEIGHBOUR_SLACK)
     if "reconstruction" in given:
         total = reconstruction.squared_error(case, given["reconstruction"].__getitem__)

@@ -44,7 +44,7 @@ _NEGLIGIBLE = 1e-8
 
 
 def theories(case: Case) -> list[Theory]:
-    if _DRLV.noise in case.reference.result.fields:
+    if _DRLV.noise in case.reference.fields:
         return [Theory(each.mistakes, _Models(case, each, _DRLV).mark) for each in case.spaces]
     models = _Models(case, case.spaces[0], _FACTORS)
     if models.space.matrix.moments.constant.any():

@@ -87,7 +87,7 @@ def _bend(case: Case, embedding: Floats) -> float:
 
 def _compared_rows(case: Case) -> Matrix:
     """The rows, such that their Euclidean neighbours are those of the task's metric."""
-    matrix = case.reference.training.matrix
+    matrix = case.reference.prepared.matrix
     if case.params.metric == "euclidean":
         return matrix
     plain = matrix if matrix.shift is None and matrix.scale is None else Matrix(matrix.dense())

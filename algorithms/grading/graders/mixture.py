@@ -212,7 +212,7 @@ class _Mixtures:
     @cached_property
     def units(self) -> Floats:
         if not self.space.mistakes:
-            return np.asarray(self.case.reference.model["units"])
+            return np.asarray(self.case.reference.state["units"])
         deviations = self.space.matrix.moments.scale(self.case.n_rows)
         return (
             np.full_like(deviations, deviations.mean()) if self.kind == "spherical" else deviations

@@ -30,7 +30,7 @@ def theories(case: Case) -> list[Theory]:
 
 
 def _mark(case: Case, given: Given) -> Marks:
-    matrix, marks = case.reference.training.matrix, {}
+    matrix, marks = case.reference.prepared.matrix, {}
     firsts, seconds = case.context.random("pairs").integers(case.n_rows, size=(2, _PAIRS))
     gaps = matrix.block(firsts) - matrix.block(seconds)
     lengths = np.linalg.norm(gaps, axis=1)

@@ -1,7 +1,7 @@
 """A dense autoencoder: the code is what a network must keep of a row to rebuild it."""
 
 import math
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 import pydantic
@@ -10,14 +10,16 @@ from algorithms.core.arrays import Floats
 from algorithms.core.context import Context
 from algorithms.core.errors import InputError
 from algorithms.core.estimate import Estimate
-from algorithms.core.fields import embedding, iteration_fields
+from algorithms.core.fields import Axis, Field, embedding, iteration_fields
 from algorithms.core.threads import map_blocks, split
 from algorithms.core.validation import Strict
 from algorithms.data.matrix import Matrix
-from algorithms.data.table import Summary, Table
+from algorithms.data.summary import Summary
+from algorithms.data.table import Table
 from algorithms.methods.autoencoder.network import ACTIVATIONS, Network, train
 from algorithms.methods.criteria import ERROR_KNEE, NEIGHBORHOOD
-from algorithms.methods.method import Fit, Method, Model, bounded
+from algorithms.methods.method import Fit, FittedMethod, Method, bounded
+from algorithms.methods.outputs import COORDINATES
 
 _WIDEST = 4096
 _USUAL_STEPS = 3000
@@ -42,7 +44,15 @@ class AutoencoderParams(Strict):
     """Adam's highest step size; by default from 0.01 down, the wider the layers."""
 
 
-def resolve(params: AutoencoderParams, summary: Summary) -> AutoencoderParams:
+class ResolvedAutoencoderParams(AutoencoderParams):
+    n_components: int
+    hidden: list[int]
+    epochs: int
+    batch_size: int
+    learning_rate: float
+
+
+def resolve(params: AutoencoderParams, summary: Summary) -> ResolvedAutoencoderParams:
     n_rows, width = summary.n_rows, summary.n_columns
     because = f"as there are {width:,} column(s)"
     count = bounded("n_components", params.n_components, default=2, most=width, because=because)
@@ -55,7 +65,7 @@ def resolve(params: AutoencoderParams, summary: Summary) -> AutoencoderParams:
     most = min(max(300_000 // width, 30), 300)
     epochs = min(max(math.ceil(_USUAL_STEPS / math.ceil(n_rows / batch_size)), 3), most)
     rate = float(f"{min(0.01, 0.08 / math.sqrt(max([width, *hidden]))):.1g}")
-    return AutoencoderParams(
+    return ResolvedAutoencoderParams(
         n_components=count,
         hidden=hidden,
         activation=params.activation,
@@ -65,9 +75,12 @@ def resolve(params: AutoencoderParams, summary: Summary) -> AutoencoderParams:
     )
 
 
-def estimate(params: AutoencoderParams, summary: Summary) -> Estimate:
-    assert params.epochs
-    assert params.batch_size
+def lengths(params: ResolvedAutoencoderParams, summary: Summary) -> dict[Axis, int]:
+    n_weights = _network(params, summary.n_columns).size
+    return {"component": params.n_components, "iteration": params.epochs, "weight": n_weights}
+
+
+def estimate(params: ResolvedAutoencoderParams, summary: Summary) -> Estimate:
     network = _network(params, summary.n_columns)
     steps = math.ceil(summary.n_rows / params.batch_size)
     step = 2e-5 * len(network.shapes) + 2e-9 * network.size
@@ -76,10 +89,7 @@ def estimate(params: AutoencoderParams, summary: Summary) -> Estimate:
     return Estimate((params.epochs + 1) * epoch, 4 * summary.n_cells + held)
 
 
-def fit(table: Table, params: AutoencoderParams, context: Context) -> Fit:
-    assert params.epochs
-    assert params.batch_size
-    assert params.learning_rate
+def fit(table: Table, params: ResolvedAutoencoderParams, context: Context) -> Fit:
     matrix, (n_rows, width), epochs = table.matrix, table.matrix.shape, params.epochs
     # One unit for all columns, so that what is minimised is still the error in the data's units.
     variance = float(matrix.moments.squares.sum()) / n_rows
@@ -107,7 +117,7 @@ def fit(table: Table, params: AutoencoderParams, context: Context) -> Fit:
     state = {"network": weights.astype(np.float64), "mean": mean, "unit": unit}
     recent_gain = costs[-1 - math.ceil(epochs / 4)] - costs[-1] if epochs > 1 else math.inf
     fields = {
-        "embedding": transform(Model(params, state, lambda: table), matrix, context),
+        "embedding": transform(FittedMethod(params, state), table, context)["embedding"],
         "costs": costs,
         "cost_iterations": np.arange(1, epochs + 1),
         "converged": bool(abs(recent_gain) <= _SETTLED * variance),
@@ -115,30 +125,31 @@ def fit(table: Table, params: AutoencoderParams, context: Context) -> Fit:
     return Fit(fields, state)
 
 
-def transform(model: Model[AutoencoderParams], matrix: Matrix, context: Context) -> Floats:
-    network = _network(model.params, matrix.shape[1])
-    standard = _standard(matrix, model["mean"], model["unit"])
+def transform(
+    fitted: FittedMethod[ResolvedAutoencoderParams], table: Table, context: Context
+) -> dict[str, Any]:
+    matrix = table.matrix
+    network = _network(fitted.params, matrix.shape[1])
+    standard = _standard(matrix, fitted["mean"], fitted["unit"])
 
     def encode(rows: slice) -> Floats:
         context.report("encoding", rows.start, matrix.shape[0])
-        return network.encode(model["network"], standard.block(rows))
+        return network.encode(fitted["network"], standard.block(rows))
 
-    return np.concatenate(map_blocks(encode, _blocks(matrix.shape[0], network)))
+    return {"embedding": np.concatenate(map_blocks(encode, _blocks(matrix.shape[0], network)))}
 
 
-def reconstruct(model: Model[AutoencoderParams], codes: Floats) -> Floats:
-    network = _network(model.params, len(model["mean"]))
+def reconstruct(fitted: FittedMethod[ResolvedAutoencoderParams], codes: Floats) -> Floats:
+    network = _network(fitted.params, len(fitted["mean"]))
     rows = np.concatenate(
-        [network.decode(model["network"], codes[block]) for block in _blocks(len(codes), network)]
+        [network.decode(fitted["network"], codes[block]) for block in _blocks(len(codes), network)]
     )
-    rows *= model["unit"]
-    rows += model["mean"]
+    rows *= fitted["unit"]
+    rows += fitted["mean"]
     return rows
 
 
-def _network(params: AutoencoderParams, n_columns: int) -> Network:
-    assert params.hidden is not None
-    assert params.n_components
+def _network(params: ResolvedAutoencoderParams, n_columns: int) -> Network:
     return Network([n_columns, *params.hidden, params.n_components], ACTIVATIONS[params.activation])
 
 
@@ -154,19 +165,25 @@ METHOD = Method(
     name="autoencoder",
     title="Autoencoder",
     description="Trains a neural network to squeeze each row into a few numbers and rebuild it.",
-    kind="reducer",
+    output=COORDINATES,
     params=AutoencoderParams,
+    resolved=ResolvedAutoencoderParams,
     example={"n_components": 2, "hidden": [16], "epochs": 200},
     fields=(
         embedding("quality"),
         *iteration_fields("Training error", "Mean over rows of ‖x − x̂‖² as each epoch met them."),
     ),
+    state=(
+        Field("network", ("weight",), "Every layer's weights and biases."),
+        Field("mean", ("column",), "The mean training row."),
+        Field("unit", (), "What all centred columns are divided by."),
+    ),
     resolve=resolve,
+    lengths=lengths,
     estimate=estimate,
     fit=fit,
     transform=transform,
     reconstruct=reconstruct,
     criterion=NEIGHBORHOOD,
     criteria={"n_components": ERROR_KNEE},
-    grader="codes",
 )

@@ -15,17 +15,21 @@ from algorithms.core.fields import LABELS, Axis, Field, iteration_fields
 from algorithms.core.threads import map_blocks, split
 from algorithms.core.validation import Strict
 from algorithms.data.matrix import BLOCK_CELLS, Matrix
-from algorithms.data.table import Summary, Table
+from algorithms.data.summary import Summary
+from algorithms.data.table import Table
 from algorithms.methods.clustering import kmeans
 from algorithms.methods.clustering.points import Points
 from algorithms.methods.clustering.restarts import (
+    NUMBERS,
+    ORIGIN,
     best_restart,
     check_cluster_count,
     numbering,
     restart_stage,
 )
 from algorithms.methods.criteria import BIC
-from algorithms.methods.method import Fit, Method, Model
+from algorithms.methods.method import Fit, FittedMethod, Method
+from algorithms.methods.outputs import CLUSTERS
 
 if TYPE_CHECKING:
     from algorithms.methods.clustering.mixture import Mixture
@@ -43,6 +47,12 @@ _COVARIANCE_AXES: dict[str, tuple[Axis, ...]] = {
     "tied": ("column", "column"),
     "diag": ("cluster", "column"),
     "spherical": ("cluster",),
+}
+_WHITENER_AXES: dict[str, tuple[Axis, ...]] = {
+    "full": ("cluster", "column", "column"),
+    "tied": ("one", "column", "column"),
+    "diag": ("cluster", "one", "column"),
+    "spherical": ("cluster", "one", "column"),
 }
 
 
@@ -72,7 +82,7 @@ def estimate(params: GmmParams, summary: Summary) -> Estimate:
     # With few rows for each variance, responsibilities are all but 0 or 1, and EM settles at once.
     usual = min(150, 3 + 3 * n_rows // (1 if params.covariance == "spherical" else width))
     iterations = min(params.max_iterations, usual) if params.tol else params.max_iterations
-    starts = kmeans.estimate(kmeans.KMeansParams(n_clusters=count), summary)
+    starts = kmeans.estimate(kmeans.ResolvedKMeansParams(n_clusters=count, restarts=1), summary)
     seconds = params.restarts * (starts.seconds + iterations * iteration)
     model_bytes = 8 * width * (matrices * width + count)
     return Estimate(
@@ -152,12 +162,13 @@ def fit(table: Table, params: GmmParams, context: Context) -> Fit:
     )
 
 
-def transform(model: Model[GmmParams], matrix: Matrix, context: Context) -> Integers:
+def transform(fitted: FittedMethod[GmmParams], table: Table, context: Context) -> dict[str, Any]:
     from algorithms.methods.clustering.mixture import weigh
 
-    moved = Matrix(matrix.values, model["origin"], matrix.rescaled(None, model["units"]).scale)
+    matrix = table.matrix
+    moved = Matrix(matrix.values, fitted["origin"], matrix.rescaled(None, fitted["units"]).scale)
     # Copies, since a stored model may be read-only.
-    mixture = [np.array(model[name]) for name in ("moved_means", "whiteners", "peaks")]
+    mixture = [np.array(fitted[name]) for name in ("moved_means", "whiteners", "peaks")]
 
     def label(rows: slice) -> Integers:
         context.report("transform", rows.start, matrix.shape[0])
@@ -170,8 +181,7 @@ def transform(model: Model[GmmParams], matrix: Matrix, context: Context) -> Inte
         likeliest: Integers = shares.argmax(axis=1)
         return likeliest
 
-    labels: Integers = model["numbers"][np.concatenate(map_blocks(label, moved.blocks()))]
-    return labels
+    return {"labels": fitted["numbers"][np.concatenate(map_blocks(label, moved.blocks()))]}
 
 
 def _units(matrix: Matrix) -> tuple[Floats, float]:
@@ -284,8 +294,9 @@ METHOD = Method(
     name="gmm",
     title="Gaussian mixture",
     description="Models the rows as drawn from several Gaussians, each of which is a cluster.",
-    kind="clustering",
+    output=CLUSTERS,
     params=GmmParams,
+    resolved=GmmParams,
     example={"n_clusters": 3, "covariance": "diag"},
     fields=(
         LABELS,
@@ -310,11 +321,24 @@ METHOD = Method(
         ),
         *iteration_fields("Negative log-likelihood", "−log L of all rows, after each iteration."),
     ),
+    state=(
+        ORIGIN,
+        Field("units", ("column",), "What each column is divided by."),
+        NUMBERS,
+        Field("moved_means", ("cluster", "column"), "From the origin, in those units."),
+        Field(
+            "whiteners",
+            _WHITENER_AXES["full"],
+            "W for which WᵀW is the inverse of a covariance.",
+            axes_by=lambda params: _WHITENER_AXES[params.covariance],
+        ),
+        Field("peaks", ("cluster",), "The log of each weighted density at its mean."),
+    ),
     resolve=resolve,
+    lengths=lambda params, _: {"cluster": params.n_clusters, "one": 1},
     estimate=estimate,
     fit=fit,
     transform=transform,
     kernels=(*kmeans.METHOD.kernels, "algorithms.methods.clustering.gmm_kernels"),
     criterion=BIC,
-    grader="mixture",
 )

@@ -1,28 +1,31 @@
 """k-means: Lloyd's algorithm from several starts."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 import pydantic
 
-from algorithms.core.arrays import Integers
 from algorithms.core.context import Context
 from algorithms.core.errors import InputError
 from algorithms.core.estimate import Estimate
-from algorithms.core.fields import LABELS, Field, iteration_fields
+from algorithms.core.fields import LABELS, AtMost, Field, iteration_fields
 from algorithms.core.threads import split
 from algorithms.core.validation import Strict
 from algorithms.data.matrix import Matrix
-from algorithms.data.table import LARGEST_VALUE, Summary, Table
+from algorithms.data.summary import Summary
+from algorithms.data.table import LARGEST_VALUE, Table
 from algorithms.methods.clustering.points import Points
 from algorithms.methods.clustering.restarts import (
+    NUMBERS,
+    ORIGIN,
     best_restart,
     check_cluster_count,
     numbering,
     restart_stage,
 )
 from algorithms.methods.criteria import SILHOUETTE
-from algorithms.methods.method import Fit, Method, Model
+from algorithms.methods.method import Fit, FittedMethod, Method
+from algorithms.methods.outputs import CLUSTERS
 
 _Coordinate = Annotated[float, pydantic.Field(ge=-LARGEST_VALUE, le=LARGEST_VALUE)]
 _TRANSFORM_CELLS = 1 << 24
@@ -42,10 +45,14 @@ class KMeansParams(Strict):
     """The most iterations of one start."""
 
 
-def resolve(params: KMeansParams, summary: Summary) -> KMeansParams:
+class ResolvedKMeansParams(KMeansParams):
+    restarts: int
+
+
+def resolve(params: KMeansParams, summary: Summary) -> ResolvedKMeansParams:
     check_cluster_count(params.n_clusters, summary)
     if isinstance(params.init, str):
-        return params.model_copy(update={"restarts": params.restarts or 10})
+        return params.as_type(ResolvedKMeansParams, restarts=params.restarts or 10)
     widths = {len(centre) for centre in params.init}
     if len(params.init) != params.n_clusters or widths != {summary.n_columns}:
         raise InputError(
@@ -53,10 +60,10 @@ def resolve(params: KMeansParams, summary: Summary) -> KMeansParams:
             "numbers each (the columns of the prepared data).",
             "/params/init",
         )
-    return params.model_copy(update={"restarts": 1})
+    return params.as_type(ResolvedKMeansParams, restarts=1)
 
 
-def estimate(params: KMeansParams, summary: Summary) -> Estimate:
+def estimate(params: ResolvedKMeansParams, summary: Summary) -> Estimate:
     n_rows, count = summary.n_rows, params.n_clusters
     centre_cells = count * summary.n_columns
     one_pass = count * (summary.n_cells * (1e-10 if summary.n_stored is None else 4e-10))
@@ -64,14 +71,14 @@ def estimate(params: KMeansParams, summary: Summary) -> Estimate:
     # Seeding costs about five passes. Larger clusters take longer to settle, though margins make
     # most iterations nearly free.
     passes = 5 + min(params.max_iterations, (n_rows / count) ** 0.5 / 4, 30)
-    seconds = (params.restarts or 1) * (passes * one_pass + 3e-5 * count + 3e-4)
+    seconds = params.restarts * (passes * one_pass + 3e-5 * count + 3e-4)
     return Estimate(seconds, 12 * summary.n_cells + 160 * n_rows + 64 * centre_cells)
 
 
-def fit(table: Table, params: KMeansParams, context: Context) -> Fit:
+def fit(table: Table, params: ResolvedKMeansParams, context: Context) -> Fit:
     from algorithms.methods.clustering.lloyd import Partition, lloyd, starting_centres
 
-    points, count, restarts = Points.of(table.matrix), params.n_clusters, params.restarts or 1
+    points, count, restarts = Points.of(table.matrix), params.n_clusters, params.restarts
     drawn = isinstance(params.init, str)
 
     def run(points: Points, restart: int) -> Partition:
@@ -131,26 +138,30 @@ def _rehearsal_pays(matrix: Matrix, count: int, restarts: int) -> bool:
     return wide and n_rows <= _ROWS_PER_PASS * count * (restarts - 2)
 
 
-def transform(model: Model[KMeansParams], matrix: Matrix, context: Context) -> Integers:
+def transform(
+    fitted: FittedMethod[ResolvedKMeansParams], table: Table, context: Context
+) -> dict[str, Any]:
     from algorithms.methods.clustering.lloyd import nearest_centres
 
+    matrix = table.matrix
     # In parts, since moving sparse rows to a dense model's origin fills them in.
-    n_rows, origin = matrix.shape[0], model["origin"]
+    n_rows, origin = matrix.shape[0], fitted["origin"]
     row_cells = 1 + matrix.values.size // n_rows + int(np.count_nonzero(origin))
     labels = np.empty(n_rows, np.int64)
     for rows in split(n_rows, _TRANSFORM_CELLS // row_cells):
         context.report("transform", rows.start, n_rows)
-        nearest = nearest_centres(Points.of(matrix.take(rows), origin), model["moved_centers"])
-        labels[rows] = model["numbers"][nearest]
-    return labels
+        nearest = nearest_centres(Points.of(matrix.take(rows), origin), fitted["moved_centers"])
+        labels[rows] = fitted["numbers"][nearest]
+    return {"labels": labels}
 
 
 METHOD = Method(
     name="kmeans",
     title="k-means",
     description="Splits the rows into clusters, each row belonging to the nearest cluster mean.",
-    kind="clustering",
+    output=CLUSTERS,
     params=KMeansParams,
+    resolved=ResolvedKMeansParams,
     example={"n_clusters": 3},
     fields=(
         LABELS,
@@ -158,7 +169,13 @@ METHOD = Method(
         Field("objective", (), "Sum over rows of the squared distance to the row's centre."),
         *iteration_fields("Objective", "The objective after each iteration of the best restart."),
     ),
+    state=(
+        ORIGIN,
+        Field("moved_centers", ("centre", "column"), "The distinct centres, from the origin."),
+        NUMBERS,
+    ),
     resolve=resolve,
+    lengths=lambda params, _: {"cluster": params.n_clusters, "centre": AtMost(params.n_clusters)},
     estimate=estimate,
     fit=fit,
     transform=transform,
@@ -168,5 +185,4 @@ METHOD = Method(
         "algorithms.methods.clustering.centre_kernels",
     ),
     criterion=SILHOUETTE,
-    grader="partition",
 )

@@ -6,8 +6,9 @@ from typing import TypeVar
 import numpy as np
 
 from algorithms.core.arrays import Integers
+from algorithms.core.fields import Field
 from algorithms.core.threads import map_blocks, split, thread_count
-from algorithms.data.table import Summary
+from algorithms.data.summary import Summary
 from algorithms.methods.method import bounded
 
 Run = TypeVar("Run")
@@ -15,6 +16,11 @@ Run = TypeVar("Run")
 # Below this, threads only contend for the GIL. Above the other, one run keeps every thread busy,
 # and several at once would multiply the memory.
 _FEW_CELLS, _MANY_CELLS = 1 << 14, 1 << 24
+
+ORIGIN = Field("origin", ("column",), "A point among the rows, from which they are measured.")
+NUMBERS = Field(
+    "numbers", ("cluster",), "Each one's number in `labels`.", "integer", indexes="cluster"
+)
 
 
 def check_cluster_count(n_clusters: int, summary: Summary) -> None:

@@ -8,8 +8,9 @@ import pydantic
 from algorithms.core.arrays import Floats
 from algorithms.core.context import Context
 from algorithms.core.estimate import Estimate
-from algorithms.core.fields import Field
-from algorithms.data.table import Summary, Table
+from algorithms.core.fields import AtMost, Axis, Field
+from algorithms.data.summary import Summary
+from algorithms.data.table import Table
 from algorithms.methods.method import bounded
 from algorithms.numerics.outliers import refuse_blurred
 from algorithms.numerics.principal import DEFAULT_COUNT, Axes, Wanted, estimate_axes
@@ -22,6 +23,7 @@ Components: TypeAlias = (
     | None
 )
 
+ENCODER = Field("encoder", ("column", "component"), "Takes centred rows to their codes.")
 SPECTRUM_FIELDS = (
     Field("singular_values", ("component",), "The singular values of the kept components."),
     Field("spectrum", ("spectrum",), "All eigenvalues, or the leading ones of a large matrix."),
@@ -51,9 +53,15 @@ def shape_of(summary: Summary) -> str:
     return f"as the data is {summary.n_rows:,} × {summary.n_columns:,}"
 
 
-def estimate_components(count: Wanted | None, summary: Summary) -> Estimate:
+def component_lengths(count: Wanted, summary: Summary) -> dict[Axis, int]:
+    """How many components a share or the knee keeps is known only after the fit."""
+    spectrum = {"spectrum": AtMost(min(summary.n_rows, summary.n_columns))}
+    return {**spectrum, "component": count} if isinstance(count, int) else {**spectrum}
+
+
+def estimate_components(count: Wanted, summary: Summary) -> Estimate:
     shape = summary.n_rows, summary.n_columns
-    return estimate_axes(shape, summary.n_stored, count or DEFAULT_COUNT)
+    return estimate_axes(shape, summary.n_stored, count)
 
 
 def spectrum_fields(axes: Axes, divisor: int) -> dict[str, Floats | int | None]:

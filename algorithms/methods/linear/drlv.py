@@ -10,13 +10,20 @@ from algorithms.core.arrays import Floats
 from algorithms.core.context import Context
 from algorithms.core.errors import InputError
 from algorithms.core.estimate import Estimate
-from algorithms.core.fields import Field, embedding, iteration_fields
+from algorithms.core.fields import AtMost, Field, embedding, iteration_fields
 from algorithms.core.validation import Strict
-from algorithms.data.table import Summary, Table
+from algorithms.data.summary import Summary
+from algorithms.data.table import Table
 from algorithms.methods.criteria import ERROR_KNEE, NEIGHBORHOOD
-from algorithms.methods.linear.components import check_components, estimate_components, shape_of
+from algorithms.methods.linear.components import (
+    ENCODER,
+    check_components,
+    estimate_components,
+    shape_of,
+)
 from algorithms.methods.linear.dro import decode, encode
 from algorithms.methods.method import Fit, Method, bounded
+from algorithms.methods.outputs import COORDINATES
 from algorithms.numerics.principal import DEFAULT_COUNT, principal_axes
 
 _SETTLED = 1e-6
@@ -32,6 +39,10 @@ class DrlvParams(Strict):
     """How many EM iterations to run."""
     tol: Annotated[float, pydantic.Field(ge=0)] | None = None
     """Stop early once the log-likelihood per row gains less than this."""
+
+
+class ResolvedDrlvParams(DrlvParams):
+    n_components: int
 
 
 @dataclass(frozen=True)
@@ -72,7 +83,7 @@ class _Estimates:
         return float(self.n_columns * np.log(2 * np.pi) + inside + outside) / 2
 
 
-def resolve(params: DrlvParams, summary: Summary) -> DrlvParams:
+def resolve(params: DrlvParams, summary: Summary) -> ResolvedDrlvParams:
     count = bounded(
         "n_components",
         params.n_components,
@@ -80,20 +91,19 @@ def resolve(params: DrlvParams, summary: Summary) -> DrlvParams:
         most=min(summary.n_rows, summary.n_columns) - 1,
         because=f"{shape_of(summary)} and the noise needs a direction of its own",
     )
-    return params.model_copy(update={"n_components": count})
+    return params.as_type(ResolvedDrlvParams, n_components=count)
 
 
-def estimate(params: DrlvParams, summary: Summary) -> Estimate:
+def estimate(params: ResolvedDrlvParams, summary: Summary) -> Estimate:
     axes = estimate_components(params.n_components, summary)
     return Estimate(axes.seconds + params.iterations * _SECONDS_PER_ITERATION, axes.bytes)
 
 
-def fit(table: Table, params: DrlvParams, context: Context) -> Fit:
-    assert params.n_components is not None
+def fit(table: Table, params: ResolvedDrlvParams, context: Context) -> Fit:
     n_rows, n_columns = table.matrix.shape
     axes = principal_axes(table.matrix, params.n_components, context, centre=True)
     if not axes.kept[0]:
-        raise InputError("All rows are equal, so there is no variance to model.")
+        raise InputError("All rows are equal, so there is no variance to fitted.")
     check_components(axes, table, context)
     residuals, variances = axes.column_residuals(context), axes.kept**2 / n_rows
     leftover = float(residuals.sum()) / n_rows
@@ -132,8 +142,9 @@ METHOD = Method(
     name="drlv",
     title="Dimensionality reduction with latent variables",
     description="Probabilistic PCA by EM: z ~ N(0, I) and x | z ~ N(Az + b, η²I).",
-    kind="reducer",
+    output=COORDINATES,
     params=DrlvParams,
+    resolved=ResolvedDrlvParams,
     example={"n_components": 2},
     fields=(
         embedding("rotation"),
@@ -143,7 +154,12 @@ METHOD = Method(
         Field("log_likelihood", (), "The total over the rows."),
         *iteration_fields("Negative log-likelihood", "−log L of all rows, after each iteration."),
     ),
+    state=(ENCODER,),
     resolve=resolve,
+    lengths=lambda params, _: {
+        "component": params.n_components,
+        "iteration": AtMost(params.iterations),
+    },
     estimate=estimate,
     fit=fit,
     transform=encode,
@@ -151,5 +167,4 @@ METHOD = Method(
     takes_sparse=True,
     criterion=NEIGHBORHOOD,
     criteria={"n_components": ERROR_KNEE},
-    grader="latent",
 )

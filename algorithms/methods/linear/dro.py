@@ -8,20 +8,23 @@ from algorithms.core.arrays import Floats
 from algorithms.core.context import Context
 from algorithms.core.fields import Field, embedding
 from algorithms.core.validation import Strict
-from algorithms.data.matrix import Matrix
-from algorithms.data.table import Summary, Table
+from algorithms.data.summary import Summary
+from algorithms.data.table import Table
 from algorithms.methods.criteria import ERROR_KNEE, NEIGHBORHOOD
 from algorithms.methods.linear.components import (
+    ENCODER,
     SPECTRUM_FIELDS,
     Components,
     check_components,
+    component_lengths,
     estimate_components,
     reciprocal,
     resolve_components,
     spectrum_fields,
 )
-from algorithms.methods.method import Fit, Method, Model
-from algorithms.numerics.principal import principal_axes
+from algorithms.methods.method import Fit, FittedMethod, Method
+from algorithms.methods.outputs import COORDINATES
+from algorithms.numerics.principal import Wanted, principal_axes
 
 
 class DroParams(Strict):
@@ -29,12 +32,15 @@ class DroParams(Strict):
     """How many components to keep (2), a share of the variance below 1, or "knee"."""
 
 
-def resolve(params: DroParams, summary: Summary) -> DroParams:
-    return DroParams(n_components=resolve_components(params.n_components, summary))
+class ResolvedDroParams(DroParams):
+    n_components: Wanted
 
 
-def fit(table: Table, params: DroParams, context: Context) -> Fit:
-    assert params.n_components is not None
+def resolve(params: DroParams, summary: Summary) -> ResolvedDroParams:
+    return ResolvedDroParams(n_components=resolve_components(params.n_components, summary))
+
+
+def fit(table: Table, params: ResolvedDroParams, context: Context) -> Fit:
     n_rows = table.matrix.shape[0]
     axes = principal_axes(table.matrix, params.n_components, context, centre=True)
     check_components(axes, table, context)
@@ -49,12 +55,12 @@ def fit(table: Table, params: DroParams, context: Context) -> Fit:
     return Fit(fields, {"encoder": encoder}, axes.column_residuals(context))
 
 
-def encode(model: Model[Any], matrix: Matrix, context: Context) -> Floats:
-    return matrix.rescaled(model["b"]).times(model["encoder"])
+def encode(fitted: FittedMethod[Any], table: Table, context: Context) -> dict[str, Any]:
+    return {"embedding": table.matrix.rescaled(fitted["b"]).times(fitted["encoder"])}
 
 
-def decode(model: Model[Any], codes: Floats) -> Floats:
-    rows: Floats = codes @ model["A"].T + model["b"]
+def decode(fitted: FittedMethod[Any], codes: Floats) -> Floats:
+    rows: Floats = codes @ fitted["A"].T + fitted["b"]
     return rows
 
 
@@ -62,8 +68,9 @@ METHOD = Method(
     name="dro",
     title="Dimensionality reduction by optimisation",
     description="Minimises the mean of ‖x − Az − b‖² over codes z of zero mean, unit covariance.",
-    kind="reducer",
+    output=COORDINATES,
     params=DroParams,
+    resolved=ResolvedDroParams,
     example={"n_components": 2},
     fields=(
         embedding("rotation"),
@@ -71,7 +78,9 @@ METHOD = Method(
         Field("b", ("column",), "The mean row."),
         *SPECTRUM_FIELDS,
     ),
+    state=(ENCODER,),
     resolve=resolve,
+    lengths=lambda params, summary: component_lengths(params.n_components, summary),
     estimate=lambda params, summary: estimate_components(params.n_components, summary),
     fit=fit,
     transform=encode,
@@ -79,5 +88,4 @@ METHOD = Method(
     takes_sparse=True,
     criterion=NEIGHBORHOOD,
     criteria={"n_components": ERROR_KNEE},
-    grader="subspace",
 )

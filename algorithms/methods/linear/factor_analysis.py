@@ -1,7 +1,7 @@
 """Factor analysis by maximum likelihood, on correlations."""
 
 from collections.abc import Callable
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pydantic
@@ -13,9 +13,10 @@ from algorithms.core.estimate import FLOPS, Estimate
 from algorithms.core.fields import Field, embedding, iteration_fields
 from algorithms.core.validation import Strict
 from algorithms.data.matrix import Matrix, Moments
-from algorithms.data.table import Summary, Table
+from algorithms.data.summary import Summary
+from algorithms.data.table import Table
 from algorithms.methods.criteria import ERROR_KNEE, NEIGHBORHOOD
-from algorithms.methods.linear.components import shape_of
+from algorithms.methods.linear.components import ENCODER, shape_of
 from algorithms.methods.linear.factors import (
     LEAST_UNIQUENESS,
     MAX_ITERATIONS,
@@ -24,7 +25,8 @@ from algorithms.methods.linear.factors import (
     maximise_likelihood,
     varimax,
 )
-from algorithms.methods.method import Fit, Method, Model, bounded
+from algorithms.methods.method import Fit, FittedMethod, Method, bounded
+from algorithms.methods.outputs import COORDINATES
 from algorithms.numerics import linalg
 from algorithms.numerics.principal import CANCELLATION, DEFAULT_COUNT, principal_axes
 from algorithms.numerics.scatter import scatter
@@ -42,7 +44,11 @@ class FactorAnalysisParams(Strict):
     """Varimax turns the factors so that each column loads on few of them."""
 
 
-def resolve(params: FactorAnalysisParams, summary: Summary) -> FactorAnalysisParams:
+class ResolvedFactorAnalysisParams(FactorAnalysisParams):
+    n_components: int
+
+
+def resolve(params: FactorAnalysisParams, summary: Summary) -> ResolvedFactorAnalysisParams:
     count = bounded(
         "n_components",
         params.n_components,
@@ -50,12 +56,12 @@ def resolve(params: FactorAnalysisParams, summary: Summary) -> FactorAnalysisPar
         most=min(summary.n_rows - 1, summary.n_columns),
         because=shape_of(summary),
     )
-    return params.model_copy(update={"n_components": count})
+    return params.as_type(ResolvedFactorAnalysisParams, n_components=count)
 
 
-def estimate(params: FactorAnalysisParams, summary: Summary) -> Estimate:
+def estimate(params: ResolvedFactorAnalysisParams, summary: Summary) -> Estimate:
     n_rows, n_columns = summary.n_rows, summary.n_columns
-    count, once = params.n_components or DEFAULT_COUNT, whole_cost((n_rows, n_columns), None)
+    count, once = params.n_components, whole_cost((n_rows, n_columns), None)
     step = n_columns**2 * min(6 * n_columns, 50 * (count + 8)) / FLOPS
     step = once.seconds if n_rows < n_columns else step + 1e-4 + 1e-7 * min(n_columns, 150) ** 2
     # Factors beyond those that the data holds make the search long.
@@ -66,8 +72,7 @@ def estimate(params: FactorAnalysisParams, summary: Summary) -> Estimate:
     return Estimate(seconds, once.bytes + 16 * n_columns * min(n_rows, n_columns))
 
 
-def fit(table: Table, params: FactorAnalysisParams, context: Context) -> Fit:
-    assert params.n_components is not None
+def fit(table: Table, params: ResolvedFactorAnalysisParams, context: Context) -> Fit:
     matrix, (n_rows, n_columns) = table.matrix, table.matrix.shape
     moments, varying, eigenpairs = _correlations(matrix, params.n_components, context)
     scale = moments.scale(n_rows)
@@ -104,12 +109,16 @@ def fit(table: Table, params: FactorAnalysisParams, context: Context) -> Fit:
     return Fit(fields, {"encoder": encoder}, residuals)
 
 
-def transform(model: Model[FactorAnalysisParams], matrix: Matrix, context: Context) -> Floats:
-    return matrix.rescaled(model["mean"], model["scale"]).times(model["encoder"])
+def transform(
+    fitted: FittedMethod[ResolvedFactorAnalysisParams], table: Table, context: Context
+) -> dict[str, Any]:
+    return {
+        "embedding": table.matrix.rescaled(fitted["mean"], fitted["scale"]).times(fitted["encoder"])
+    }
 
 
-def reconstruct(model: Model[FactorAnalysisParams], codes: Floats) -> Floats:
-    rows: Floats = codes @ (model["loadings"].T * model["scale"]) + model["mean"]
+def reconstruct(fitted: FittedMethod[ResolvedFactorAnalysisParams], codes: Floats) -> Floats:
+    rows: Floats = codes @ (fitted["loadings"].T * fitted["scale"]) + fitted["mean"]
     return rows
 
 
@@ -184,8 +193,9 @@ METHOD = Method(
     name="factor_analysis",
     title="Factor analysis",
     description="Explains the columns' correlations by a few factors and each column's own noise.",
-    kind="reducer",
+    output=COORDINATES,
     params=FactorAnalysisParams,
+    resolved=ResolvedFactorAnalysisParams,
     example={"n_components": 1},
     fields=(
         embedding("rotation"),
@@ -196,12 +206,13 @@ METHOD = Method(
         Field("scale", ("column",), "Each column's standard deviation (over n).", up_to=None),
         *iteration_fields("Negative log-likelihood", "−log L of all rows, after each iteration."),
     ),
+    state=(ENCODER,),
     resolve=resolve,
+    lengths=lambda params, _: {"component": params.n_components},
     estimate=estimate,
     fit=fit,
     transform=transform,
     reconstruct=reconstruct,
     criterion=NEIGHBORHOOD,
     criteria={"n_components": ERROR_KNEE},
-    grader="latent",
 )

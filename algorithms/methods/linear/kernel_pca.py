@@ -1,6 +1,6 @@
 """Principal component analysis in the feature space of a kernel."""
 
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 import pydantic
@@ -9,14 +9,16 @@ from algorithms.core.arrays import Floats, Integers
 from algorithms.core.context import Context
 from algorithms.core.errors import InputError
 from algorithms.core.estimate import CELLS_PER_SECOND, FLOPS, Estimate
-from algorithms.core.fields import Field, embedding
+from algorithms.core.fields import AtMost, Axis, Field, embedding
 from algorithms.core.threads import split, sum_blocks
 from algorithms.core.validation import Strict
 from algorithms.data.matrix import Matrix
-from algorithms.data.table import Summary, Table
+from algorithms.data.summary import Summary
+from algorithms.data.table import Table
 from algorithms.methods.criteria import NEIGHBORHOOD, NEIGHBORHOOD_KNEE
 from algorithms.methods.linear.kernel_matrix import KernelMatrix, KernelName, Similarity
-from algorithms.methods.method import Fit, Method, Model, bounded
+from algorithms.methods.method import Fit, FittedMethod, Method, bounded
+from algorithms.methods.outputs import COORDINATES
 from algorithms.numerics import linalg
 from algorithms.numerics.outliers import distant_rows, far_rows_error
 from algorithms.numerics.principal import DEFAULT_COUNT
@@ -41,7 +43,11 @@ class KernelPcaParams(Strict):
     """c, in the polynomial and sigmoid kernels."""
 
 
-def resolve(params: KernelPcaParams, summary: Summary) -> KernelPcaParams:
+class ResolvedKernelPcaParams(KernelPcaParams):
+    n_components: int
+
+
+def resolve(params: KernelPcaParams, summary: Summary) -> ResolvedKernelPcaParams:
     if summary.n_rows < 2:
         raise InputError("kernel_pca compares rows with each other, so it needs at least 2.")
     count = bounded(
@@ -51,11 +57,16 @@ def resolve(params: KernelPcaParams, summary: Summary) -> KernelPcaParams:
         most=min(summary.n_rows, _MOST_COMPONENTS),
         because=f"the lesser of the number of rows and {_MOST_COMPONENTS:,}",
     )
-    return params.model_copy(update={"n_components": count})
+    return params.as_type(ResolvedKernelPcaParams, n_components=count)
 
 
-def estimate(params: KernelPcaParams, summary: Summary) -> Estimate:
-    n_rows, n_columns, count = summary.n_rows, summary.n_columns, params.n_components or 1
+def lengths(params: ResolvedKernelPcaParams, summary: Summary) -> dict[Axis, int]:
+    n_landmarks = min(summary.n_rows, EXACT_ROWS)
+    return {"component": AtMost(params.n_components), "landmark": AtMost(n_landmarks)}
+
+
+def estimate(params: ResolvedKernelPcaParams, summary: Summary) -> Estimate:
+    n_rows, n_columns, count = summary.n_rows, summary.n_columns, params.n_components
     if n_rows > EXACT_ROWS:
         cells, held = 2 * n_rows * LANDMARKS, 12 * LANDMARKS**2 + 2 * LANDMARKS * n_columns
         solving = 1.5 * cells * LANDMARKS + 20 * LANDMARKS**3
@@ -69,8 +80,7 @@ def estimate(params: KernelPcaParams, summary: Summary) -> Estimate:
     return Estimate(seconds, 8 * (held + 2 * n_rows * count))
 
 
-def fit(table: Table, params: KernelPcaParams, context: Context) -> Fit:
-    assert params.n_components is not None
+def fit(table: Table, params: ResolvedKernelPcaParams, context: Context) -> Fit:
     matrix, n_rows, moments = table.matrix, table.matrix.shape[0], table.matrix.moments
     if moments.constant.all():
         raise InputError("All rows are equal, so there are no components to find.")
@@ -102,14 +112,18 @@ def fit(table: Table, params: KernelPcaParams, context: Context) -> Fit:
     )
 
 
-def transform(model: Model[KernelPcaParams], matrix: Matrix, context: Context) -> Floats:
-    similarity = _similarity(model.params, model["gamma"], model["mean"])
-    anchors = similarity.features(model.training().matrix.take(model["landmarks"]))
-    placed: Floats = similarity.times(matrix, anchors, model["weights"], context) - model["offset"]
-    return placed
+def transform(
+    fitted: FittedMethod[ResolvedKernelPcaParams], table: Table, context: Context
+) -> dict[str, Any]:
+    similarity = _similarity(fitted.params, fitted["gamma"], fitted["mean"])
+    anchors = similarity.features(fitted.training.matrix.take(fitted["landmarks"]))
+    return {
+        "embedding": similarity.times(table.matrix, anchors, fitted["weights"], context)
+        - fitted["offset"]
+    }
 
 
-def _similarity(params: KernelPcaParams, gamma: float, mean: Floats) -> Similarity:
+def _similarity(params: ResolvedKernelPcaParams, gamma: float, mean: Floats) -> Similarity:
     return Similarity(params.kernel, gamma, params.degree, params.coef0, mean)
 
 
@@ -185,20 +199,29 @@ METHOD = Method(
     name="kernel_pca",
     title="Kernel PCA",
     description="PCA in a kernel's feature space, which can unfold curved structure.",
-    kind="reducer",
+    output=COORDINATES,
     params=KernelPcaParams,
+    resolved=ResolvedKernelPcaParams,
     example={"n_components": 2},
     fields=(
         embedding("sign"),
         Field("eigenvalues", ("component",), "Those of the centred kernel matrix."),
         Field("gamma", (), "The γ that was used.", up_to=None),
     ),
+    state=(
+        Field("mean", ("column",), "The mean training row."),
+        Field(
+            "landmarks", ("landmark",), "The rows that span the space.", "integer", indexes="row"
+        ),
+        Field("weights", ("landmark", "component"), "On a row's kernel values with the landmarks."),
+        Field("offset", ("component",), "What centres the coordinates."),
+    ),
     resolve=resolve,
+    lengths=lengths,
     estimate=estimate,
     fit=fit,
     transform=transform,
-    reads_training=True,
+    needs_training=True,
     criterion=NEIGHBORHOOD,
     criteria={"n_components": NEIGHBORHOOD_KNEE},
-    grader="kernel",
 )

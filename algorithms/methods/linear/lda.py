@@ -1,6 +1,6 @@
 """Fisher's linear discriminant analysis."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 import pydantic
@@ -9,12 +9,13 @@ from algorithms.core.arrays import Floats
 from algorithms.core.context import Context
 from algorithms.core.errors import InputError
 from algorithms.core.estimate import FLOPS, Estimate
-from algorithms.core.fields import Field, embedding
+from algorithms.core.fields import AtMost, Field, embedding
 from algorithms.core.validation import Strict
-from algorithms.data.matrix import Matrix
-from algorithms.data.table import Summary, Table
+from algorithms.data.summary import Summary
+from algorithms.data.table import Table
 from algorithms.methods.criteria import NEIGHBORHOOD, NEIGHBORHOOD_KNEE
-from algorithms.methods.method import Fit, Method, Model, bounded
+from algorithms.methods.method import Fit, FittedMethod, Method, bounded
+from algorithms.methods.outputs import COORDINATES
 from algorithms.numerics import linalg
 from algorithms.numerics.outliers import far_rows_error
 from algorithms.numerics.principal import DEFAULT_COUNT
@@ -35,7 +36,11 @@ class LdaParams(Strict):
     """How far to move the within-class scatter toward its diagonal; "auto" only if singular."""
 
 
-def resolve(params: LdaParams, summary: Summary) -> LdaParams:
+class ResolvedLdaParams(LdaParams):
+    n_components: int
+
+
+def resolve(params: LdaParams, summary: Summary) -> ResolvedLdaParams:
     if summary.n_classes is None:
         raise InputError(
             "lda needs labels: name the label column when uploading, or send labels with the data.",
@@ -52,10 +57,10 @@ def resolve(params: LdaParams, summary: Summary) -> LdaParams:
         most=min(summary.n_classes - 1, summary.n_columns),
         because=f"as there are {summary.n_classes:,} classes and {summary.n_columns:,} column(s)",
     )
-    return params.model_copy(update={"n_components": count})
+    return params.as_type(ResolvedLdaParams, n_components=count)
 
 
-def estimate(params: LdaParams, summary: Summary) -> Estimate:
+def estimate(params: ResolvedLdaParams, summary: Summary) -> Estimate:
     shape, n_classes = (summary.n_rows, summary.n_columns), summary.n_classes or 0
     within = whole_cost(shape, None)
     between = 10 * n_classes * summary.n_columns * min(shape) / FLOPS
@@ -66,9 +71,8 @@ def estimate(params: LdaParams, summary: Summary) -> Estimate:
     )
 
 
-def fit(table: Table, params: LdaParams, context: Context) -> Fit:
+def fit(table: Table, params: ResolvedLdaParams, context: Context) -> Fit:
     assert table.labels is not None
-    assert params.n_components is not None
     # Far from the origin, the differences between class means would lose their digits.
     origin = table.matrix.block(np.argmax(table.labels.codes, keepdims=True))[0]
     classes = Classes.of(table.matrix.rescaled(origin), table.labels.codes)
@@ -118,8 +122,10 @@ def fit(table: Table, params: LdaParams, context: Context) -> Fit:
     return Fit(fields)
 
 
-def transform(model: Model[LdaParams], matrix: Matrix, context: Context) -> Floats:
-    return matrix.rescaled(model["mean"]).times(model["components"].T)
+def transform(
+    fitted: FittedMethod[ResolvedLdaParams], table: Table, context: Context
+) -> dict[str, Any]:
+    return {"embedding": table.matrix.rescaled(fitted["mean"]).times(fitted["components"].T)}
 
 
 def _discriminants(
@@ -146,8 +152,9 @@ METHOD = Method(
     name="lda",
     title="Linear discriminant analysis",
     description="Projects labelled rows on the directions that best separate their classes.",
-    kind="reducer",
+    output=COORDINATES,
     params=LdaParams,
+    resolved=ResolvedLdaParams,
     example={"n_components": 2},
     fields=(
         embedding("scale"),
@@ -164,10 +171,13 @@ METHOD = Method(
         _scatter_field("total_scatter", "S_W + S_B."),
     ),
     resolve=resolve,
+    lengths=lambda params, summary: {
+        "component": params.n_components,
+        "class": AtMost(summary.n_classes or 0),
+    },
     estimate=estimate,
     fit=fit,
     transform=transform,
     criterion=NEIGHBORHOOD,
     criteria={"n_components": NEIGHBORHOOD_KNEE},
-    grader="discriminant",
 )

@@ -1,6 +1,6 @@
 """Principal component analysis."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 import pydantic
@@ -11,19 +11,22 @@ from algorithms.core.errors import InputError
 from algorithms.core.fields import Field, embedding
 from algorithms.core.validation import Strict
 from algorithms.data.matrix import Matrix
-from algorithms.data.table import Summary, Table
+from algorithms.data.summary import Summary
+from algorithms.data.table import Table
 from algorithms.methods.criteria import ERROR_KNEE, NEIGHBORHOOD
 from algorithms.methods.linear.components import (
     SPECTRUM_FIELDS,
     Components,
     check_components,
+    component_lengths,
     estimate_components,
     reciprocal,
     resolve_components,
     spectrum_fields,
 )
-from algorithms.methods.method import Fit, Method, Model
-from algorithms.numerics.principal import principal_axes
+from algorithms.methods.method import Fit, FittedMethod, Method
+from algorithms.methods.outputs import COORDINATES
+from algorithms.numerics.principal import Wanted, principal_axes
 from algorithms.numerics.scatter import column_products
 
 
@@ -38,17 +41,20 @@ class PcaParams(Strict):
     """Scale each coordinate of the embedding to unit variance."""
 
 
-def resolve(params: PcaParams, summary: Summary) -> PcaParams:
+class ResolvedPcaParams(PcaParams):
+    n_components: Wanted
+
+
+def resolve(params: PcaParams, summary: Summary) -> ResolvedPcaParams:
     if summary.n_rows <= params.ddof:
         raise InputError(
             "One row has no variance with ddof 1; give more rows, or set ddof to 0.", "/params/ddof"
         )
     count = resolve_components(params.n_components, summary)
-    return params.model_copy(update={"n_components": count})
+    return params.as_type(ResolvedPcaParams, n_components=count)
 
 
-def fit(table: Table, params: PcaParams, context: Context) -> Fit:
-    assert params.n_components is not None
+def fit(table: Table, params: ResolvedPcaParams, context: Context) -> Fit:
     divisor = table.matrix.shape[0] - params.ddof
     axes = principal_axes(
         table.matrix,
@@ -75,15 +81,21 @@ def fit(table: Table, params: PcaParams, context: Context) -> Fit:
     return Fit(fields, column_residuals=axes.column_residuals(context) * axes.scale**2)
 
 
-def transform(model: Model[PcaParams], matrix: Matrix, context: Context) -> Floats:
-    centred = matrix.rescaled(model["mean"], model["scale"])
-    return _project(centred, model["components"], model["eigenvalues"], model.params.whiten)
+def transform(
+    fitted: FittedMethod[ResolvedPcaParams], table: Table, context: Context
+) -> dict[str, Any]:
+    centred = table.matrix.rescaled(fitted["mean"], fitted["scale"])
+    return {
+        "embedding": _project(
+            centred, fitted["components"], fitted["eigenvalues"], fitted.params.whiten
+        )
+    }
 
 
-def reconstruct(model: Model[PcaParams], codes: Floats) -> Floats:
-    if model.params.whiten:
-        codes = codes * np.sqrt(model["eigenvalues"])
-    rows: Floats = codes @ (model["components"] * model["scale"]) + model["mean"]
+def reconstruct(fitted: FittedMethod[ResolvedPcaParams], codes: Floats) -> Floats:
+    if fitted.params.whiten:
+        codes = codes * np.sqrt(fitted["eigenvalues"])
+    rows: Floats = codes @ (fitted["components"] * fitted["scale"]) + fitted["mean"]
     return rows
 
 
@@ -96,8 +108,9 @@ METHOD = Method(
     name="pca",
     title="Principal component analysis",
     description="Projects the rows on the orthogonal directions of greatest variance.",
-    kind="reducer",
+    output=COORDINATES,
     params=PcaParams,
+    resolved=ResolvedPcaParams,
     example={"n_components": 2},
     fields=(
         embedding("sign"),
@@ -115,6 +128,7 @@ METHOD = Method(
         ),
     ),
     resolve=resolve,
+    lengths=lambda params, summary: component_lengths(params.n_components, summary),
     estimate=lambda params, summary: estimate_components(params.n_components, summary),
     fit=fit,
     transform=transform,
@@ -122,5 +136,4 @@ METHOD = Method(
     takes_sparse=True,
     criterion=NEIGHBORHOOD,
     criteria={"n_components": ERROR_KNEE},
-    grader="principal",
 )

@@ -1,6 +1,6 @@
 """Projection on random directions, which keeps distances roughly and never looks at the data."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pydantic
@@ -10,10 +10,11 @@ from algorithms.core.context import Context
 from algorithms.core.estimate import CELLS_PER_SECOND, FLOPS, Estimate
 from algorithms.core.fields import Field, embedding
 from algorithms.core.validation import Strict
-from algorithms.data.matrix import Matrix
-from algorithms.data.table import Summary, Table
+from algorithms.data.summary import Summary
+from algorithms.data.table import Table
 from algorithms.methods.criteria import NEIGHBORHOOD, NEIGHBORHOOD_KNEE
-from algorithms.methods.method import Fit, Method, Model, bounded
+from algorithms.methods.method import Fit, FittedMethod, Method, bounded
+from algorithms.methods.outputs import COORDINATES
 from algorithms.numerics import linalg
 from algorithms.numerics.principal import DEFAULT_COUNT
 
@@ -28,7 +29,11 @@ class RandomProjectionParams(Strict):
     """Entries of ±1/√d; N(0, 1/d); ±√(3/d) with two thirds zero; or orthonormal rows."""
 
 
-def resolve(params: RandomProjectionParams, summary: Summary) -> RandomProjectionParams:
+class ResolvedRandomProjectionParams(RandomProjectionParams):
+    n_components: int
+
+
+def resolve(params: RandomProjectionParams, summary: Summary) -> ResolvedRandomProjectionParams:
     count = bounded(
         "n_components",
         params.n_components,
@@ -36,11 +41,11 @@ def resolve(params: RandomProjectionParams, summary: Summary) -> RandomProjectio
         most=summary.n_columns,
         because=f"as the data has {summary.n_columns:,} column(s)",
     )
-    return params.model_copy(update={"n_components": count})
+    return params.as_type(ResolvedRandomProjectionParams, n_components=count)
 
 
-def estimate(params: RandomProjectionParams, summary: Summary) -> Estimate:
-    count = params.n_components or DEFAULT_COUNT
+def estimate(params: ResolvedRandomProjectionParams, summary: Summary) -> Estimate:
+    count = params.n_components
     entries = count * summary.n_columns
     products = 2 * count * summary.n_cells * (1 if summary.n_stored is None else 10)
     if params.distribution == "orthonormal":
@@ -49,16 +54,17 @@ def estimate(params: RandomProjectionParams, summary: Summary) -> Estimate:
     return Estimate(seconds, 32 * entries + 12 * (summary.n_stored or 0))
 
 
-def fit(table: Table, params: RandomProjectionParams, context: Context) -> Fit:
-    assert params.n_components is not None
+def fit(table: Table, params: ResolvedRandomProjectionParams, context: Context) -> Fit:
     context.report("projection")
     shape = params.n_components, table.matrix.shape[1]
     components = linalg.signed(_draw(params.distribution, shape, context.random("projection")))
     return Fit({"embedding": table.matrix.times(components.T), "components": components})
 
 
-def transform(model: Model[RandomProjectionParams], matrix: Matrix, context: Context) -> Floats:
-    return matrix.times(model["components"].T)
+def transform(
+    fitted: FittedMethod[ResolvedRandomProjectionParams], table: Table, context: Context
+) -> dict[str, Any]:
+    return {"embedding": table.matrix.times(fitted["components"].T)}
 
 
 def _draw(distribution: str, shape: tuple[int, int], random: np.random.Generator) -> Floats:
@@ -81,19 +87,20 @@ METHOD = Method(
     name="random_projection",
     title="Random projection",
     description="Multiplies the rows, uncentred, by a random matrix that roughly keeps distances.",
-    kind="reducer",
+    output=COORDINATES,
     params=RandomProjectionParams,
+    resolved=ResolvedRandomProjectionParams,
     example={"n_components": 2},
     fields=(
         embedding("quality"),
         Field("components", ("component", "column"), "W of y = Wx.", up_to="quality"),
     ),
     resolve=resolve,
+    lengths=lambda params, _: {"component": params.n_components},
     estimate=estimate,
     fit=fit,
     transform=transform,
     takes_sparse=True,
     criterion=NEIGHBORHOOD,
     criteria={"n_components": NEIGHBORHOOD_KNEE},
-    grader="projection",
 )

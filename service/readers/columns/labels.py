@@ -9,7 +9,8 @@ import numpy as np
 
 from algorithms.core.arrays import Array
 from algorithms.core.errors import InputError
-from algorithms.data.table import Labels, name_key
+from algorithms.data.labels import Labels
+from algorithms.data.table import name_key
 from service.readers.grid import Grid, counts_rows, spell
 from service.readers.reading import ReadContext, quote
 

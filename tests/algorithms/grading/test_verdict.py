@@ -14,7 +14,6 @@ import algorithms
 from algorithms.grading.gaussians import VARIANCE_FLOOR
 from algorithms.grading.report import Verdict, without_errors
 from algorithms.grading.verdict import graded_fields
-from algorithms.results import extras_of
 from tests.algorithms.grading import students as s
 from tests.algorithms.grading.data import load, reference
 
@@ -129,7 +128,7 @@ def solved(request):
     """A fit, and its graded fields."""
     method = algorithms.METHODS[request.param]
     fit = algorithms.fit(
-        method.name, IRIS[::3], SPECIES[::3], extras=extras_of(method), **method.example
+        method.name, IRIS[::3], SPECIES[::3], extras=method.extras, **method.example
     )
     return fit, {name: fit[name] for name in graded_fields(method) if name in fit}
 
@@ -304,7 +303,7 @@ def test_sparse_rows_are_graded_as_dense_ones(method, params):
 
     task = algorithms.fit(method, csr_array(load("digits")[0]), **params)
     answer = dict(reference(method, "digits", **params))
-    output = task.fitted.method.output
+    output = task.run.method.output.field
 
     assert task.check(s.only(answer, output))["passed"]
     assert not task.check({output: answer[output][::-1]})["passed"]

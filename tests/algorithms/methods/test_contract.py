@@ -8,7 +8,6 @@ import pytest
 from scipy import sparse
 
 from algorithms import METHODS, InputError, Stopped, fit
-from algorithms.results import extras_of, result_fields
 
 pytestmark = pytest.mark.parametrize("method", METHODS.values(), ids=list(METHODS))
 
@@ -31,8 +30,8 @@ def assert_same_bytes(first, second):
 
 
 def test_the_result_holds_the_declared_fields_with_their_axes(method):
-    solution = fit_example(method, *blobs(), extras=extras_of(method))
-    declared, params = result_fields(method), solution.fitted.model.params
+    solution = fit_example(method, *blobs(), extras=method.extras)
+    declared, params = method.result_fields, solution.run.model.last.params
     assert {name for name, field in declared.items() if not field.optional} <= set(solution)
     lengths = {"row": 60, "column": 4, "class": 3}
     for name, value in solution.items():
@@ -41,7 +40,7 @@ def test_the_result_holds_the_declared_fields_with_their_axes(method):
 
 
 def test_extras_come_only_on_request(method):
-    declared = result_fields(method)
+    declared = method.result_fields
     assert not [name for name in fit_example(method, *blobs()) if declared[name].extra]
 
 
@@ -80,7 +79,7 @@ def test_transforming_the_training_rows_gives_the_result_back(method):
         with pytest.raises(InputError, match="cannot transform"):
             solution.transform(rows)
         return
-    expected = solution[method.output]
+    expected = solution[method.output.field]
     tolerance = 0.05 if "kl_divergence" in solution else 1e-6
     assert np.abs(solution.transform(rows) - expected).max() <= tolerance * np.ptp(expected)
 
@@ -88,7 +87,7 @@ def test_transforming_the_training_rows_gives_the_result_back(method):
 def test_the_reconstruction_error_is_that_of_the_reconstruction(method):
     rows, labels = blobs()
     solution = fit_example(
-        method, rows, labels, prepare={"standardize": True}, extras=extras_of(method)
+        method, rows, labels, prepare={"standardize": True}, extras=method.extras
     )
     assert ("reconstruction_error" in solution) == (method.reconstruct is not None)
     if method.reconstruct:
@@ -102,7 +101,7 @@ def test_sparse_rows_give_what_dense_rows_give(method):
     rows, labels = blobs()
     rows[rows < 0] = 0
     dense, thin = (fit_example(method, each, labels) for each in (rows, sparse.csr_array(rows)))
-    np.testing.assert_allclose(thin[method.output], dense[method.output], atol=1e-6)
+    np.testing.assert_allclose(thin[method.output.field], dense[method.output.field], atol=1e-6)
     if method.transform:
         placed = thin.transform(sparse.csr_array(rows[:9] * 1.1))
         np.testing.assert_allclose(placed, dense.transform(rows[:9] * 1.1), atol=1e-6)
@@ -118,7 +117,7 @@ def test_the_callback_can_stop_an_iterative_method(method):
     def stop(progress):
         raise Stopped
 
-    if "costs" in result_fields(method):
+    if "costs" in method.result_fields:
         with pytest.raises(Stopped):
             fit_example(method, *blobs(), callback=stop)
 
@@ -140,16 +139,16 @@ DEGENERATE = {
 
 @pytest.mark.parametrize("rows", DEGENERATE.values(), ids=list(DEGENERATE))
 def test_degenerate_data_gives_a_finite_result_or_names_the_cause(method, rows):
-    required = {"n_clusters": min(2, len(rows))} if method.kind == "clustering" else {}
+    required = {"n_clusters": min(2, len(rows))} if method.output.kind == "clustering" else {}
     try:
         solution = fit(
-            method.name, rows, np.arange(len(rows)) % 2, extras=extras_of(method), **required
+            method.name, rows, np.arange(len(rows)) % 2, extras=method.extras, **required
         )
     except InputError as refusal:
         assert "range of floating-point" not in refusal.detail  # noqa: PT017  (either end is right)
     else:
-        assert len(solution[method.output]) == len(rows)
-        assert np.isfinite(solution[method.output]).all()
+        assert len(solution[method.output.field]) == len(rows)
+        assert np.isfinite(solution[method.output.field]).all()
 
 
 def test_numba_is_loaded_only_by_methods_that_declare_kernels(method):

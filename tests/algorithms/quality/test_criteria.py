@@ -2,17 +2,17 @@ import numpy as np
 import pytest
 from sklearn.datasets import make_blobs
 
-from algorithms import Table
 from algorithms.core.validation import parse
 from algorithms.methods.criteria import ERROR_KNEE, NEIGHBORHOOD_KNEE
-from algorithms.run import Inputs, Trial, run
-from algorithms.spec import SweepSpec
+from algorithms.model.run import Inputs
+from algorithms.operations.catalog import perform
+from algorithms.operations.sweep import SweepSpec
+from algorithms.solution import as_data
 
 
 def sweep(method, rows, **over):
-    spec, inputs = parse(SweepSpec, {"method": method, "over": over}), Inputs(Table.of(rows))
-    trials = [Trial(str(index), run(each, inputs)) for index, each in enumerate(spec.fits())]
-    fields = run(spec, Inputs(trials=trials)).fields
+    spec = parse(SweepSpec, {"method": method, "over": over})
+    fields = perform(spec, Inputs(as_data(rows))).fields
     assert all(type(score) is float and np.isfinite(score) for score in fields["scores"])
     return fields
 

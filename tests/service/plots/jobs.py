@@ -6,11 +6,12 @@ import numpy as np
 from matplotlib.figure import Figure
 
 import algorithms
-from algorithms.core.errors import InputError
+from algorithms.data.dataset import Dataset
 from algorithms.data.table import Table
-from algorithms.results import Finished
-from algorithms.run import Inputs, Trial, run
-from algorithms.spec import ReconstructSpec, SweepSpec, TransformSpec
+from algorithms.model.run import Inputs
+from algorithms.operations.catalog import perform
+from algorithms.operations.sweep import SweepSpec
+from algorithms.solution import operate
 from service.plots import PlotOptions, draw
 from service.plots.subject import Subject
 
@@ -24,22 +25,21 @@ def blobs(n_rows=60, n_columns=4, n_classes=3, **about):
 
 
 def fitted(method, data, **params):
-    fit = algorithms.fit(method, data, threads=1, **params).fitted
-    return Finished(fit.spec, fit.method, fit.result, fit.load_table, fit)
+    return algorithms.fit(method, data, threads=1, **params).run
 
 
 def transformed(job, table):
-    return _built_on(job, TransformSpec(), table)
+    return operate(job, "transform", Dataset(table), threads=1)
 
 
 def reconstructed(job, codes):
-    return _built_on(job, ReconstructSpec(), Table.of(codes))
+    return operate(job, "reconstruct", Dataset(Table.of(codes)), threads=1)
 
 
 def swept(method, table, over, **options):
-    spec = SweepSpec(method=method, over=over, **options)
-    result = run(spec, Inputs(trials=[_trial(each, table) for each in spec.fits()]))
-    return Finished(spec, algorithms.METHODS[method], result, lambda: table, None)
+    return perform(
+        SweepSpec(method=method, over=over, **options), Inputs(Dataset(table)), threads=1
+    )
 
 
 def texts(name, job, clusters=None, **options):
@@ -53,15 +53,3 @@ def painted(painter, job, clusters=None, **options):
     figure = Figure()
     painter(figure, Subject(job, PlotOptions(**options), clusters))
     return figure.axes
-
-
-def _built_on(job, spec, table):
-    result = run(spec, Inputs(table, job.fitted), threads=1)
-    return Finished(spec, job.method, result, lambda: table, job.fitted)
-
-
-def _trial(spec, table):
-    try:
-        return Trial("job", run(spec, Inputs(table), threads=1))
-    except InputError as error:
-        return Trial("job", None, error.detail)

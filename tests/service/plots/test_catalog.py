@@ -13,7 +13,7 @@ from tests.service.plots.jobs import blobs, fitted, reconstructed, swept, transf
 
 
 def listed(job, is_image=False):
-    return available(job.method, job.spec.operation, job.result.fields, is_image)
+    return available(job.method, job.spec.operation, job.fields, is_image)
 
 
 def assert_listed_plots_draw(job, is_image=False):

@@ -21,7 +21,7 @@ def test_the_scree_plot_marks_the_knee_and_the_share_kept(method):
 def test_shares_of_a_partial_spectrum_are_of_the_whole_variance():
     rows = random_array((600, 900), density=0.01, rng=0)
     job = fitted("pca", rows)
-    spectrum = job.result.fields["spectrum"]
+    spectrum = job.fields["spectrum"]
     assert len(spectrum) < 600
     total = rows.toarray().var(axis=0, ddof=1).sum()
     shares = painted(draw_scree, job)[1].lines[0].get_ydata()
@@ -36,8 +36,8 @@ def test_costs_show_the_true_and_the_exaggerated_curve():
     job = fitted("tsne", blobs(), schedule="classic", iterations=120)
     (axes,) = painted(draw_costs, job)
     assert {line.get_label(): line.get_ydata().tolist() for line in axes.lines} == {
-        "True cost": job.result.fields["costs"].tolist(),
-        "Exaggerated cost": job.result.fields["exaggerated_costs"].tolist(),
+        "True cost": job.fields["costs"].tolist(),
+        "Exaggerated cost": job.fields["exaggerated_costs"].tolist(),
     }
 
 
@@ -50,7 +50,7 @@ def test_a_sweep_is_drawn_in_order_with_its_recommendation_and_failures():
     (axes,) = painted(draw_scores, job)
     scores, recommended, failed = axes.lines
     assert scores.get_xdata().tolist() == [2, 3, 4, 999]
-    assert scores.get_ydata()[2] == job.result.fields["scores"][0]
+    assert scores.get_ydata()[2] == job.fields["scores"][0]
     assert recommended.get_label() == "recommended: 3"
     assert failed.get_xdata().tolist() == [999]
     assert axes.get_ylabel() == "BIC"

@@ -19,7 +19,7 @@ def drawn_points(axes):
 
 def test_axes_show_the_chosen_components_and_their_shares():
     job = fitted("pca", blobs(), n_components=4)
-    shares, embedding = (job.result.fields[f] for f in ("explained_variance_ratio", "embedding"))
+    shares, embedding = (job.fields[f] for f in ("explained_variance_ratio", "embedding"))
     (axes,) = painted(draw_embedding, job, axes="3,1")
     assert axes.get_xlabel() == f"Component 3 ({shares[2]:.1%})"
     assert sorted(drawn_points(axes).tolist()) == sorted(embedding[:, [2, 0]].tolist())
@@ -72,14 +72,14 @@ def test_a_huge_map_stays_small_and_keeps_its_outlier():
     job = fitted("pca", rows)
     assert len(draw("embedding", "svg", job, PlotOptions())) < 500_000
     points = drawn_points(painted(draw_embedding, job)[0])
-    assert job.result.fields["embedding"][123].tolist() in points.tolist()
+    assert job.fields["embedding"][123].tolist() in points.tolist()
 
 
 def test_color_takes_the_label_an_annotation_or_a_column_of_the_rows_used():
     site = np.array(["north", None, "south"] * 20, object)
     table = blobs(columns=["a", "Mass", "c", "d"], annotations={"site": site})
     job = fitted("pca", table, prepare={"sample": 20, "standardize": True})
-    rows = job.result.fields["rows"]
+    rows = job.fields["rows"]
     assert coloring(job).values() == table.labels.take(rows).values()
     assert coloring(job, "site").values() == site[rows].tolist()
     for name in ("Mass", "mass", "1"):
@@ -111,7 +111,7 @@ def test_a_flat_clustering_is_drawn_on_its_own_columns():
     job = fitted("kmeans", blobs(n_columns=2, columns=["width", "height"]), n_clusters=3)
     (axes,) = painted(draw_embedding, job)
     assert (axes.get_xlabel(), axes.get_ylabel()) == ("width", "height")
-    np.testing.assert_allclose(axes.collections[-1].get_offsets(), job.result.fields["centers"])
+    np.testing.assert_allclose(axes.collections[-1].get_offsets(), job.fields["centers"])
 
 
 def test_new_rows_are_drawn_on_the_training_rows_principal_components():
@@ -119,7 +119,7 @@ def test_new_rows_are_drawn_on_the_training_rows_principal_components():
     job = fitted("kmeans", table, n_clusters=3, prepare={"standardize": True})
     new = Table.of(table.matrix.values[:1, ::-1], columns=list("dcba"))
     (axes,) = painted(draw_embedding, transformed(job, new))
-    expected = fitted("pca", table, variant="normalized").result.fields["embedding"][0]
+    expected = fitted("pca", table, variant="normalized").fields["embedding"][0]
     np.testing.assert_allclose(drawn_points(axes)[0], expected)
 
 
@@ -148,7 +148,7 @@ def test_a_snapshot_replaces_the_final_map():
     job = fitted("tsne", blobs(), iterations=60, snapshots=[40, 5])
     position = job.result.params["snapshots"].index(5)
     points = drawn_points(painted(draw_embedding, job, snapshot=5)[0])
-    assert sorted(points.tolist()) == sorted(job.result.fields["snapshots"][position].tolist())
+    assert sorted(points.tolist()) == sorted(job.fields["snapshots"][position].tolist())
     with pytest.raises(InputError, match="no snapshot of iteration 6"):
         texts("embedding", job, snapshot=6)
     with pytest.raises(InputError, match="kept no snapshots"):

@@ -20,7 +20,7 @@ def test_originals_and_reconstructions_are_in_the_datas_units():
     (axes,) = painted(draw_reconstruction, fitted("pca", table, n_components=1, prepare=steps))
     original, rebuilt = (each.get_offsets() for each in axes.collections)
     np.testing.assert_array_equal(original, table.matrix.values[5:50])
-    np.testing.assert_allclose(rebuilt, asked.result.fields["reconstruction"])
+    np.testing.assert_allclose(rebuilt, asked.fields["reconstruction"])
 
 
 def test_new_rows_are_matched_to_the_models_columns():
@@ -75,7 +75,7 @@ def test_centres_are_shown_in_the_datas_units():
 
 def test_decoded_images_take_the_training_datas_shape():
     job = fitted("pca", Table.of(PIXELS, image_shape=(3, 4)), n_components=8)
-    (image,) = tiles(reconstructed(job, job.result.fields["embedding"][:1]))
+    (image,) = tiles(reconstructed(job, job.fields["embedding"][:1]))
     np.testing.assert_allclose(image, PIXELS[0].reshape(3, 4) / 255, atol=1e-9)
 
 

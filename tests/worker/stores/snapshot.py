@@ -59,7 +59,7 @@ def _fill(client):
             client.run(fit["links"]["transform"], data=ROWS[:3] + 0.5)
         if method.reconstruct:
             client.run(fit["links"]["reconstruct"], embedding=fit["result"]["embedding"][:2])
-    client.run(fit["links"]["check"], answer={}, points={method.output: 1})
+    client.run(fit["links"]["check"], answer={}, points={method.output.field: 1})
     client.run("/v1/sweeps", method="kmeans", data=ROWS, over={"n_clusters": [2, 3]})
     client.wait(client.submit(method="pca", data=-abs(ROWS), prepare={"log1p": True}))
 

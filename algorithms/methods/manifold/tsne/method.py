@@ -1,22 +1,27 @@
 """t-SNE's declaration, and its stages put together."""
 
+from functools import partial
+from typing import Any
+
 import numpy as np
 
-from algorithms.core.arrays import Floats
 from algorithms.core.context import Context
 from algorithms.core.estimate import Estimate
-from algorithms.data.matrix import Matrix
-from algorithms.data.table import Summary, Table
+from algorithms.data.summary import Summary
+from algorithms.data.table import Table
 from algorithms.methods.criteria import NEIGHBORHOOD
 from algorithms.methods.manifold.tsne.params import (
     FIELDS,
     MapParams,
+    ResolvedMapParams,
+    map_lengths,
     neighbour_count,
     with_defaults,
 )
 from algorithms.methods.manifold.tsne.schedule import setting, weak_edge_patience
 from algorithms.methods.manifold.tsne.start import starting_map
-from algorithms.methods.method import Fit, Method, Model
+from algorithms.methods.method import Fit, FittedMethod, Method
+from algorithms.methods.outputs import COORDINATES
 from algorithms.neighbors.frame import Frame
 
 KERNELS = (
@@ -25,17 +30,16 @@ KERNELS = (
 )
 
 
-def estimate_all_pairs(params: MapParams, summary: Summary, seconds_a_pair: float) -> Estimate:
-    assert params.iterations is not None
+def estimate_all_pairs(
+    params: ResolvedMapParams, summary: Summary, seconds_a_pair: float
+) -> Estimate:
     pairs = summary.n_rows**2
     iteration = 1e-4 + pairs * seconds_a_pair
     seconds = pairs * (5e-9 + summary.n_columns * 3e-11) + params.iterations * iteration
     return Estimate(seconds + summary.n_cells * 2e-8, 4 * pairs + 16 * summary.n_cells)
 
 
-def _estimate(params: MapParams, summary: Summary) -> Estimate:
-    assert params.perplexity is not None
-    assert params.iterations is not None
+def _estimate(params: ResolvedMapParams, summary: Summary) -> Estimate:
     if params.algorithm == "exact":
         return estimate_all_pairs(params, summary, 2e-10)
     n_rows = summary.n_rows
@@ -46,11 +50,10 @@ def _estimate(params: MapParams, summary: Summary) -> Estimate:
     return Estimate(search + params.iterations * iteration, memory)
 
 
-def _fit(table: Table, params: MapParams, context: Context) -> Fit:
+def _fit(table: Table, params: ResolvedMapParams, context: Context) -> Fit:
     from algorithms.methods.manifold.tsne import affinities, forces, optimiser
     from algorithms.neighbors import index as neighbours
 
-    assert params.perplexity is not None
     rows = Frame.of(table.matrix, params.metric).rows(table.matrix, context)
     start = starting_map(rows, params, context)
     if params.algorithm == "exact":
@@ -69,30 +72,32 @@ def _fit(table: Table, params: MapParams, context: Context) -> Fit:
     return Fit(optimiser.descend(objective, start, order, params, setting, context))
 
 
-def _transform(model: Model[MapParams], matrix: Matrix, context: Context) -> Floats:
+def _transform(
+    fitted: FittedMethod[ResolvedMapParams], table: Table, context: Context
+) -> dict[str, Any]:
     from algorithms.methods.manifold.tsne.placement import place
 
-    assert model.params.perplexity is not None
-    training = model.training().matrix
-    frame = Frame.of(training, model.params.metric)
-    rows, known = frame.rows(matrix, context), frame.rows(training, context)
-    return place(rows, known, model["embedding"], model.params.perplexity, context)
+    training = fitted.training.matrix
+    frame = Frame.of(training, fitted.params.metric)
+    rows, known = frame.rows(table.matrix, context), frame.rows(training, context)
+    return {"embedding": place(rows, known, fitted["embedding"], fitted.params.perplexity, context)}
 
 
 METHOD = Method(
     name="tsne",
     title="t-SNE",
     description="A map in one to three dimensions that keeps each row near its neighbours.",
-    kind="reducer",
+    output=COORDINATES,
     params=MapParams,
+    resolved=ResolvedMapParams,
     example={"perplexity": 3},
     fields=FIELDS,
-    resolve=with_defaults,
+    resolve=partial(with_defaults, resolved=ResolvedMapParams),
+    lengths=map_lengths,
     estimate=_estimate,
     fit=_fit,
     transform=_transform,
-    reads_training=True,
+    needs_training=True,
     kernels=KERNELS,
     criterion=NEIGHBORHOOD,
-    grader="maps",
 )

@@ -9,7 +9,7 @@ from algorithms.core.arrays import Array, Floats, Singles
 from algorithms.core.context import Context
 from algorithms.methods.manifold.tsne import force_kernels as kernels
 from algorithms.methods.manifold.tsne.forces import Objective
-from algorithms.methods.manifold.tsne.params import MapParams
+from algorithms.methods.manifold.tsne.params import ResolvedMapParams
 from algorithms.methods.manifold.tsne.schedule import Schedule
 
 _NARROWEST_MAP = 1e-5
@@ -24,12 +24,11 @@ def descend(
     objective: Objective,
     start: Floats,
     order: Array,
-    params: MapParams,
+    params: ResolvedMapParams,
     schedule: Schedule,
     context: Context,
 ) -> dict[str, Any]:
     """The result fields. The objective's point i is row `order[i]` of the start and of the maps."""
-    assert params.iterations is not None
     (n_rows, width), last = start.shape, params.iterations
     points = np.zeros((n_rows, 2 if width < 3 else 4), np.float32)
     points[:, :width] = (start - start.mean(axis=0))[order]

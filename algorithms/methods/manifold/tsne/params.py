@@ -5,9 +5,9 @@ from typing import Annotated, Any, Literal, TypeVar
 import pydantic
 
 from algorithms.core.errors import InputError
-from algorithms.core.fields import Field, embedding, iteration_fields
+from algorithms.core.fields import Axis, Field, embedding, iteration_fields
 from algorithms.core.validation import Strict
-from algorithms.data.table import Summary
+from algorithms.data.summary import Summary
 
 FEWEST_ROWS = 3
 FEWEST_LATE_ITERATIONS = 170
@@ -50,7 +50,15 @@ class MapParams(Strict):
     """Iterations after which to keep the map; 0 is the start."""
 
 
-Params = TypeVar("Params", bound=MapParams)
+class ResolvedMapParams(MapParams):
+    n_components: int
+    perplexity: float
+    iterations: int
+    early_exaggeration: float
+    exaggeration_iterations: int
+
+
+Params = TypeVar("Params", bound=ResolvedMapParams)
 
 FIELDS = (
     embedding("quality"),
@@ -76,7 +84,18 @@ def neighbour_count(perplexity: float, n_rows: int) -> int:
     return min(n_rows - 1, int(_NEIGHBOURS_PER_PERPLEXITY * perplexity))
 
 
-def with_defaults(params: Params, summary: Summary, **defaults: Any) -> Params:
+def map_lengths(params: ResolvedMapParams, summary: Summary) -> dict[Axis, int]:
+    n_costs = -(-params.iterations // params.cost_every)
+    return {
+        "component": params.n_components,
+        "snapshot": len(params.snapshots),
+        "iteration": n_costs,
+    }
+
+
+def with_defaults(
+    params: MapParams, summary: Summary, resolved: type[Params], **defaults: Any
+) -> Params:
     """Fill in what is unset, from `defaults` or else from the schedule, and check the whole."""
     n_rows = summary.n_rows
     if n_rows < FEWEST_ROWS:
@@ -89,9 +108,9 @@ def with_defaults(params: Params, summary: Summary, **defaults: Any) -> Params:
         **defaults,
     }
     unset = {name: value for name, value in defaults.items() if getattr(params, name) is None}
-    params = params.model_copy(update=unset)
-    _check(params, n_rows)
-    return params
+    filled = params.as_type(resolved, **unset)
+    _check(filled, n_rows)
+    return filled
 
 
 def _classic(n_rows: int) -> dict[str, Any]:
@@ -126,9 +145,7 @@ def _fast(params: MapParams, n_rows: int) -> dict[str, Any]:
     }
 
 
-def _check(params: MapParams, n_rows: int) -> None:
-    assert params.perplexity is not None
-    assert params.iterations is not None
+def _check(params: ResolvedMapParams, n_rows: int) -> None:
     if params.perplexity >= n_rows - 1:
         raise InputError(
             f"perplexity is {params.perplexity:g}, but must be from 1 to below {n_rows - 1:,}, "
@@ -151,7 +168,7 @@ def _check(params: MapParams, n_rows: int) -> None:
         _check_start(params.init, n_rows, params.n_components)
 
 
-def _check_start(start: list[list[float]], n_rows: int, width: int | None) -> None:
+def _check_start(start: list[list[float]], n_rows: int, width: int) -> None:
     if len(start) != n_rows or any(len(row) != width for row in start):
         raise InputError(
             f"init must have {n_rows:,} rows, one for each row used, of {width} number(s) each.",

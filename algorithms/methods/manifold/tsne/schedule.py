@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
-from algorithms.methods.manifold.tsne.params import FEWEST_LATE_ITERATIONS, MapParams
+from algorithms.methods.manifold.tsne.params import FEWEST_LATE_ITERATIONS, ResolvedMapParams
 
 _LONGEST_STEP = 5.0
 # The share of the exaggerated iterations over which it fades: a sudden release tears clusters.
@@ -20,14 +20,11 @@ class Setting(NamedTuple):
     longest_step: float
 
 
-Schedule: TypeAlias = Callable[[MapParams, int, int], Setting]
+Schedule: TypeAlias = Callable[[ResolvedMapParams, int, int], Setting]
 
 
-def setting(params: MapParams, iteration: int, n_rows: int) -> Setting:
+def setting(params: ResolvedMapParams, iteration: int, n_rows: int) -> Setting:
     """For an iteration counted from 1."""
-    assert params.iterations is not None
-    assert params.exaggeration_iterations is not None
-    assert params.early_exaggeration is not None
     early = params.exaggeration_iterations
     exaggeration = params.early_exaggeration if iteration <= early else 1.0
     if params.schedule == "classic":
@@ -50,7 +47,7 @@ def setting(params: MapParams, iteration: int, n_rows: int) -> Setting:
     return Setting(exaggeration, rate, momentum, longest)
 
 
-def weak_edge_patience(params: MapParams, n_rows: int) -> int:
+def weak_edge_patience(params: ResolvedMapParams, n_rows: int) -> int:
     """For how many iterations the weak edges' pull may stand. Other rates could overshoot on it."""
     is_tuned = params.schedule == "fast" and params.learning_rate == "auto"
     return _PATIENCE if is_tuned and n_rows >= _PATIENT_FROM_ROWS else 1

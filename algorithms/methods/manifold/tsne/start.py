@@ -5,7 +5,7 @@ import numpy as np
 from algorithms.core.arrays import Array, Floats
 from algorithms.core.context import Context
 from algorithms.data.matrix import Matrix
-from algorithms.methods.manifold.tsne.params import MapParams
+from algorithms.methods.manifold.tsne.params import ResolvedMapParams
 from algorithms.numerics.principal import principal_axes
 
 SPREAD = 1e-4
@@ -16,8 +16,7 @@ _SAMPLE_ROWS = 10_000
 _LONGEST_ROW = 5
 
 
-def starting_map(rows: Array, params: MapParams, context: Context) -> Floats:
-    assert params.n_components is not None
+def starting_map(rows: Array, params: ResolvedMapParams, context: Context) -> Floats:
     if isinstance(params.init, list):
         return np.array(params.init, np.float64)
     noise = context.random("start").standard_normal((len(rows), params.n_components))

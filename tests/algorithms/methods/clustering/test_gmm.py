@@ -58,7 +58,9 @@ def test_agrees_with_scikit_learn_on_iris(kind):
     restarted = GaussianMixture(3, covariance_type=kind, n_init=5, random_state=0).fit(IRIS)
     assert ours["log_likelihood"] >= 150 * restarted.score(IRIS)
     declared = next(each for each in METHODS["gmm"].fields if each.name == "covariances")
-    lengths = [{"cluster": 3, "column": 4}[a] for a in declared.axes_for(ours.fitted.model.params)]
+    lengths = [
+        {"cluster": 3, "column": 4}[a] for a in declared.axes_for(ours.run.model.last.params)
+    ]
     assert list(ours["covariances"].shape) == lengths
 
 

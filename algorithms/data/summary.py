@@ -1,0 +1,36 @@
+"""What is known of a table without loading it."""
+
+from typing import Literal, TypeAlias
+
+from pydantic import BaseModel
+
+Kind: TypeAlias = Literal["features", "distances"]
+"""What a table's numbers are: measurements of each row, or its distances to other rows."""
+
+
+class Summary(BaseModel, frozen=True):
+    """What planning a job needs to know of a table, so that it need not load one."""
+
+    n_rows: int
+    n_columns: int
+    kind: Kind = "features"
+    columns: list[str] | None = None
+    side_columns: tuple[str, ...] = ()
+    """The names of the label and the annotations."""
+    n_stored: int | None = None
+    """The non-zeros of a sparse matrix; None for a dense one."""
+    n_classes: int | None = None
+    """None without labels."""
+    n_missing: int = 0
+    n_incomplete_rows: int = 0
+    first_missing: tuple[str, ...] = ()
+    """Where the first few missing values are, in words."""
+
+    def column_names(self) -> list[str]:
+        """The given names, or x1, x2, … where there are none."""
+        return self.columns or [f"x{number}" for number in range(1, self.n_columns + 1)]
+
+    @property
+    def n_cells(self) -> int:
+        """How many numbers one pass over the matrix reads."""
+        return self.n_rows * self.n_columns if self.n_stored is None else self.n_stored

@@ -1,0 +1,46 @@
+"""Grading an answer against a finished fit."""
+
+from typing import Literal
+
+from algorithms.core.context import Context
+from algorithms.grading.graders.catalog import GRADERS
+from algorithms.grading.rubric import CheckOptions
+from algorithms.grading.verdict import grade, validate_check
+from algorithms.model.options import Spec
+from algorithms.model.run import Inputs
+from algorithms.operations.fit import estimate_fit
+from algorithms.operations.operation import Operation, Outcome, Plan
+
+# Each known mistake may be fitted in turn.
+_FITS_PER_CHECK = 3
+
+
+class CheckSpec(CheckOptions, Spec):
+    operation: Literal["check"] = "check"
+
+
+def plan(spec: CheckSpec, inputs: Inputs) -> Plan:
+    link = inputs.model.last
+    validate_check(spec, link.method)
+    fitting = estimate_fit(link.method, link.params, link.options.prepare, link.input)
+    return Plan(spec, seconds=_FITS_PER_CHECK * fitting.seconds, memory_bytes=fitting.bytes)
+
+
+def run(spec: CheckSpec, inputs: Inputs, context: Context) -> Outcome:
+    return Outcome(grade(spec, inputs.parent_run, context))
+
+
+OPERATION = Operation(
+    name="check",
+    call_name="check_answer",
+    description="Grade an answer against a finished fit.",
+    options=CheckOptions,
+    spec=CheckSpec,
+    rows_member=None,
+    parents=("fit",),
+    applies_to=lambda method: method.name in GRADERS,
+    for_students=True,
+    fields=lambda _: {},  # a verdict is not made of arrays
+    plan=plan,
+    run=run,
+)

@@ -1,0 +1,146 @@
+"""Fitting a method to prepared rows."""
+
+from typing import Any, Literal
+
+import numpy as np
+
+from algorithms.catalog import find_method
+from algorithms.core.context import Context
+from algorithms.core.errors import InputError
+from algorithms.core.estimate import CELLS_PER_SECOND, FLOPS, Estimate
+from algorithms.core.fields import stored_bytes
+from algorithms.core.threads import map_blocks
+from algorithms.core.validation import parse
+from algorithms.data.summary import Summary
+from algorithms.data.table import Table
+from algorithms.methods.method import AnyMethod, Fit, FittedMethod
+from algorithms.model.chain import Link
+from algorithms.model.options import FitOptions, Spec
+from algorithms.model.run import Inputs
+from algorithms.operations.operation import Operation, Outcome, Plan
+from algorithms.operations.reconstruct import BLOCK_CELLS, decode_all
+from algorithms.preparation.pipeline import Preparation, prepare
+from algorithms.preparation.planning import estimate_preparation, prepared_summary
+from algorithms.preparation.steps import Prepare
+from algorithms.quality.distances import EXACT_ROWS
+
+
+class FitSpec(FitOptions, Spec):
+    operation: Literal["fit"] = "fit"
+    swept: str | None = None
+    """In a sweep, the parameter that varies; the fit is then scored by its criterion."""
+
+
+def plan(spec: FitSpec, inputs: Inputs) -> Plan:
+    method, given = find_method(spec.method), inputs.summary
+    if unknown := [extra for extra in spec.extras if extra not in method.extras]:
+        raise InputError(
+            f"{method.name} has no extra {unknown[0]!r}; it has {', '.join(method.extras)}.",
+            f"/extras/{spec.extras.index(unknown[0])}",
+        )
+    asked = parse(method.params, spec.params, "/params")
+    prepared = prepared_summary(given, spec.prepare)
+    params = method.resolve(asked, _as_received(method, prepared))
+    cost = estimate_fit(method, params, spec.prepare, given)
+    result_bytes = _result_bytes(method, params, spec, prepared, given)
+    seconds = cost.seconds + result_bytes / 3 / CELLS_PER_SECOND
+    if "quality" in spec.extras or spec.swept:
+        pairs = prepared.n_rows * min(prepared.n_rows, EXACT_ROWS)
+        seconds += 2 * pairs * prepared.n_columns / FLOPS + 12 * pairs / CELLS_PER_SECOND
+    shown = params.model_dump(mode="json")
+    return Plan(spec, shown, seconds, cost.bytes + result_bytes, result_bytes, method.kernels)
+
+
+def estimate_fit(method: AnyMethod, params: Any, steps: Prepare, given: Summary) -> Estimate:
+    """Of preparing these rows and running the method on them."""
+    prepared = prepared_summary(given, steps)
+    received = _as_received(method, prepared)
+    fitting, preparing = (
+        method.estimate(params, received),
+        estimate_preparation(given, prepared, steps),
+    )
+    made_dense = 0 if received.n_stored == prepared.n_stored else 8 * received.n_cells
+    return Estimate(
+        fitting.seconds + preparing.seconds, fitting.bytes + preparing.bytes + made_dense
+    )
+
+
+def run(spec: FitSpec, inputs: Inputs, context: Context) -> Outcome:
+    method, given = find_method(spec.method), inputs.data.table
+    prepared = prepare(given, spec.prepare, context)
+    table = method.receive(prepared.table)
+    # Only now is it certain how many rows and classes are left.
+    params = method.resolve(parse(method.params, spec.params, "/params"), table.summary())
+    fit = method.fit(table, params, context)
+    fields, state = dict(fit.fields), fit.state | prepared.preparation.state()
+    shown = params.model_dump(mode="json")
+    if method.reconstruct:
+        options = spec.as_type(FitOptions, params=shown)
+        link = Link(options, inputs.summary, None, fields | state)
+        fields |= _reconstruction_fields(link, fit, prepared.in_units, context)
+    fields |= method.output.score(table, fields[method.output.field], context)
+    fields |= rows_field(given, table)
+    if spec.swept:
+        fitted = FittedMethod(params, fields | state, table)
+        state["score"] = method.criterion_for(spec.swept).score(fitted, context)
+    return Outcome(fields, state, shown)
+
+
+def rows_field(given: Table, used: Table) -> dict[str, Any]:
+    """The result field `rows`, if any of the given rows were left out."""
+    if used.matrix.shape[0] == given.matrix.shape[0]:
+        return {}
+    return {"rows": np.searchsorted(given.source_indices, used.source_indices)}
+
+
+def _as_received(method: AnyMethod, prepared: Summary) -> Summary:
+    return prepared if method.takes_sparse else prepared.model_copy(update={"n_stored": None})
+
+
+def _result_bytes(
+    method: AnyMethod, params: Any, spec: FitSpec, prepared: Summary, given: Summary
+) -> int:
+    lengths = method.axis_lengths(params, prepared) | {"given": given.n_columns}
+    fields = {
+        name: each
+        for name, each in method.result_fields.items()
+        if each.extra is None or each.extra in spec.extras
+    }
+    rebuilt = 8 * prepared.n_rows * given.n_columns if fields.pop("reconstruction", None) else 0
+    stored = [*fields.values(), *method.state, *Preparation.state_fields(spec.prepare)]
+    return rebuilt + stored_bytes(stored, params, lengths)
+
+
+def _reconstruction_fields(
+    link: Link, fit: Fit, original: Table, context: Context
+) -> dict[str, Any]:
+    codes, matrix, preparation = fit.fields["embedding"], original.matrix, link.preparation
+
+    def squared_error(rows: slice) -> float:
+        context.report("reconstruction")
+        difference = matrix.block(rows)
+        difference -= link.decode(codes[rows])
+        return float(np.vdot(difference, difference))
+
+    if fit.column_residuals is not None and preparation.axes is None:
+        units = 1.0 if preparation.deviation is None else preparation.deviation**2
+        total = float(np.sum(fit.column_residuals * units))
+    else:
+        total = sum(map_blocks(squared_error, matrix.blocks(BLOCK_CELLS)))
+    errors = {"reconstruction_error": total / len(codes), "reconstruction_error_sum": total}
+    if "reconstruction" in context.extras:
+        return errors | {"reconstruction": decode_all(link, codes)}
+    return errors
+
+
+OPERATION = Operation(
+    name="fit",
+    call_name="create_job",
+    description="Run a method on a dataset, on another job's embedding, or on data sent along.",
+    options=FitOptions,
+    shown_options=("prepare", "extras", "seed"),
+    spec=FitSpec,
+    fields=lambda method: method.result_fields,
+    plan=plan,
+    run=run,
+)

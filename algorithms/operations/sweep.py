@@ -1,0 +1,112 @@
+"""Fitting once for each value of a parameter, and recommending one."""
+
+from typing import Annotated, Any, Literal
+
+import pydantic
+
+from algorithms.catalog import find_method
+from algorithms.core.context import Context
+from algorithms.core.errors import InputError
+from algorithms.core.fields import Field
+from algorithms.model.options import FitOptions, Spec
+from algorithms.model.run import Inputs
+from algorithms.operations import fit
+from algorithms.operations.fit import FitSpec
+from algorithms.operations.operation import Operation, Outcome, Plan
+
+MAX_SWEEP_VALUES = 200
+
+SWEEP_FIELDS = (
+    Field("values", ("value",), "The values tried.", "any"),
+    Field("jobs", ("value",), "One ordinary job's id per value.", "string"),
+    Field("costs", ("value", "iteration"), "Each value's costs.", optional=True),
+    Field("cost_iterations", ("value", "iteration"), "Their iterations.", "integer", optional=True),
+    Field("criterion", (), "What the scores measure.", "string"),
+    Field("scores", ("value",), "Each value's score; null where its job failed."),
+    Field("errors", ("value",), "Why a value's job failed; null where it did not.", "string"),
+    Field("recommended", (), "The value that the criterion prefers.", "any"),
+)
+
+
+class SweepOptions(FitOptions):
+    over: Annotated[
+        dict[str, Annotated[list[Any], pydantic.Field(min_length=1, max_length=MAX_SWEEP_VALUES)]],
+        pydantic.Field(min_length=1, max_length=1),
+    ]
+    """One parameter and the values to try, such as {"perplexity": [10, 20, 30]}."""
+
+
+class SweepSpec(SweepOptions, Spec):
+    operation: Literal["sweep"] = "sweep"
+
+    @property
+    def parameter(self) -> str:
+        return next(iter(self.over))
+
+    @property
+    def values(self) -> list[Any]:
+        return self.over[self.parameter]
+
+
+def plan(spec: SweepSpec, inputs: Inputs) -> Plan:
+    method, name = find_method(spec.method), spec.parameter
+    if name not in method.params.model_fields:
+        known = ", ".join(method.params.model_fields)
+        raise InputError(f"{method.name} has no parameter {name!r}; it has {known}.", "/over")
+    if name in spec.params:
+        raise InputError(f"{name} is in both params and over; keep one.", f"/params/{name}")
+    trials = []
+    for index, value in enumerate(spec.values):
+        params = spec.params | {name: value}
+        trial = spec.as_type(FitSpec, operation="fit", params=params, swept=name)
+        try:
+            trials.append(fit.plan(trial, inputs))
+        except InputError as error:
+            if error.pointer != f"/params/{name}":
+                raise
+            raise InputError(error.detail, f"/over/{name}/{index}") from None
+    return Plan(spec, _common_params([trial.params for trial in trials]), trials=trials)
+
+
+def run(spec: SweepSpec, inputs: Inputs, context: Context) -> Outcome:
+    method, trials = find_method(spec.method), inputs.trials
+    criterion, runs = method.criterion_for(spec.parameter), [trial.run for trial in trials]
+    scores: list[Any] = [each and each.state["score"] for each in runs]
+    scored = [index for index, each in enumerate(runs) if each]
+    if not scored:
+        raise InputError(f"Every value of the sweep failed. The first: {trials[0].error}")
+    best = scored[criterion.choose([spec.values[i] for i in scored], [scores[i] for i in scored])]
+    fields = {
+        "values": spec.values,
+        "jobs": [trial.job for trial in trials],
+        "criterion": criterion.name,
+        "scores": scores,
+        "errors": [trial.error for trial in trials],
+        "recommended": spec.values[best],
+    }
+    if "costs" in method.result_fields:
+        for name in ("costs", "cost_iterations"):
+            fields[name] = [each.fields[name].tolist() if each else [] for each in runs]
+    for value, trial in zip(spec.values, trials, strict=True):
+        if trial.error:
+            context.warn(f"{spec.parameter} = {value} gave no result: {trial.error}")
+    common = _common_params([each.params for each in runs if each])
+    return Outcome(fields, params=common)
+
+
+def _common_params(each_trial: list[dict[str, Any]]) -> dict[str, Any]:
+    first = each_trial[0]
+    return {name: first[name] for name in first if all(p[name] == first[name] for p in each_trial)}
+
+
+OPERATION = Operation(
+    name="sweep",
+    call_name="create_sweep",
+    description="Run a job once for each value of one parameter, and recommend a value.",
+    options=SweepOptions,
+    shown_options=(*fit.OPERATION.shown_options, "over"),
+    spec=SweepSpec,
+    fields=lambda _: {each.name: each for each in SWEEP_FIELDS},
+    plan=plan,
+    run=run,
+)
