@@ -1,0 +1,272 @@
+"""The metrics, as SciPy defines them, and exact distances between blocks of rows.
+
+SciPy leaves some distances undefined. Here, rows without a direction (zeros under `cosine`, equal
+values under `correlation`) are at 0 from each other and at 1 from all others, and so are rows of
+zeros under `jaccard` and `braycurtis`.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Annotated, Any, Literal, TypeAlias
+
+import numpy as np
+import pydantic
+
+from algorithms.core.arrays import Floats, Integers
+from algorithms.core.context import Context
+from algorithms.core.errors import InputError
+from algorithms.core.estimate import CELLS_PER_SECOND, FLOPS
+from algorithms.core.threads import map_blocks, split
+from algorithms.data.matrix import ROUNDING, Matrix
+from algorithms.data.origin import central_origin, moved_sparse
+from algorithms.data.summary import Summary
+from algorithms.data.table import Table
+
+ALL_PAIRS_ROWS = 20_000
+"""The most rows for a metric that no index serves, so that every pair of rows is measured."""
+
+Metric: TypeAlias = Annotated[
+    Literal["euclidean", "cosine", "correlation", "manhattan", "jaccard", "braycurtis"],
+    pydantic.Field(
+        description="How rows are compared, as SciPy defines it. manhattan, jaccard and "
+        f"braycurtis take up to {ALL_PAIRS_ROWS:,} rows. A distance matrix is used as it is."
+    ),
+]
+"""The type of a method's parameter: `metric: Metric = "euclidean"`."""
+
+PRECOMPUTED = "precomputed"
+"""Stands in for the metric where the rows are distances already."""
+ANGULAR = ("cosine", "correlation")
+"""These are half the squared Euclidean distance between `unit_rows`."""
+GEOMETRIC = ("euclidean", *ANGULAR)
+"""The metrics that order pairs as Euclidean distance between some points does."""
+
+Rows: TypeAlias = slice | Integers
+
+_QUERY_ROWS, _TILE_ROWS, _TILE_CELLS = 128, 2048, 1 << 21
+# ‖a‖² + ‖b‖² − 2a·b has lost too many digits once it is under this share of ‖a‖².
+_CANCELLED = 1e-5
+
+
+def metric_in_use(metric: str, data: Table | Summary) -> str:
+    """`metric`, or `PRECOMPUTED` if the data are distances."""
+    return PRECOMPUTED if data.kind == "distances" else metric
+
+
+def check_metric(metric: str, data: Summary) -> None:
+    """Refuse a metric that cannot apply to the prepared data, or would take too long on it."""
+    if data.kind == "distances" and metric != "euclidean":
+        raise InputError(
+            f"metric is {metric!r}, but the data are distances already, and are used as they are. "
+            'Leave metric out, or upload the file with kind "features".',
+            "/params/metric",
+        )
+    if metric not in GEOMETRIC and data.n_rows > ALL_PAIRS_ROWS:
+        raise InputError(
+            f"The metric {metric} measures every pair of rows, so it takes up to "
+            f"{ALL_PAIRS_ROWS:,}, and there are {data.n_rows:,}. Use prepare.sample, or the metric "
+            "euclidean, cosine or correlation.",
+            "/params/metric",
+        )
+
+
+def all_pairs_seconds(metric: str, data: Summary) -> float:
+    """About how long one core takes to measure every row against every row."""
+    if data.kind == "distances":
+        return data.n_cells / CELLS_PER_SECOND
+    by_products = data.n_stored is None and metric not in ("manhattan", "braycurtis")
+    per_cell = 2 / FLOPS if by_products else 1 / CELLS_PER_SECOND
+    return data.n_rows * (data.n_cells * per_cell + 2 * data.n_rows / CELLS_PER_SECOND)
+
+
+def unit_rows(block: Floats, metric: str) -> Floats:
+    """Rows of length 1 for an `ANGULAR` metric, with one more column that is 1 for the rows without
+    a direction, and so sets them at right angles to the rest."""
+    if metric == "correlation":
+        sizes = np.abs(block).max(axis=1)
+        block = block - block[:, :1]  # first, so that a large offset costs no digits
+        block -= block.mean(axis=1, keepdims=True)
+        block[np.abs(block).max(axis=1) <= ROUNDING * sizes] = 0
+    block = np.column_stack([block, ~block.any(axis=1)])
+    block /= np.abs(block).max(axis=1, keepdims=True)
+    block /= np.linalg.norm(block, axis=1, keepdims=True)
+    return block
+
+
+class Distances(ABC):
+    """Exact distances to the rows of a dense or sparse matrix, a tile at a time.
+
+    Queries are rows in the same columns: some of the matrix's own, or new ones.
+    """
+
+    def __init__(self, matrix: Matrix, metric: str, *, sparse: bool = False) -> None:
+        self.matrix, self.metric, self.n_rows = matrix, metric, matrix.shape[0]
+        self._row_cells = 1 + (matrix.values.nnz // self.n_rows if sparse else matrix.shape[1])
+        self.tiles = split(self.n_rows, min(_TILE_ROWS, _TILE_CELLS // self._row_cells))
+
+    @staticmethod
+    def of(matrix: Matrix, metric: str) -> "Distances":
+        """`metric` is a `Metric` or `PRECOMPUTED`, as `metric_in_use` gives it."""
+        if metric == PRECOMPUTED:
+            return _Precomputed(matrix, metric)
+        if metric in GEOMETRIC:
+            return _Geometric(matrix, metric)
+        return _Jaccard(matrix, metric) if metric == "jaccard" else _Absolute(matrix, metric)
+
+    @abstractmethod
+    def seen_from(self, queries: Matrix) -> Callable[[Rows], Floats]:
+        """A function from some of the rows to a new array of distances, queries × those rows."""
+
+    def lines(self, queries: Matrix, context: Context, stage: str = "distances") -> Floats:
+        """The distances from a block of queries to every row."""
+        distances_to, lines = self.seen_from(queries), np.empty((queries.shape[0], self.n_rows))
+        for tile in self.tiles:
+            context.report(stage)
+            lines[:, tile] = distances_to(tile)
+        return lines
+
+    def map_lines(
+        self, work: Callable[[slice, Floats], Any], queries: Matrix, context: Context
+    ) -> list[Any]:
+        """`work(block, lines)` for each block of the queries, in parallel."""
+
+        def measure(block: slice) -> Any:
+            context.report("distances", block.start, queries.shape[0])
+            distances_to = self.seen_from(queries.take(block))
+            return work(block, np.hstack([distances_to(tile) for tile in self.tiles]))
+
+        return map_blocks(measure, split(queries.shape[0], _QUERY_ROWS))
+
+
+class _Precomputed(Distances):
+    def seen_from(self, queries: Matrix) -> Callable[[Rows], Floats]:
+        return lambda rows: queries.take_columns(rows).block(slice(None))
+
+
+class _Geometric(Distances):
+    """By matrix products of points near the origin. Close pairs are measured again, directly."""
+
+    def __init__(self, matrix: Matrix, metric: str) -> None:
+        # Centring a row, or scaling one that was centred, would fill it.
+        keeps_zeros = metric == "euclidean" or (metric == "cosine" and matrix.shift is None)
+        self._sparse = matrix.is_sparse and keeps_zeros
+        super().__init__(matrix, metric, sparse=self._sparse)
+        if metric == "euclidean":
+            self._origin = central_origin(matrix)
+        elif not self._sparse:
+            sample = matrix.block(slice(None, None, 1 + self.n_rows // _QUERY_ROWS))
+            self._origin = np.median(unit_rows(sample, metric), axis=0)
+        self._sparse_points = self._points(matrix) if self._sparse else None
+
+    def seen_from(self, queries: Matrix) -> Callable[[Rows], Floats]:
+        near = self._points(queries)
+        norms = _squared_lengths(near)[:, None]
+        if not self._sparse:
+            extended = np.hstack([-2 * near, norms, np.ones_like(norms)])
+
+        def distances_to(rows: Rows) -> Floats:
+            squared: Floats
+            if self._sparse_points is None:
+                far = self._points(self.matrix.take(rows))
+                lengths = _squared_lengths(far)
+                squared = extended @ np.column_stack([far, np.ones_like(lengths), lengths]).T
+            else:
+                far = self._sparse_points[rows]
+                squared = norms + _squared_lengths(far) - 2 * (near @ far.T).toarray()
+            close = np.flatnonzero(squared < _CANCELLED * norms)
+            for part in split(len(close), (1 << 16) // self._row_cells) if len(close) else ():
+                firsts, seconds = np.divmod(close[part], squared.shape[1])
+                squared[firsts, seconds] = _squared_lengths(near[firsts] - far[seconds])
+            if self.metric in ANGULAR:
+                return np.multiply(squared, 0.5, out=squared)
+            return np.sqrt(squared, out=squared)
+
+        return distances_to
+
+    def _points(self, rows: Matrix) -> Any:
+        if self.metric in ANGULAR:
+            if self._sparse:
+                return _sparse_unit_rows(_as_sparse(rows))
+            return unit_rows(rows.block(slice(None)), self.metric) - self._origin
+        if self._sparse:
+            return moved_sparse(Matrix(_csr(rows.values), scale=rows.scale), self._origin)
+        return Matrix(rows.values, self._origin, rows.scale).block(slice(None))
+
+
+class _Jaccard(Distances):
+    """Of the columns in which either row is not zero, the share in which the other is."""
+
+    def __init__(self, matrix: Matrix, metric: str) -> None:
+        self._sparse = matrix.is_sparse and matrix.shift is None
+        super().__init__(matrix, metric, sparse=self._sparse)
+
+    def seen_from(self, queries: Matrix) -> Callable[[Rows], Floats]:
+        near = self._presences(queries)
+        counts = near.sum(axis=1)[:, None]
+
+        def distances_to(rows: Rows) -> Floats:
+            far = self._presences(self.matrix.take(rows))
+            both = (near @ far.T).toarray() if self._sparse else near @ far.T
+            either = counts + far.sum(axis=1) - both
+            distances: Floats = (either - both) / np.maximum(either, 1)
+            return distances
+
+        return distances_to
+
+    def _presences(self, rows: Matrix) -> Any:
+        values = _as_sparse(rows) if self._sparse else rows.block(slice(None))
+        return (values != 0).astype(np.float64)
+
+
+class _Absolute(Distances):
+    """Manhattan, Σ|u − v|, and Bray–Curtis, which divides that by Σ(u + v)."""
+
+    def seen_from(self, queries: Matrix) -> Callable[[Rows], Floats]:
+        from scipy.spatial.distance import cdist
+
+        near = self._amounts(queries)
+
+        def distances_to(rows: Rows) -> Floats:
+            far = self._amounts(self.matrix.take(rows))
+            sums: Floats = cdist(near, far, "cityblock")
+            if self.metric == "braycurtis":
+                totals = near.sum(axis=1)[:, None] + far.sum(axis=1)
+                np.divide(sums, totals, out=sums, where=totals > 0)
+            return sums
+
+        return distances_to
+
+    def _amounts(self, rows: Matrix) -> Floats:
+        block = rows.block(slice(None))
+        if self.metric == "braycurtis" and block.min() < 0:
+            raise InputError(
+                "The metric braycurtis compares amounts, such as counts, but some prepared values "
+                "are negative. Leave out prepare.standardize and prepare.pca, or use manhattan.",
+                "/params/metric",
+            )
+        return block
+
+
+def _csr(values: Any) -> Any:
+    from scipy.sparse import csr_array
+
+    return csr_array(values)
+
+
+def _as_sparse(rows: Matrix) -> Any:
+    """Rows that have no shift, as a float64 CSR array."""
+    return moved_sparse(Matrix(_csr(rows.values), scale=rows.scale), np.zeros(1))
+
+
+def _sparse_unit_rows(rows: Any) -> Any:
+    from scipy.sparse import diags_array, hstack
+
+    lengths = np.sqrt(_squared_lengths(rows))
+    scaled = diags_array(1 / np.where(lengths > 0, lengths, 1)) @ rows
+    return hstack([scaled, _csr((lengths == 0)[:, None])], format="csr")
+
+
+def _squared_lengths(rows: Any) -> Floats:
+    dense = isinstance(rows, np.ndarray)
+    lengths: Floats = np.einsum("ij,ij->i", rows, rows) if dense else (rows * rows).sum(axis=1)
+    return lengths
