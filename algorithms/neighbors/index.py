@@ -30,12 +30,14 @@ _POOR_RECALL = 0.8
 _NOBODY = -1
 
 
-class Neighbours(NamedTuple):
+class Matches(NamedTuple):
     """A row per query, in no order, padded to whole lanes with infinite distances."""
 
     rows: Array
     squared_distances: Singles
     wanted: int
+    recall: float = 1.0
+    """The estimated share of the true neighbours that are among them."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,7 @@ class Cells:
 
     def search(
         self, queries: Array, count: int, selves: Array | None = None, probes: Array | None = None
-    ) -> Neighbours:
+    ) -> Matches:
         """Among the cells in each query's `probes`, or among all."""
         if probes is None:
             probes = np.tile(np.arange(len(self), dtype=np.uint32), (len(queries), 1))
@@ -97,9 +99,9 @@ class Index:
         cells = np.repeat(np.arange(len(starts), dtype=np.uint32), np.diff(first_rows))
         return cls(order, rows, Cells.of(rows, first_rows), Cells.of(_means(rows, cells)))
 
-    def neighbours(self, count: int, context: Context, queries: Array | None = None) -> Neighbours:
+    def neighbours(self, count: int, context: Context, queries: Array | None = None) -> Matches:
         """Of the queries, or else of each row among the others."""
-        n_probes = self._probes_needed(count, context)
+        n_probes, recall = self._probes_needed(count, context)
         asking = self.rows if queries is None else queries
         selves = np.arange(len(asking)) if queries is None else np.full(len(asking), _NOBODY)
         whole = _room_for(len(asking), count)
@@ -110,9 +112,9 @@ class Index:
             whole.rows[block], whole.squared_distances[block] = found[:2]
 
         map_blocks(search, split(len(asking), _QUERY_BLOCK))
-        return whole
+        return whole._replace(recall=recall)
 
-    def _search(self, queries: Array, count: int, selves: Array, n_probes: int) -> Neighbours:
+    def _search(self, queries: Array, count: int, selves: Array, n_probes: int) -> Matches:
         if self.centres is None or n_probes >= len(self.cells):
             return self.cells.search(queries, count, selves)
         # Negative, so as to bar no cell, yet each row breaks ties between cells in its own way.
@@ -123,9 +125,10 @@ class Index:
             found.rows[short], found.squared_distances[short] = wider[:2]
         return found
 
-    def _probes_needed(self, count: int, context: Context) -> int:
+    def _probes_needed(self, count: int, context: Context) -> tuple[int, float]:
+        """And the recall that they reach on a sample."""
         if self.centres is None:
-            return len(self.cells)
+            return len(self.cells), 1.0
         sample = context.random("recall").choice(len(self.rows), _SAMPLE_ROWS, replace=False)
         parts = np.array_split(np.sort(sample), 4)
 
@@ -145,7 +148,7 @@ class Index:
                 "nearest neighbours were found, and slightly further rows stand in for the rest. "
                 "Fewer columns (prepare.pca) would help."
             )
-        return n_probes
+        return n_probes, float(recall)
 
 
 def all_squared_distances(rows: Array, context: Context) -> Singles:
@@ -162,9 +165,9 @@ def all_squared_distances(rows: Array, context: Context) -> Singles:
     return distances
 
 
-def _room_for(n_queries: int, count: int) -> Neighbours:
+def _room_for(n_queries: int, count: int) -> Matches:
     shape = n_queries, padded(count)
-    return Neighbours(np.empty(shape, np.uint32), np.empty(shape, np.float32), count)
+    return Matches(np.empty(shape, np.uint32), np.empty(shape, np.float32), count)
 
 
 def _centres(rows: Array, count: int, context: Context) -> Array:

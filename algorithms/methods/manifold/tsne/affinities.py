@@ -8,7 +8,7 @@ from algorithms.core.arrays import Array, Singles
 from algorithms.core.context import Context
 from algorithms.core.threads import even_split, map_blocks, split
 from algorithms.methods.manifold.tsne import affinity_kernels as kernels
-from algorithms.neighbors.index import Neighbours
+from algorithms.neighbors.index import Matches
 from algorithms.numerics.simd_kernels import LANES
 
 _BLOCK_CELLS = 1 << 17
@@ -42,7 +42,7 @@ def conditional(squared_distances: Singles, perplexity: float, context: Context)
     return squared_distances
 
 
-def joint_graph(neighbours: Neighbours, perplexity: float, context: Context) -> Graph:
+def joint_graph(neighbours: Matches, perplexity: float, context: Context) -> Graph:
     """Overwrites the neighbours."""
     rows, count = neighbours.rows, neighbours.wanted
     weights = conditional(neighbours.squared_distances, perplexity, context)

@@ -1,0 +1,140 @@
+"""The neighbour graph that all methods share, under any metric.
+
+The index serves the metrics that Euclidean distance can stand in for. The others, distance
+matrices, and sparse rows that are mostly zeros are searched by measuring every pair.
+"""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from algorithms.core.arrays import Array, Floats, Integers
+from algorithms.core.context import Context
+from algorithms.core.estimate import CELLS_PER_SECOND, Estimate
+from algorithms.core.threads import map_blocks, split
+from algorithms.data.neighbors import NeighborGraph
+from algorithms.data.summary import Summary
+from algorithms.data.table import Table
+from algorithms.neighbors.frame import Frame
+from algorithms.neighbors.metrics import (
+    ALL_PAIRS_ROWS,
+    GEOMETRIC,
+    Distances,
+    all_pairs_seconds,
+    metric_in_use,
+)
+
+if TYPE_CHECKING:
+    from algorithms.neighbors.index import Matches
+
+SEARCH_KERNELS = ("algorithms.neighbors.search_kernels",)
+"""For the `kernels` of a method that searches."""
+
+# With a smaller share of its cells stored, a sparse matrix is quicker to search as it is.
+_THIN = 0.05
+_SORTED_CELLS = 1 << 16
+
+
+def neighbor_graph(table: Table, count: int, metric: str, context: Context) -> NeighborGraph:
+    """Each row's nearest other rows.
+
+    Args:
+        table: Prepared features, dense or sparse, or a square matrix of distances.
+        count: How many neighbours each row gets; fewer than there are rows.
+        metric: A `Metric`. It is ignored for distances.
+        context: Hears of progress, and seeds the index.
+    """
+    return _search(table, None, count, metric, context)
+
+
+def neighbors_among(
+    training: Table, new: Table, count: int, metric: str, context: Context
+) -> NeighborGraph:
+    """Each new row's nearest training rows, whichever other new rows come with it.
+
+    Args:
+        training: The prepared rows to search among.
+        new: Rows in the same columns; for distances, a column for each training row.
+        count: How many neighbours each new row gets; at most as many as there are training rows.
+        metric: A `Metric`. It is ignored for distances.
+        context: Hears of progress, and seeds the index.
+    """
+    return _search(training, new, count, metric, context)
+
+
+def estimate_search(summary: Summary, count: int, metric: str) -> Estimate:
+    """Of `neighbor_graph` on such a table."""
+    n_rows, edges = summary.n_rows, summary.n_rows * count
+    if not uses_index(summary, metric):
+        selecting = n_rows * (2e-5 + 3 * n_rows / CELLS_PER_SECOND)
+        return Estimate(all_pairs_seconds(metric, summary) + selecting, 24 * edges + 8000 * n_rows)
+    cells = n_rows * summary.n_columns
+    seconds = cells * (2e-8 + min(n_rows, 5000) * 2e-11) + edges * 8e-8
+    return Estimate(seconds, 12 * cells + 20 * edges)
+
+
+def uses_index(summary: Summary, metric: str) -> bool:
+    """Whether such a table is searched by the index, rather than by measuring every pair."""
+    is_thin = summary.n_cells < _THIN * summary.n_rows * summary.n_columns
+    stays_sparse = is_thin and summary.n_rows <= ALL_PAIRS_ROWS
+    return metric_in_use(metric, summary) in GEOMETRIC and not stays_sparse
+
+
+def _search(
+    training: Table, new: Table | None, count: int, metric: str, context: Context
+) -> NeighborGraph:
+    if not uses_index(training.summary(), metric):
+        return _measure_all_pairs(training, new, count, metric, context)
+    from algorithms.neighbors.index import Index
+
+    frame = Frame.of(training.matrix, metric)
+    index = Index.of(frame.rows(training.matrix, context), context)
+    queries = None if new is None else frame.rows(new.matrix, context)
+    found, order = index.neighbours(count, context, queries), index.order.astype(np.uint32)
+    del index
+    places = order if new is None else np.arange(len(found.rows))
+    return NeighborGraph(*_in_order(found, order, places, frame), metric, found.recall)
+
+
+def _in_order(
+    found: "Matches", order: Array, places: Integers, frame: Frame
+) -> tuple[Integers, Floats]:
+    """The index's answer with the data's own row numbers and units, each line at its place."""
+    shape = len(places), found.wanted
+    indices, distances = np.empty(shape, np.int32), np.empty(shape)
+
+    def sort(block: slice) -> None:
+        # Floats that are not negative are ordered as their bits are, so pairs sort as integers.
+        pairs = np.empty((block.stop - block.start, found.wanted), "<u8")
+        halves = pairs.view([("row", "<u4"), ("squared", "<f4")])
+        halves["row"] = order[found.rows[block, : found.wanted]]
+        halves["squared"] = found.squared_distances[block, : found.wanted]
+        pairs.sort()
+        indices[places[block]] = halves["row"]
+        distances[places[block]] = frame.distances(halves["squared"])
+
+    map_blocks(sort, split(len(places), _SORTED_CELLS // found.wanted))
+    return indices, distances
+
+
+def _measure_all_pairs(
+    training: Table, new: Table | None, count: int, metric: str, context: Context
+) -> NeighborGraph:
+    queries = (new or training).matrix
+    indices = np.empty((queries.shape[0], count), np.int32)
+    distances = np.empty(indices.shape)
+    shuffled = context.random("ties").permutation(training.matrix.shape[0])
+
+    def select(block: slice, lines: Floats) -> None:
+        for query, line in enumerate(lines, block.start):
+            if new is None:
+                line[query] = np.inf
+            near = np.flatnonzero(line <= np.partition(line, count - 1)[count - 1])
+            # Each row breaks ties in its own way, or a few of many equal rows would become hubs.
+            ties = shuffled[near - query] if new is None else near
+            indices[query] = near[np.lexsort((ties, line[near]))[:count]]
+            distances[query] = line[indices[query]]
+
+    measured = Distances.of(training.matrix, metric_in_use(metric, training))
+    measured.map_lines(select, queries, context)
+    return NeighborGraph(indices, distances, metric)
