@@ -6,13 +6,16 @@ BIN := $(CURDIR)/.venv/bin
 export PATH := $(PATH):$(CURDIR)/.tools/bin
 INSTALL := "$(BIN)/python" -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: serve test lint bench survey pins redis chromium
+.PHONY: serve test test-quick lint bench survey pins redis chromium
 
 serve: .venv/has-service redis
 	@exec "$(BIN)/lowdim" serve $(ARGS)
 
 test: .venv/has-test redis chromium
 	"$(BIN)/pytest" --numprocesses 2 --dist loadfile $(ARGS)
+
+test-quick: .venv/has-test
+	"$(BIN)/pytest" --numprocesses 2 -m "not slow" $(ARGS)
 
 lint: .venv/has-test
 	"$(BIN)/ruff" check .

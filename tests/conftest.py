@@ -11,6 +11,14 @@ settings.load_profile("seeded")
 REAL_DATA = Path(__file__).parents[2] / "shared" / "data"
 
 
+def pytest_collection_modifyitems(items):
+    """The quick tier is whatever starts no server and reads no real data."""
+    for item in items:
+        needs_more = {"server", "start_server", "real_file"} & set(item.fixturenames)
+        if needs_more or item.path.is_relative_to(Path(__file__).parent / "worker"):
+            item.add_marker("slow")
+
+
 @pytest.fixture(scope="session")
 def real_file():
     """Finds a real data set beside the checkout, and skips the test where there is none."""

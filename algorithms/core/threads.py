@@ -9,7 +9,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import cache, reduce
 from numbers import Integral
@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that the controller finds it)
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import OpenBLASController, ThreadpoolController
 
 from algorithms.core.errors import InputError
 from algorithms.core.memory import keep_freed_blocks
@@ -44,19 +44,30 @@ class _BlasLimit:
     """Holds BLAS to one thread while any run lasts. The setting belongs to the whole process."""
 
     def __init__(self) -> None:
-        self._lock, self._runs, self._restore = threading.Lock(), 0, ExitStack()
+        self._lock, self._runs = threading.Lock(), 0
+        self._before: list[int] = []
 
     def __enter__(self) -> None:
         with self._lock:
             if not self._runs:
-                self._restore.enter_context(_blas().limit(limits=1, user_api="blas"))
+                self._before = [library.num_threads for library in _blas_libraries()]
+                self._set([1] * len(self._before))
             self._runs += 1
 
     def __exit__(self, *_: object) -> None:
         with self._lock:
             self._runs -= 1
             if not self._runs:
-                self._restore.close()
+                self._set(self._before)
+
+    @staticmethod
+    def _set(counts: list[int]) -> None:
+        # threadpoolctl heeds only the thread that last set a limit, and the run that ends last
+        # need not be on the thread of the one that began first.
+        OpenBLASController.clear_controlling_thread(force=True)
+        for library, count in zip(_blas_libraries(), counts, strict=True):
+            library.set_num_threads(count)
+        OpenBLASController.clear_controlling_thread()
 
 
 _one_blas_thread = _BlasLimit()
@@ -140,8 +151,8 @@ def sum_blocks(work: Callable[[Block], Any], blocks: Sequence[Block]) -> Any:
 
 
 @cache
-def _blas() -> ThreadpoolController:
-    return ThreadpoolController()
+def _blas_libraries() -> list[Any]:
+    return list(ThreadpoolController().select(user_api="blas").lib_controllers)
 
 
 @cache

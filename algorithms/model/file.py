@@ -48,6 +48,7 @@ def dump_model(model: Model) -> bytes:
         "format": _FORMAT_NAME,
         "version": FORMAT_VERSION,
         "n_links": len(model.links),
+        "arrays": list(arrays),
         "values": {name: value for name, value in values.items() if name not in arrays},
     }
     file = io.BytesIO()
@@ -108,10 +109,9 @@ def _read(archive: zipfile.ZipFile, name: str) -> bytes:
 
 def _read_model(archive: zipfile.ZipFile, index: Mapping[str, Any]) -> Model:
     values = dict(index["values"])
-    for name in archive.namelist():
-        if name != _INDEX:
-            array = npy.read_array(io.BytesIO(_read(archive, name)), allow_pickle=False)
-            values[name.removesuffix(".npy")] = np.ascontiguousarray(array)
+    for name in index["arrays"]:
+        array = npy.read_array(io.BytesIO(_read(archive, f"{name}.npy")), allow_pickle=False)
+        values[name] = np.ascontiguousarray(array)
     model = Model(tuple(_read_link(Section(f"{i}/", values)) for i in range(index["n_links"])))
     check_chain(model)
     return model

@@ -1,4 +1,7 @@
-"""A dense autoencoder: the code is what a network must keep of a row to rebuild it."""
+"""A dense autoencoder: the code is what a network must keep of a row to rebuild it.
+
+Hinton and Salakhutdinov, "Reducing the dimensionality of data with neural networks" (2006).
+"""
 
 import math
 from typing import Annotated, Any, Literal

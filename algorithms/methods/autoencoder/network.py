@@ -1,4 +1,7 @@
-"""A dense encoder and decoder: their layers, their gradient, and training by Adam."""
+"""A dense encoder and decoder: their layers, their gradient, and training by Adam.
+
+Kingma and Ba, "Adam: a method for stochastic optimization" (2015).
+"""
 
 import math
 from collections.abc import Callable, Iterator, Sequence

@@ -1,4 +1,7 @@
-"""Gaussian mixtures, fitted by EM from k-means starts."""
+"""Gaussian mixtures, fitted by EM from k-means starts.
+
+Dempster, Laird and Rubin, "Maximum likelihood from incomplete data via the EM algorithm" (1977).
+"""
 
 import math
 from operator import itemgetter

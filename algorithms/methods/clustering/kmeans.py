@@ -1,4 +1,8 @@
-"""k-means: Lloyd's algorithm from several starts."""
+"""k-means: Lloyd's algorithm from several starts.
+
+Lloyd, "Least squares quantization in PCM" (1982); Arthur and Vassilvitskii, "k-means++: the
+advantages of careful seeding" (2007).
+"""
 
 from typing import Annotated, Any, Literal
 

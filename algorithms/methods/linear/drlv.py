@@ -1,4 +1,7 @@
-"""Dimensionality reduction with latent variables: probabilistic PCA, fitted by EM."""
+"""Dimensionality reduction with latent variables: probabilistic PCA, fitted by EM.
+
+Tipping and Bishop, "Probabilistic principal component analysis" (1999).
+"""
 
 from dataclasses import dataclass, replace
 from typing import Annotated
@@ -103,7 +106,7 @@ def fit(table: Table, params: ResolvedDrlvParams, context: Context) -> Fit:
     n_rows, n_columns = table.matrix.shape
     axes = principal_axes(table.matrix, params.n_components, context, centre=True)
     if not axes.kept[0]:
-        raise InputError("All rows are equal, so there is no variance to fitted.")
+        raise InputError("All rows are equal, so there is no variance to model.")
     check_components(axes, table, context)
     residuals, variances = axes.column_residuals(context), axes.kept**2 / n_rows
     leftover = float(residuals.sum()) / n_rows

@@ -1,4 +1,8 @@
-"""Dimensionality reduction by optimisation: the best affine decoder of white codes."""
+"""Dimensionality reduction by optimisation: the best affine decoder of white codes.
+
+The optimum is a truncated singular value decomposition: Eckart and Young, "The approximation of one
+matrix by another of lower rank" (1936).
+"""
 
 from typing import Any
 

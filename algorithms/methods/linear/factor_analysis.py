@@ -1,4 +1,8 @@
-"""Factor analysis by maximum likelihood, on correlations."""
+"""Factor analysis by maximum likelihood, on correlations.
+
+Jöreskog, "Some contributions to maximum likelihood factor analysis" (1967); Kaiser, "The varimax
+criterion for analytic rotation in factor analysis" (1958).
+"""
 
 from collections.abc import Callable
 from typing import Any, Literal

@@ -1,4 +1,8 @@
-"""Principal component analysis in the feature space of a kernel."""
+"""Principal component analysis in the feature space of a kernel.
+
+Schölkopf, Smola and Müller, "Nonlinear component analysis as a kernel eigenvalue problem" (1998);
+for many rows, Williams and Seeger, "Using the Nyström method to speed up kernel machines" (2001).
+"""
 
 from typing import Annotated, Any, NamedTuple
 

@@ -1,4 +1,8 @@
-"""Fisher's linear discriminant analysis."""
+"""Fisher's linear discriminant analysis.
+
+Fisher, "The use of multiple measurements in taxonomic problems" (1936); for more than two classes,
+Rao, "The utilization of multiple measurements in problems of biological classification" (1948).
+"""
 
 from typing import Annotated, Any, Literal
 

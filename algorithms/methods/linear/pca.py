@@ -1,4 +1,8 @@
-"""Principal component analysis."""
+"""Principal component analysis.
+
+Pearson, "On lines and planes of closest fit to systems of points in space" (1901); Hotelling,
+"Analysis of a complex of statistical variables into principal components" (1933).
+"""
 
 from typing import Annotated, Any, Literal
 

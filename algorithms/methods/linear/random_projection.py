@@ -1,4 +1,8 @@
-"""Projection on random directions, which keeps distances roughly and never looks at the data."""
+"""Projection on random directions, which keeps distances roughly and never looks at the data.
+
+Johnson and Lindenstrauss, "Extensions of Lipschitz mappings into a Hilbert space" (1984);
+Achlioptas, "Database-friendly random projections" (2003).
+"""
 
 from typing import Any, Literal
 

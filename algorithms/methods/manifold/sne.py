@@ -1,4 +1,7 @@
-"""Stochastic neighbour embedding: t-SNE's predecessor, with Gaussian kernels in both spaces."""
+"""Stochastic neighbour embedding: t-SNE's predecessor, with Gaussian kernels in both spaces.
+
+Hinton and Roweis, "Stochastic neighbor embedding" (2002).
+"""
 
 from functools import partial
 

@@ -1,15 +1,33 @@
 """What every method in the catalog promises."""
 
+import io
+import json
+import pickle
 import subprocess
 import sys
 
 import numpy as np
+import polars as pl
 import pytest
 from scipy import sparse
 
 from algorithms import METHODS, InputError, Stopped, fit
+from algorithms.model.file import dump_model, load_model
+from algorithms.operations.catalog import operations_on
+from algorithms.solution import as_data, operate
+from service.results.encodings import as_json, as_npy
+from service.results.field_tables import field_table
+from service.results.table_formats import encode_columns
 
-pytestmark = pytest.mark.parametrize("method", METHODS.values(), ids=list(METHODS))
+
+@pytest.fixture(params=METHODS)
+def method(request):
+    return METHODS[request.param]
+
+
+def only_where(holds):
+    chosen = {name: method for name, method in METHODS.items() if holds(method)}
+    return pytest.mark.parametrize("method", chosen.values(), ids=list(chosen))
 
 
 def blobs(n_rows=60, n_columns=4):
@@ -107,19 +125,63 @@ def test_sparse_rows_give_what_dense_rows_give(method):
         np.testing.assert_allclose(placed, dense.transform(rows[:9] * 1.1), atol=1e-6)
 
 
+@only_where(lambda method: method.transform)
+@pytest.mark.parametrize("steps", [{}, {"missing": "mean", "standardize": True, "pca": 3}])
+def test_a_saved_or_pickled_model_gives_the_same_bytes(method, steps):
+    rows, labels = blobs()
+    solution, new = fit_example(method, rows, labels, prepare=steps), as_data(rows[:9] * 1.1)
+    expected = operate(solution.run, "transform", new, None).fields
+    saved = load_model(dump_model(solution.run.model))
+    for model in (
+        saved,
+        pickle.loads(pickle.dumps(saved)),
+        pickle.loads(pickle.dumps(solution)).run,
+    ):
+        assert_same_bytes(operate(model, "transform", new, None).fields, expected)
+
+
+@only_where(lambda method: method.transform)
+def test_nothing_that_the_caller_changes_later_changes_the_model(method):
+    rows, labels = blobs()
+    solution, new = fit_example(method, rows, labels), blobs()[0][:9] * 1.1
+    for value in [rows, *solution.values()]:
+        if isinstance(value, np.ndarray):
+            value[...] = 0
+    assert np.array_equal(solution.transform(new), fit_example(method, *blobs()).transform(new))
+
+
+@pytest.mark.parametrize("n_columns", [4, 1200])
+def test_every_field_downloads_in_every_format(method, n_columns):
+    # Matrices of columns by columns are as wide as any other, and only slow.
+    extras = method.extras if n_columns == 4 else set(method.extras) & {"reconstruction"}
+    solution = fit_example(method, *blobs(24, n_columns), extras=list(extras))
+    for name, value in solution.items():
+        assert json.loads(as_json(value)) == np.asarray(value).tolist()
+        if value is not None:
+            assert np.array_equal(np.load(io.BytesIO(as_npy(name, value))), value)
+        table = pl.read_csv(encode_columns(field_table(solution.run, name), "csv"))
+        assert table.height * table.width >= np.size(value), name
+        if np.ndim(value) == 2:
+            first = next(i for i, column in enumerate(table) if column.dtype.is_numeric())
+            numbers = table.to_numpy()[:, first:]
+            width = np.shape(value)[1]
+            assert any(np.array_equal(numbers[:, i : i + width], value) for i in (0, 1)), name
+
+
+@only_where(lambda method: "check" in operations_on(method))
 def test_its_own_result_passes_the_check(method):
     solution = fit_example(method, *blobs())
     verdict = solution.check(dict(solution))
     assert verdict["passed"], verdict
 
 
+@only_where(lambda method: "costs" in method.result_fields or method.kernels)
 def test_the_callback_can_stop_an_iterative_method(method):
     def stop(progress):
         raise Stopped
 
-    if "costs" in method.result_fields:
-        with pytest.raises(Stopped):
-            fit_example(method, *blobs(), callback=stop)
+    with pytest.raises(Stopped):
+        fit_example(method, *blobs(), callback=stop)
 
 
 DEGENERATE = {
@@ -137,27 +199,52 @@ DEGENERATE = {
 }
 
 
-@pytest.mark.parametrize("rows", DEGENERATE.values(), ids=list(DEGENERATE))
-def test_degenerate_data_gives_a_finite_result_or_names_the_cause(method, rows):
-    required = {"n_clusters": min(2, len(rows))} if method.output.kind == "clustering" else {}
-    try:
-        solution = fit(
-            method.name, rows, np.arange(len(rows)) % 2, extras=method.extras, **required
-        )
-    except InputError as refusal:
-        assert "range of floating-point" not in refusal.detail  # noqa: PT017  (either end is right)
+_TOO_SMALL_FOR_A_MAP = dict.fromkeys(["tsne", "sne"], "at least 3 rows")
+_ALL_EQUAL = dict.fromkeys(
+    ["drlv", "lda", "factor_analysis", "kernel_pca", "tsne", "sne"], "rows are equal"
+) | {"gmm": "distinct rows"}
+REFUSALS = {
+    "one row": {
+        "pca": "ddof",
+        "drlv": "1 × 3",
+        "lda": "at least 2 classes",
+        "factor_analysis": "1 × 3",
+        "kernel_pca": "at least 2",
+        **_TOO_SMALL_FOR_A_MAP,
+    },
+    "two rows": {"lda": "only one row", **_TOO_SMALL_FOR_A_MAP},
+    "one column": {"drlv": "30 × 1"},
+    "equal rows": _ALL_EQUAL,
+    "zeros": _ALL_EQUAL,
+}
+"""The only pairs of data and method that may be refused, each with words of the cause."""
+
+
+@pytest.mark.parametrize("case", DEGENERATE)
+def test_degenerate_data_gives_a_finite_result_or_names_the_cause(method, case):
+    rows = DEGENERATE[case]
+    required = {"n_clusters": min(2, len(rows))} if "n_clusters" in method.example else {}
+    arguments = (method.name, rows, np.arange(len(rows)) % 2)
+    if cause := REFUSALS.get(case, {}).get(method.name):
+        with pytest.raises(InputError, match=cause):
+            fit(*arguments, extras=method.extras, **required)
     else:
-        assert len(solution[method.output.field]) == len(rows)
-        assert np.isfinite(solution[method.output.field]).all()
+        output = fit(*arguments, extras=method.extras, **required)[method.output.field]
+        assert len(output) == len(rows)
+        assert np.isfinite(output).all()
 
 
-def test_numba_is_loaded_only_by_methods_that_declare_kernels(method):
+def test_numba_is_loaded_only_by_methods_that_declare_kernels():
+    program = """
+import sys, algorithms, numpy as np
+from algorithms.operations.catalog import operations_on
+rows = np.random.default_rng(0).normal(size=(12, 4))
+for name, method in algorithms.METHODS.items():
     if not method.kernels:
-        program = (
-            "import sys, algorithms, numpy as np\n"
-            "rows = np.random.default_rng(0).normal(size=(12, 4))\n"
-            f"fit = algorithms.fit({method.name!r}, rows, [0, 1, 2] * 4, extras=['quality'])\n"
-            "fit.check(dict(fit))\n"
-            "sys.exit('numba' in sys.modules)"
-        )
-        assert subprocess.run([sys.executable, "-c", program]).returncode == 0
+        fit = algorithms.fit(name, rows, [0, 1, 2] * 4, extras=method.extras, **method.example)
+        if "check" in operations_on(method):
+            fit.check(dict(fit))
+        assert "numba" not in sys.modules, name
+"""
+    ended = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert ended.returncode == 0, ended.stderr

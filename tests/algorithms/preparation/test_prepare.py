@@ -34,7 +34,7 @@ def test_the_steps_run_in_order_and_repeat_on_new_rows(form):
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
 def test_missing_values_are_filled_dropped_or_named(form):
     assert_allclose(prepared(form(GAPPED), missing="mean").table.matrix.dense()[1], [4, 4])
-    assert prepared(form(GAPPED), missing="drop").rows.tolist() == [0, 2, 3]
+    assert prepared(form(GAPPED), missing="drop").table.source_indices.tolist() == [0, 2, 3]
     with pytest.raises(InputError, match="row 2, column 1"):
         prepared(form(GAPPED))
 

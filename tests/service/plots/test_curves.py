@@ -46,13 +46,14 @@ def test_the_cost_is_named_on_its_axis():
 
 
 def test_a_sweep_is_drawn_in_order_with_its_recommendation_and_failures():
-    job = swept("gmm", blobs(300), {"n_clusters": [4, 999, 2, 3]})
+    twice = blobs(300).take(np.arange(600) // 2)  # only the fit can tell that 400 are too many
+    job = swept("gmm", twice, {"n_clusters": [4, 400, 2, 3]})
     (axes,) = painted(draw_scores, job)
     scores, recommended, failed = axes.lines
-    assert scores.get_xdata().tolist() == [2, 3, 4, 999]
+    assert scores.get_xdata().tolist() == [2, 3, 4, 400]
     assert scores.get_ydata()[2] == job.fields["scores"][0]
     assert recommended.get_label() == "recommended: 3"
-    assert failed.get_xdata().tolist() == [999]
+    assert failed.get_xdata().tolist() == [400]
     assert axes.get_ylabel() == "BIC"
     assert len(painted(draw_sweep_costs, job)[0].lines) == 3
 

@@ -146,7 +146,7 @@ def test_ellipses_are_coloured_only_where_colours_mean_their_clusters(color, sha
 
 def test_a_snapshot_replaces_the_final_map():
     job = fitted("tsne", blobs(), iterations=60, snapshots=[40, 5])
-    position = job.result.params["snapshots"].index(5)
+    position = job.params["snapshots"].index(5)
     points = drawn_points(painted(draw_embedding, job, snapshot=5)[0])
     assert sorted(points.tolist()) == sorted(job.fields["snapshots"][position].tolist())
     with pytest.raises(InputError, match="no snapshot of iteration 6"):

@@ -1,4 +1,9 @@
-"""t-SNE's declaration, and its stages put together."""
+"""t-SNE's declaration, and its stages put together.
+
+Van der Maaten and Hinton, "Visualizing data using t-SNE" (2008); van der Maaten, "Accelerating
+t-SNE using tree-based algorithms" (2014); Linderman and others, "Fast interpolation-based t-SNE for
+improved visualization of single-cell RNA-seq data" (2019).
+"""
 
 from functools import partial
 from typing import Any
