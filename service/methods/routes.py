@@ -46,6 +46,7 @@ def _describe(method: AnyMethod) -> MethodInfo:
         result_fields=fields,
         extras=method.extras,
         operations=operations_on(method),
+        needs_training=method.needs_training,
         takes_sparse=method.takes_sparse,
         criterion=method.criterion.name,
         criteria={name: criterion.name for name, criterion in method.criteria.items()},

@@ -28,6 +28,8 @@ class MethodInfo(Reply):
     extras: list[str]
     operations: list[OperationName]
     takes_sparse: bool
+    needs_training: bool
+    """Whether its saved model holds the prepared training rows."""
     criterion: str
     """What a sweep recommends by, unless `criteria` names another for its parameter."""
     criteria: dict[str, str]
