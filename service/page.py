@@ -30,7 +30,7 @@ async def get_page(request: Request) -> Response:
     return await get_asset("index.html", request)
 
 
-@router.api_route("/assets/{name}", methods=["GET", "HEAD"])
+@router.api_route("/assets/{name:path}", methods=["GET", "HEAD"])
 async def get_asset(name: str, request: Request) -> Response:
     response = await _files.get_response(name, request.scope)
     response.headers.update(_HEADERS)

@@ -2,12 +2,13 @@ from typing import Annotated
 
 from fastapi import Query, Request, Response
 
+from service.datasets.proposal import Proposal, encode_proposal
 from service.datasets.schemas import DatasetReply
 from service.datasets.uploads import create_dataset
 from service.http.access import Owner
 from service.http.openapi import dataset_body
 from service.http.problems import documented
-from service.http.replies import Page
+from service.http.replies import JSON, Page
 from service.http.routing import DeleteQuery, PageQuery, cursor, receive, resource
 from service.http.runtime import Service
 from worker.store.records import DatasetRecord
@@ -45,6 +46,13 @@ async def list_datasets(
 async def get_dataset(dataset_id: str, service: Service, caller: Owner) -> Response:
     record = await service.on_thread(service.store.find, DatasetRecord, caller.owner, dataset_id)
     return DatasetReply.of(record).respond()
+
+
+@router.get("/datasets/{dataset_id}/proposal", response_model=Proposal)
+async def propose_job(dataset_id: str, service: Service, caller: Owner) -> Response:
+    """A method and a preparation that suit the data, with the reason for each choice."""
+    record = await service.on_thread(service.store.find, DatasetRecord, caller.owner, dataset_id)
+    return Response(await service.in_helper(encode_proposal, record), media_type=JSON)
 
 
 @router.delete("/datasets/{dataset_id}", status_code=204, responses=documented(409))

@@ -7,6 +7,8 @@ from pydantic import Field, create_model
 
 from algorithms.core.validation import Strict
 from algorithms.operations.catalog import OPERATIONS
+from service.helpers.backend import Backend
+from worker.store.records import JobRecord
 
 MAX_NAME_LENGTH = 200
 _TEN_YEARS = 10 * 365 * 86400
@@ -34,3 +36,10 @@ def request_model(name: str) -> type[RetentionOptions]:
     reference = [DatasetReference] if operation.rows_member == "data" else []
     bases: Any = (RetentionOptions, *reference, operation.options)
     return cast(type[RetentionOptions], create_model(f"{name.title()}Request", __base__=bases))
+
+
+def encode_options(backend: Backend, job: JobRecord) -> bytes:
+    """The operation's options, without those that the request left at their defaults."""
+    spec, _ = backend.store.details(job.id)
+    names = set(OPERATIONS[job.operation].options.model_fields)
+    return spec.model_dump_json(include=names, exclude_defaults=True).encode()

@@ -1,5 +1,5 @@
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from fastapi import Depends, Header, Query, Request, Response
 from fastapi.responses import StreamingResponse
@@ -12,6 +12,7 @@ from service.http.problems import documented
 from service.http.replies import JSON, Page
 from service.http.routing import DeleteQuery, PageQuery, StrictQuery, cursor, receive, resource
 from service.http.runtime import Runtime, Service
+from service.jobs.requests import encode_options
 from service.jobs.schemas import Job, job_path
 from service.jobs.submission import Submission, submit
 from service.jobs.waiting import find_job, server_sent_events, wait_for, wait_seconds
@@ -135,6 +136,13 @@ async def get_job(job_id: str, responder: Responder, caller: OwnerOrGrader) -> R
     return await responder.answer(
         caller, await wait_for(responder.service, caller, job_id, responder.wait)
     )
+
+
+@router.get("/jobs/{job_id}/options", response_model=dict[str, Any])
+async def get_options(job_id: str, service: Service, caller: Owner) -> Response:
+    """The request's members apart from its data, as they were given: no default is filled in."""
+    job = await find_job(service, caller, job_id)
+    return await download(service, JSON, encode_options, job)
 
 
 @router.get(

@@ -10,6 +10,7 @@ from algorithms.core.errors import InputError
 from algorithms.data.labels import Labels
 from service.plots import clusters
 from service.plots.coloring import MOST_NAMED_CLASSES, Coloring, choose_coloring
+from service.plots.coordinates import choose_coordinates
 from service.plots.points import (
     CROWD,
     PLATE,
@@ -29,12 +30,8 @@ _EASILY_TOLD_APART = 6
 def draw_embedding(figure: Figure, subject: Subject) -> str:
     coloring = choose_coloring(subject)
     snapshot = _snapshot(subject)
-    view = None
-    if subject.job.method.output.kind == "clustering":
-        view = clusters.choose_view(subject)
-        points, labels = clusters.project_rows(subject, view), view.labels
-    else:
-        points, labels = _components(subject, snapshot)
+    coordinates = choose_coordinates(subject, snapshot)
+    points, labels, view = coordinates.points, coordinates.labels, coordinates.view
 
     axes, dimensions = add_axes(figure, labels), len(labels)
     if dimensions == 1:
@@ -77,18 +74,6 @@ def _snapshot(subject: Subject) -> Floats | None:
         )
     snapshot: Floats = subject.fields["snapshots"][kept.index(iteration)]
     return snapshot
-
-
-def _components(subject: Subject, snapshot: Floats | None) -> tuple[Floats, list[str]]:
-    embedding = subject.fields["embedding"] if snapshot is None else snapshot
-    width = embedding.shape[1]
-    chosen = subject.options.chosen_axes(width, range(width if width <= 3 else 2), "components")
-    shares = subject.link.values.get("explained_variance_ratio")
-    labels = [
-        f"Component {each + 1}" + ("" if shares is None else f" ({shares[each]:.1%})")
-        for each in chosen
-    ]
-    return embedding[:, chosen], labels
 
 
 def _in_strips(axes: Any, points: Floats, coloring: Coloring) -> Floats:

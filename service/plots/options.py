@@ -7,16 +7,19 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from algorithms.core.errors import InputError
 
+ColorName = Annotated[str, Field(max_length=1000)]
+AxisNumbers = Annotated[str, Field(pattern=r"^[0-9]{1,6}(,[0-9]{1,6}){0,2}$")]
+
 
 class PlotOptions(BaseModel):
     """A plot ignores the options that do not concern it."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
 
-    color: Annotated[str, Field(max_length=1000)] | None = None
+    color: ColorName | None = None
     """Colour the points by the label, an annotation, a column (its name, or its index from 0) or a
     clustering job (its id); `none` for one colour. By default, the job's clusters or the label."""
-    axes: Annotated[str, Field(pattern=r"^[0-9]{1,6}(,[0-9]{1,6}){0,2}$")] | None = None
+    axes: AxisNumbers | None = None
     """One to three components to draw (columns, for a reconstruction), from 1, such as `1,3`."""
     snapshot: Annotated[int, Field(ge=0, le=10**9)] | None = None
     """Draw the map as it was at this iteration, which must be among the job's `snapshots`."""

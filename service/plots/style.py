@@ -6,6 +6,7 @@ from typing import Any
 from matplotlib.artist import Artist
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.font_manager import get_font_names
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
 # Six of Okabe and Ito's colours, three of Paul Tol's, and black: all stay distinct from each other
@@ -14,6 +15,20 @@ BLUE, ORANGE, GREEN, RED = "#0072b2", "#e69f00", "#009e73", "#d55e00"
 COLORS = (BLUE, ORANGE, GREEN, "#cc79a7", "#56b4e9", RED, "#332288", "#ddcc77", "#882255", "black")
 INK, GREY = "#222222", "#d0d0d0"
 RAMP = "viridis"
+
+# Matplotlib's own font lacks Chinese, Japanese and Korean. It takes each character that it lacks
+# from the first of these that is installed and has it.
+_FALLBACK_FONTS = (
+    "Noto Sans CJK JP",
+    "IPAGothic",
+    "WenQuanYi Micro Hei",
+    "Hiragino Sans",
+    "Arial Unicode MS",
+    "Yu Gothic",
+    "Microsoft YaHei",
+    "Malgun Gothic",
+)
+_INSTALLED_FONTS = set(get_font_names())
 
 SETTINGS: dict[str, Any] = {
     "axes.axisbelow": True,
@@ -28,6 +43,7 @@ SETTINGS: dict[str, Any] = {
     "figure.constrained_layout.w_pad": 0.08,
     "figure.figsize": (7, 5),
     "figure.titlesize": 12,
+    "font.family": ["sans-serif", *(font for font in _FALLBACK_FONTS if font in _INSTALLED_FONTS)],
     "grid.color": "#e6e6e6",
     "legend.edgecolor": GREY,
     "legend.fontsize": 9,

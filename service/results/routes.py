@@ -6,15 +6,16 @@ from pydantic import Field
 from algorithms.catalog import METHODS
 from algorithms.core.errors import InputError
 from algorithms.operations.catalog import OPERATIONS
-from service.http.access import Owner, OwnerOrGrader
+from service.http.access import Caller, Owner, OwnerOrGrader
 from service.http.openapi import RESULT_SCHEMA
 from service.http.problems import ProblemError, documented, require_success
 from service.http.replies import JSON
 from service.http.routing import StrictQuery, resource
-from service.http.runtime import Service
+from service.http.runtime import Runtime, Service
 from service.jobs.waiting import find_job
 from service.plots import PlotOptions
-from service.results import downloads
+from service.plots.options import AxisNumbers, ColorName
+from service.results import downloads, maps
 from service.results.downloads import FieldFormat, download, is_light
 from service.results.schemas import Annotations
 from service.results.table_formats import MEDIA_TYPES, TableFormat
@@ -38,6 +39,16 @@ class RowsQuery(StrictQuery):
     """Also give the source's own numeric columns."""
     other_jobs: str | None = Field(None, alias="with", max_length=4000)
     """Comma-separated ids of more jobs on the same source, whose results are added."""
+
+
+class MapQuery(StrictQuery):
+    axes: AxisNumbers | None = None
+    """One to three axes, from 1, such as `1,3`; by default, those of the plot."""
+
+
+class ColoringQuery(StrictQuery):
+    color: ColorName | None = None
+    """As for a plot: the label, an annotation, a column, or a clustering job's id."""
 
 
 async def _succeeded(job_id: str, service: Service, caller: OwnerOrGrader) -> JobRecord:
@@ -116,6 +127,24 @@ async def get_annotations(_: Owner, job: Succeeded, service: Service) -> Respons
     return await download(service, JSON, downloads.encode_annotations, job)
 
 
+@router.get("/jobs/{job_id}/map", response_model=maps.MapReply)
+async def get_map(
+    _: Owner, job: Succeeded, service: Service, query: Annotated[MapQuery, Query()]
+) -> Response:
+    """The coordinates at which the `embedding` plot draws the result's rows."""
+    return await download(service, JSON, maps.encode_map, job, PlotOptions(axes=query.axes))
+
+
+@router.get("/jobs/{job_id}/coloring", response_model=maps.ColoringReply)
+async def get_coloring(
+    caller: Owner, job: Succeeded, service: Service, query: Annotated[ColoringQuery, Query()]
+) -> Response:
+    """The classes or the quantity by which the `embedding` plot colours the result's rows."""
+    options = PlotOptions(color=query.color)
+    clustering = await _named_clustering(options, service, caller)
+    return await download(service, JSON, maps.encode_coloring, job, options, clustering)
+
+
 @router.get(
     "/jobs/{job_id}/plots/{name}.{format}",
     response_class=Response,
@@ -130,13 +159,19 @@ async def get_plot(
     options: Annotated[PlotOptions, Query()],
 ) -> Response:
     """A picture of the result; the job's `links.plots` lists those that apply."""
-    clustering = None
-    if options.color and is_id_of(JobRecord.KIND, options.color):
-        clustering = await _succeeded(options.color, service, caller)
-        if "labels" not in clustering.result_fields:
-            raise InputError(f"Job {clustering.id} is not a clustering.", "/color")
-    arguments = (job, name, format, options, clustering)
+    arguments = (job, name, format, options, await _named_clustering(options, service, caller))
     return await download(service, _PLOT_TYPES[format], downloads.encode_plot, *arguments)
+
+
+async def _named_clustering(
+    options: PlotOptions, service: Runtime, caller: Caller
+) -> JobRecord | None:
+    if not (options.color and is_id_of(JobRecord.KIND, options.color)):
+        return None
+    clustering = await _succeeded(options.color, service, caller)
+    if "labels" not in clustering.result_fields:
+        raise InputError(f"Job {clustering.id} is not a clustering.", "/color")
+    return clustering
 
 
 def _no_such_field(job: JobRecord, name: str) -> str:
