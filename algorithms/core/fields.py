@@ -25,6 +25,8 @@ class Field:
     """None for a field that is not graded."""
     extra: str | None = None
     """The extra that asks for this field; None if it comes unasked."""
+    needs: tuple[str, str] | None = None
+    """A parameter, and the value that it must have for this extra to be given."""
     optional: bool = False
     """Whether the field may be absent or null."""
     axes_by: Callable[[Any], tuple[Axis, ...]] | None = None

@@ -41,6 +41,7 @@ def plan(spec: FitSpec, inputs: Inputs) -> Plan:
     asked = parse(method.params, spec.params, "/params")
     prepared = prepared_summary(given, spec.prepare)
     params = method.resolve(asked, _as_received(method, prepared))
+    _check_extras(method, params, spec.extras)
     cost = estimate_fit(method, params, spec.prepare, given)
     result_bytes = _result_bytes(method, params, spec, prepared, given)
     seconds = cost.seconds + result_bytes / 3 / CELLS_PER_SECOND
@@ -91,6 +92,15 @@ def rows_field(given: Table, used: Table) -> dict[str, Any]:
     if used.matrix.shape[0] == given.matrix.shape[0]:
         return {}
     return {"rows": np.searchsorted(given.source_indices, used.source_indices)}
+
+
+def _check_extras(method: AnyMethod, params: Any, extras: list[str]) -> None:
+    for each in method.fields:
+        if each.extra in extras and each.needs and getattr(params, each.needs[0]) != each.needs[1]:
+            raise InputError(
+                f"The extra {each.extra!r} needs {each.needs[0]} to be {each.needs[1]!r}.",
+                f"/params/{each.needs[0]}",
+            )
 
 
 def _as_received(method: AnyMethod, prepared: Summary) -> Summary:

@@ -21,6 +21,7 @@ from algorithms.data.matrix import BLOCK_CELLS, Matrix
 from algorithms.data.summary import Summary
 from algorithms.data.table import Table
 from algorithms.methods.clustering import kmeans
+from algorithms.methods.clustering.gmm_start import GmmStart, check_start
 from algorithms.methods.clustering.points import Points
 from algorithms.methods.clustering.restarts import (
     NUMBERS,
@@ -64,8 +65,10 @@ class GmmParams(Strict):
     """How many Gaussian components to fit."""
     covariance: Literal["full", "tied", "diag", "spherical"] = "full"
     """A matrix per component, one matrix for all, a variance per column, or a single variance."""
+    init: GmmStart | None = None
+    """The mixture to start from, in place of k-means; its components keep their order."""
     restarts: int = pydantic.Field(10, ge=1, le=1000)
-    """How many k-means starts to try, keeping the best fit."""
+    """How many k-means starts to try, keeping the best fit; always 1 with `init`."""
     max_iterations: int = pydantic.Field(300, ge=1, le=100_000)
     """The most EM iterations of one start."""
     tol: float = pydantic.Field(1e-6, ge=0, le=1e6)
@@ -74,7 +77,16 @@ class GmmParams(Strict):
 
 def resolve(params: GmmParams, summary: Summary) -> GmmParams:
     check_cluster_count(params.n_clusters, summary)
-    return params
+    if params.init is None:
+        return params
+    count, lengths = params.n_clusters, {"cluster": params.n_clusters, "column": summary.n_columns}
+    shapes = {
+        "means": (count, summary.n_columns),
+        "covariances": tuple(lengths[axis] for axis in _COVARIANCE_AXES[params.covariance]),
+        "weights": (count,),
+    }
+    check_start(params.init, shapes, are_matrices=params.covariance in ("full", "tied"))
+    return params.as_type(GmmParams, restarts=1)
 
 
 def estimate(params: GmmParams, summary: Summary) -> Estimate:
@@ -98,7 +110,8 @@ def fit(table: Table, params: GmmParams, context: Context) -> Fit:
 
     matrix, count = table.matrix, params.n_clusters
     units, common_unit = _units(matrix)
-    starts = _distinct_starts(matrix, units, params, context)
+    starts = [] if params.init else _distinct_starts(matrix, units, params, context)
+    n_starts = len(starts) or 1
     # In these units the floor is one number. A sphere needs the same unit in every column.
     if params.covariance == "spherical":
         units = np.full_like(units, common_unit)
@@ -108,17 +121,25 @@ def fit(table: Table, params: GmmParams, context: Context) -> Fit:
     cells = rows.size + count * len(rows)
     is_race, cost_to_beat = bool(params.tol) and cells >= _RACE_CELLS, math.inf
 
-    def run(restart: int) -> Mixture:
-        nonlocal cost_to_beat
-        stage, total = restart_stage(restart, len(starts)), params.max_iterations
-        labels = starts[restart]
+    def started(restart: int) -> Mixture:
+        if start := params.init:
+            mixture = Mixture(params.covariance, np.array(start.means) / units - points.offset)
+            covariances = _in_units(np.array(start.covariances), params.covariance, units)
+            mixture.start_from_parameters(covariances, np.array(start.weights), len(rows))
+            return mixture
         # A row of each cluster is near enough to its mean to measure the spread from.
         members = np.zeros(count, np.int64)
-        members[labels] = np.arange(len(labels))
+        members[starts[restart]] = np.arange(len(rows))
         mixture = Mixture(params.covariance, rows[members])
+        mixture.start_from_partition(rows, starts[restart])
+        return mixture
+
+    def run(restart: int) -> Mixture:
+        nonlocal cost_to_beat
+        stage, total = restart_stage(restart, n_starts), params.max_iterations
+        mixture = started(restart)
         mixture.fit(
             rows,
-            labels,
             total,
             params.tol,
             lambda step, cost: context.report(stage, step, total, cost + unit_cost),
@@ -133,11 +154,11 @@ def fit(table: Table, params: GmmParams, context: Context) -> Fit:
         return (one.n_collapsed(), cost) < (other.n_collapsed(), other.costs[-1])
 
     cells += 8 * count * len(units) ** 2 * (params.covariance in ("full", "tied"))
-    best = best_restart(run, len(starts), beats, math.inf if is_race else cells)
+    best = best_restart(run, n_starts, beats, math.inf if is_race else cells)
     _warn(best, params, context)
     shares = weigh(rows, best.means, best.whiteners, best.peaks)
     labels = shares.argmax(axis=1)
-    numbers = numbering(labels, count)
+    numbers = np.arange(count) if params.init else numbering(labels, count)
     order, costs = numbers.argsort(), np.array(best.costs) + unit_cost
 
     def spread(block: slice) -> float:
@@ -260,6 +281,15 @@ def _are_alike(first: Integers, second: Integers, count: int) -> bool:
     pairs, shared = np.unique(first.astype(np.int64) * count + second, return_counts=True)
     larger = np.maximum(np.bincount(first)[pairs // count], np.bincount(second)[pairs % count])
     return bool(np.count_nonzero(shared > _ALIKE * larger) == len(np.unique(first)))
+
+
+def _in_units(covariances: Floats, kind: str, units: Floats) -> Floats:
+    """Covariances shaped as in a result, in the form and units that a `Mixture` holds."""
+    if kind in ("diag", "spherical"):
+        variances: Floats = covariances.reshape(len(covariances), 1, -1) / units**2
+        return variances
+    matrices: Floats = covariances / np.outer(units, units)
+    return matrices
 
 
 def _covariances(mixture: "Mixture", order: Integers, units: Floats) -> Floats:

@@ -52,31 +52,41 @@ class Mixture:
         self.stretch: Floats | None = None
         """Per matrix and column, the unit that the floor is measured in, unless all are 1."""
 
+    def start_from_partition(self, rows: Floats, labels: Integers) -> None:
+        """An M step on clusters of the rows, whose means are near `self.means`."""
+
+        def from_labels(block: slice) -> Floats:
+            shares = np.equal.outer(labels[block], np.arange(len(self.means))).astype(np.float64)
+            return self._statistics(rows[block], shares, 0)
+
+        statistics = sum_blocks(from_labels, _blocks(rows, len(self.means)))
+        self._maximise(statistics, len(rows), first=True)
+
+    def start_from_parameters(self, covariances: Floats, weights: Floats, n_rows: int) -> None:
+        """Complete `self.means` with these covariances and weights."""
+        self.covariances[:] = covariances
+        self.counts = np.maximum(n_rows * weights / weights.sum(), _LEAST_COUNT)
+        self._factorise(n_rows, first=True)
+
     def fit(
         self,
         rows: Floats,
-        labels: Integers,
         max_iterations: int,
         tol: float,
         report: Callable[[int, float], None],
         cost_to_beat: float = math.inf,
     ) -> None:
-        """EM from a partition of the rows, whose clusters' means are near `self.means`.
+        """EM from the start that was set.
 
         It gives up once its present pace, kept to the end, would not bring it to `cost_to_beat`.
         """
         blocks, count = _blocks(rows, len(self.means)), len(self.means)
-
-        def from_labels(block: slice) -> Floats:
-            shares = np.equal.outer(labels[block], np.arange(count)).astype(np.float64)
-            return self._statistics(rows[block], shares, 0)
 
         def from_model(block: slice) -> Floats:
             shares = np.empty((block.stop - block.start, count))
             likelihood = kernels.expect(rows[block], self.means, self.whiteners, self.peaks, shares)
             return self._statistics(rows[block], shares, -likelihood)
 
-        self._maximise(sum_blocks(from_labels, blocks), len(rows), first=True)
         statistics = sum_blocks(from_model, blocks)
         while len(self.costs) < max_iterations and not self.converged:
             before = float(statistics[-1])
@@ -114,6 +124,10 @@ class Mixture:
         counts, sums, self.covariances = self._unpack(statistics)
         kernels.maximise(counts, sums, self.covariances, self.means)
         self.counts = np.maximum(counts, _LEAST_COUNT)
+        self._factorise(n_rows, first)
+
+    def _factorise(self, n_rows: int, first: bool) -> None:
+        """Raise the covariances to the floor, and find the whiteners and peaks."""
         diagonal = self.kind in ("diag", "spherical")
         # Only once: the likelihood could fall if the floor moved.
         if first and not diagonal and self.covariances.max() > FLOOR / _RESOLUTION:

@@ -4,6 +4,7 @@ Tipping and Bishop, "Probabilistic principal component analysis" (1999).
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Annotated
 
 import numpy as np
@@ -12,11 +13,12 @@ import pydantic
 from algorithms.core.arrays import Floats
 from algorithms.core.context import Context
 from algorithms.core.errors import InputError
-from algorithms.core.estimate import Estimate
+from algorithms.core.estimate import CELLS_PER_SECOND, FLOPS, Estimate
 from algorithms.core.fields import AtMost, Field, embedding, iteration_fields
 from algorithms.core.validation import Strict
+from algorithms.data.matrix import Matrix
 from algorithms.data.summary import Summary
-from algorithms.data.table import Table
+from algorithms.data.table import LARGEST_VALUE, Table
 from algorithms.methods.criteria import ERROR_KNEE, NEIGHBORHOOD
 from algorithms.methods.linear.components import (
     ENCODER,
@@ -27,6 +29,7 @@ from algorithms.methods.linear.components import (
 from algorithms.methods.linear.dro import decode, encode
 from algorithms.methods.method import Fit, Method, bounded
 from algorithms.methods.outputs import COORDINATES
+from algorithms.numerics import linalg
 from algorithms.numerics.principal import DEFAULT_COUNT, principal_axes
 
 _SETTLED = 1e-6
@@ -35,9 +38,21 @@ _NOISE_FLOOR = 1e-14
 _SECONDS_PER_ITERATION = 4e-5
 
 
+_Number = Annotated[float, pydantic.Field(ge=-LARGEST_VALUE, le=LARGEST_VALUE)]
+
+
+class DrlvStart(Strict):
+    A: list[list[_Number]] | None = None
+    """The decoder, columns × components; by default, that of `dro`."""
+    eta: Annotated[_Number, pydantic.Field(gt=0)] | None = None
+    """The noise's standard deviation; by default, the root of `dro`'s squared error per cell."""
+
+
 class DrlvParams(Strict):
     n_components: pydantic.PositiveInt | None = None
     """The dimension of the latent space (2), below the number of columns."""
+    init: DrlvStart | None = None
+    """Where EM starts."""
     iterations: Annotated[int, pydantic.Field(ge=1, le=100_000)] = 10
     """How many EM iterations to run."""
     tol: Annotated[float, pydantic.Field(ge=0)] | None = None
@@ -86,20 +101,71 @@ class _Estimates:
         return float(self.n_columns * np.log(2 * np.pi) + inside + outside) / 2
 
 
+@dataclass(frozen=True)
+class _GeneralEstimates:
+    """Any decoder A, and η² = `noise`. Each step costs a pass over the rows."""
+
+    decoder: Floats
+    noise: float
+    centred: Matrix
+    total_variance: float
+
+    @cached_property
+    def encoder(self) -> Floats:
+        """A M⁻¹, for M = AᵀA + η²I."""
+        return linalg.solve(self._m, self.decoder.T).T
+
+    @property
+    def _m(self) -> Floats:
+        return self.decoder.T @ self.decoder + self.noise * np.eye(self.decoder.shape[1])
+
+    @cached_property
+    def _cross_moments(self) -> Floats:
+        """The mean of (x − b) E[z]ᵀ."""
+        codes = self.centred.times(self.encoder)
+        return self.centred.transposed_times(codes) / len(codes)
+
+    def stepped(self, floor: float) -> "_GeneralEstimates":
+        second_moments = self.noise * np.linalg.inv(self._m) + self.encoder.T @ self._cross_moments
+        decoder = linalg.solve(second_moments, self._cross_moments.T).T
+        unexplained = self.total_variance - float(np.vdot(decoder, self._cross_moments))
+        return replace(self, decoder=decoder, noise=max(unexplained / len(decoder), floor))
+
+    def cost(self) -> float:
+        """The negative log-likelihood per row."""
+        n_columns, count = self.decoder.shape
+        volume = np.linalg.slogdet(self._m)[1] + (n_columns - count) * np.log(self.noise)
+        distance = (self.total_variance - np.vdot(self.decoder, self._cross_moments)) / self.noise
+        return float(n_columns * np.log(2 * np.pi) + volume + distance) / 2
+
+
 def resolve(params: DrlvParams, summary: Summary) -> ResolvedDrlvParams:
+    decoder = params.init.A if params.init else None
     count = bounded(
         "n_components",
         params.n_components,
-        default=DEFAULT_COUNT,
+        default=len(decoder[0]) if decoder and decoder[0] else DEFAULT_COUNT,
         most=min(summary.n_rows, summary.n_columns) - 1,
         because=f"{shape_of(summary)} and the noise needs a direction of its own",
     )
+    if decoder is not None and (
+        np.array(decoder, object).shape != (summary.n_columns, count)
+        or np.linalg.matrix_rank(decoder) < count
+    ):
+        raise InputError(
+            f"init.A must have {summary.n_columns:,} rows, one for each prepared column, and "
+            f"{count:,} independent column(s), one for each component.",
+            "/params/init/A",
+        )
     return params.as_type(ResolvedDrlvParams, n_components=count)
 
 
 def estimate(params: ResolvedDrlvParams, summary: Summary) -> Estimate:
     axes = estimate_components(params.n_components, summary)
-    return Estimate(axes.seconds + params.iterations * _SECONDS_PER_ITERATION, axes.bytes)
+    iteration = _SECONDS_PER_ITERATION
+    if params.init and params.init.A:
+        iteration += summary.n_cells * (2 / CELLS_PER_SECOND + 4 * params.n_components / FLOPS)
+    return Estimate(axes.seconds + params.iterations * iteration, axes.bytes)
 
 
 def fit(table: Table, params: ResolvedDrlvParams, context: Context) -> Fit:
@@ -111,8 +177,14 @@ def fit(table: Table, params: ResolvedDrlvParams, context: Context) -> Fit:
     residuals, variances = axes.column_residuals(context), axes.kept**2 / n_rows
     leftover = float(residuals.sum()) / n_rows
     floor = _NOISE_FLOOR * float(variances[variances > 0][-1])
-    start = max(leftover / n_columns, floor)
-    current = _Estimates(np.sqrt(variances), start, variances, leftover, n_columns)
+    start = params.init or DrlvStart()
+    noise = max(start.eta**2 if start.eta else leftover / n_columns, floor)
+    current: _Estimates | _GeneralEstimates
+    if start.A is None:
+        current = _Estimates(np.sqrt(variances), noise, variances, leftover, n_columns)
+    else:
+        total = leftover + float(variances.sum())
+        current = _GeneralEstimates(np.array(start.A), noise, axes.matrix, total)
     costs = [current.cost()]
     for iteration in range(1, params.iterations + 1):
         current = current.stepped(floor)
@@ -125,10 +197,16 @@ def fit(table: Table, params: ResolvedDrlvParams, context: Context) -> Fit:
             "The components fit the rows exactly, so eta was held just above zero and the "
             "likelihood says little; use fewer components."
         )
-    encoder = axes.components.T * (current.lengths / current.m)
+    if isinstance(current, _GeneralEstimates):
+        decoder, encoder, errors = current.decoder, current.encoder, None
+    else:
+        decoder = axes.components.T * current.lengths
+        encoder = axes.components.T * (current.lengths / current.m)
+        # The posterior mean falls short of the projection by η² / M along each direction.
+        errors = residuals + (axes.kept * (current.noise / current.m)) ** 2 @ axes.components**2
     fields = {
         "embedding": axes.matrix.times(encoder),
-        "A": axes.components.T * current.lengths,
+        "A": decoder,
         "b": axes.mean,
         "eta": float(np.sqrt(current.noise)),
         "log_likelihood": -n_rows * costs[-1],
@@ -136,9 +214,7 @@ def fit(table: Table, params: ResolvedDrlvParams, context: Context) -> Fit:
         "cost_iterations": np.arange(1, len(costs)),
         "converged": costs[-2] - costs[-1] < (params.tol or _SETTLED),
     }
-    # The posterior mean falls short of the projection by η² / M along each direction.
-    shortfall = (axes.kept * (current.noise / current.m)) ** 2 @ axes.components**2
-    return Fit(fields, {"encoder": encoder}, residuals + shortfall)
+    return Fit(fields, {"encoder": encoder}, errors)
 
 
 METHOD = Method(

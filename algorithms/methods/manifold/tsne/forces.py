@@ -98,11 +98,11 @@ class DenseStudent:
     cost_scale = 1
 
     def __init__(self, conditional: Singles) -> None:
-        self._affinities = joint_matrix(conditional)
-        self._entropy = negative_entropy(self._affinities)
+        self.affinities = joint_matrix(conditional)
+        self._entropy = negative_entropy(self.affinities)
 
     def __call__(self, points: Singles, with_cost: bool) -> Forces:
-        forces = _all_pairs(points, self._affinities, np.empty(0, np.float32), with_cost)
+        forces = _all_pairs(points, self.affinities, np.empty(0, np.float32), with_cost)
         return forces._replace(cost=self._entropy + forces.cost + math.log(forces.normaliser))
 
 
@@ -113,9 +113,9 @@ class DenseGaussian:
         n_rows = len(conditional)
         self._symmetric, self.cost_scale = symmetric, 1 if symmetric else n_rows
         row_entropy = negative_entropy(conditional) / n_rows
-        self._affinities = joint_matrix(conditional)
+        self.affinities = joint_matrix(conditional)
         self._entropy = (
-            negative_entropy(self._affinities) + math.log(n_rows) if symmetric else row_entropy
+            negative_entropy(self.affinities) + math.log(n_rows) if symmetric else row_entropy
         )
 
     def __call__(self, points: Singles, with_cost: bool) -> Forces:
@@ -128,7 +128,7 @@ class DenseGaussian:
             logs[:] = logsumexp(logs) - math.log(n_rows)
         lanes = np.zeros(padded(n_rows), np.float32)
         lanes[:n_rows] = logs
-        pull, push, _, cost = _all_pairs(points, self._affinities, lanes, with_cost)
+        pull, push, _, cost = _all_pairs(points, self.affinities, lanes, with_cost)
         return Forces(pull, push, 2 * n_rows, self._entropy + cost + float(logs.mean()))
 
 

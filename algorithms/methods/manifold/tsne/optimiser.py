@@ -8,7 +8,7 @@ import numpy as np
 from algorithms.core.arrays import Array, Floats, Singles
 from algorithms.core.context import Context
 from algorithms.methods.manifold.tsne import force_kernels as kernels
-from algorithms.methods.manifold.tsne.forces import Objective
+from algorithms.methods.manifold.tsne.forces import DenseGaussian, DenseStudent, Objective
 from algorithms.methods.manifold.tsne.params import ResolvedMapParams
 from algorithms.methods.manifold.tsne.schedule import Schedule
 
@@ -59,18 +59,26 @@ def descend(
             _keep_in_range(points, velocity)
 
     divergences = np.array([costs[done] for done in recorded])
-    factors = np.array([schedule(params, done, n_rows).exaggeration for done in recorded])
+    factors = np.array(
+        [schedule(params, done, n_rows).exaggeration if done else 1 for done in recorded]
+    )
     fields = {
         "embedding": maps[last],
         "kl_divergence": objective.cost_scale * costs[last],
         "costs": objective.cost_scale * divergences,
         "exaggerated_costs": objective.cost_scale * factors * (divergences + np.log(factors)),
         "cost_iterations": np.array(recorded, np.int64),
-        "converged": schedule(params, max(earlier, 1), n_rows).exaggeration == 1
+        "converged": last > 0
+        and schedule(params, max(earlier, 1), n_rows).exaggeration == 1
         and _has_settled((costs[earlier], costs[last]), maps[earlier], maps[last], last - earlier),
     }
     if params.snapshots:
         fields["snapshots"] = np.array([maps[done] for done in params.snapshots])
+    if "gradient" in context.extras:
+        gradient = 4 * objective.cost_scale * (forces.pull - forces.push / forces.normaliser)
+        fields["gradient"] = gradient[np.argsort(order), :width].astype(np.float64)
+    if "affinities" in context.extras and isinstance(objective, DenseStudent | DenseGaussian):
+        fields["affinities"] = objective.affinities[:, :n_rows].astype(np.float64)
     return fields
 
 

@@ -34,8 +34,8 @@ class MapParams(Strict):
     """Picks the defaults below: tuned for speed, or those of van der Maaten's 2008 program."""
     algorithm: Literal["auto", "exact"] | None = None
     """'exact' sums over all pairs of rows; it is the classic default up to 6,000 rows."""
-    iterations: int | None = pydantic.Field(None, ge=1, le=_MOST_ITERATIONS)
-    """In total, the exaggerated ones included."""
+    iterations: Iteration | None = None
+    """In total, the exaggerated ones included; 0 returns the start, with its cost."""
     early_exaggeration: float | None = pydantic.Field(None, ge=1, le=1000)
     """The factor on attraction at first: from 12 (fast) or 4 (classic); 1 turns it off."""
     exaggeration_iterations: Iteration | None = None
@@ -77,6 +77,20 @@ FIELDS = (
         up_to=None,
         optional=True,
     ),
+    Field(
+        "affinities",
+        ("row", "row"),
+        "The joint probabilities pᵢⱼ = (p(j|i) + p(i|j)) / 2n.",
+        extra="affinities",
+        needs=("algorithm", "exact"),
+    ),
+    Field(
+        "gradient",
+        ("row", "component"),
+        "The gradient of `kl_divergence` at the returned map.",
+        extra="gradient",
+        needs=("algorithm", "exact"),
+    ),
 )
 
 
@@ -85,7 +99,7 @@ def neighbour_count(perplexity: float, n_rows: int) -> int:
 
 
 def map_lengths(params: ResolvedMapParams, summary: Summary) -> dict[Axis, int]:
-    n_costs = -(-params.iterations // params.cost_every)
+    n_costs = max(1, -(-params.iterations // params.cost_every))
     return {
         "component": params.n_components,
         "snapshot": len(params.snapshots),

@@ -246,3 +246,49 @@ def test_many_columns_give_the_density_of_the_stated_mixture(kind, width):
     rows = normal(0, 700, width) @ (np.eye(width) + normal(1, width, width) / width)
     options = {"restarts": 1, "max_iterations": 3, "extras": ["responsibilities"]}
     assert_consistent(fit("gmm", rows, n_clusters=2, covariance=kind, **options), rows)
+
+
+def given_start(kind):
+    spread = {"full": [np.eye(4) + 0.2] * 3, "tied": np.eye(4) + 0.2, "diag": np.ones((3, 4))}
+    covariances = np.array(spread.get(kind, [1.0, 2.0, 0.5]))
+    return {"means": IRIS[[120, 3, 60]], "covariances": covariances, "weights": [0.5, 0.3, 0.2]}
+
+
+def as_lists(start):
+    return {name: np.asarray(value).tolist() for name, value in start.items()}
+
+
+@every_kind
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_from_a_given_start_each_iteration_is_one_em_step(kind):
+    start = given_start(kind)
+    invert = np.linalg.inv if kind in ("full", "tied") else np.reciprocal
+    peer = GaussianMixture(
+        3,
+        covariance_type=kind,
+        max_iter=3,
+        tol=0,
+        reg_covar=0,
+        means_init=start["means"],
+        weights_init=start["weights"],
+        precisions_init=invert(start["covariances"]),
+    ).fit(IRIS)
+    result = fit("gmm", IRIS, n_clusters=3, covariance=kind, init=as_lists(start), max_iterations=3)
+    for name in start:
+        np.testing.assert_allclose(result[name], getattr(peer, name + "_"), rtol=1e-8)
+    np.testing.assert_array_equal(result.transform(IRIS), peer.predict(IRIS))
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"means": [[1.0] * 4] * 2}, "init.means must hold 3 × 4"),
+        ({"covariances": [1.0] * 3}, "init.covariances must hold 3 × 4 × 4"),
+        ({"covariances": [[[1.0] * 4] * 4] * 2 + [[[1.0]]]}, "must hold 3 × 4 × 4"),
+        ({"covariances": [(np.eye(4) - 0.5).tolist()] * 3}, "positive definite"),
+        ({"weights": [1.0, 0.0, 1.0]}, "greater than 0"),
+    ],
+)
+def test_an_impossible_start_is_refused(change, message):
+    with pytest.raises(InputError, match=message):
+        fit("gmm", IRIS, n_clusters=3, init=as_lists(given_start("full")) | change)
