@@ -128,7 +128,13 @@ def solved(request):
     """A fit, and its graded fields."""
     method = algorithms.METHODS[request.param]
     fit = algorithms.fit(
-        method.name, IRIS[::3], SPECIES[::3], extras=method.extras, **method.example
+        method.name,
+        IRIS[::3],
+        SPECIES[::3],
+        extras=[
+            each.extra for each in method.result_fields.values() if each.extra and not each.needs
+        ],
+        **method.example,
     )
     return fit, {name: fit[name] for name in graded_fields(method) if name in fit}
 

@@ -41,6 +41,11 @@ def fit_example(method, rows, labels, **options):
     return fit(method.name, rows, labels, **method.example, **options)
 
 
+def usual_extras(method):
+    """Those that need no particular parameters."""
+    return [each.extra for each in method.result_fields.values() if each.extra and not each.needs]
+
+
 def assert_same_bytes(first, second):
     assert list(first) == list(second)
     for name in first:
@@ -48,7 +53,8 @@ def assert_same_bytes(first, second):
 
 
 def test_the_result_holds_the_declared_fields_with_their_axes(method):
-    solution = fit_example(method, *blobs(), extras=method.extras)
+    needed = dict(each.needs for each in method.fields if each.needs)
+    solution = fit_example(method, *blobs(), extras=method.extras, **needed)
     declared, params = method.result_fields, solution.run.model.last.params
     assert {name for name, field in declared.items() if not field.optional} <= set(solution)
     lengths = {"row": 60, "column": 4, "class": 3}
@@ -105,7 +111,7 @@ def test_transforming_the_training_rows_gives_the_result_back(method):
 def test_the_reconstruction_error_is_that_of_the_reconstruction(method):
     rows, labels = blobs()
     solution = fit_example(
-        method, rows, labels, prepare={"standardize": True}, extras=method.extras
+        method, rows, labels, prepare={"standardize": True}, extras=usual_extras(method)
     )
     assert ("reconstruction_error" in solution) == (method.reconstruct is not None)
     if method.reconstruct:
@@ -153,7 +159,7 @@ def test_nothing_that_the_caller_changes_later_changes_the_model(method):
 @pytest.mark.parametrize("n_columns", [4, 1200])
 def test_every_field_downloads_in_every_format(method, n_columns):
     # Matrices of columns by columns are as wide as any other, and only slow.
-    extras = method.extras if n_columns == 4 else set(method.extras) & {"reconstruction"}
+    extras = usual_extras(method) if n_columns == 4 else set(method.extras) & {"reconstruction"}
     solution = fit_example(method, *blobs(24, n_columns), extras=list(extras))
     for name, value in solution.items():
         assert json.loads(as_json(value)) == np.asarray(value).tolist()
@@ -227,9 +233,9 @@ def test_degenerate_data_gives_a_finite_result_or_names_the_cause(method, case):
     arguments = (method.name, rows, np.arange(len(rows)) % 2)
     if cause := REFUSALS.get(case, {}).get(method.name):
         with pytest.raises(InputError, match=cause):
-            fit(*arguments, extras=method.extras, **required)
+            fit(*arguments, extras=usual_extras(method), **required)
     else:
-        output = fit(*arguments, extras=method.extras, **required)[method.output.field]
+        output = fit(*arguments, extras=usual_extras(method), **required)[method.output.field]
         assert len(output) == len(rows)
         assert np.isfinite(output).all()
 
