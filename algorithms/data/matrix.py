@@ -92,7 +92,7 @@ class Matrix:
 
     def blocks(self, cells: int = BLOCK_CELLS) -> list[slice]:
         """Row ranges of about `cells` dense cells each."""
-        return split(self.shape[0], cells // self.shape[1])
+        return split(self.shape[0], cells // max(self.shape[1], 1))
 
     def block(self, rows: slice | Integers) -> Floats:
         """Those rows as a new, writable float64 array."""

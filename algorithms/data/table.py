@@ -63,7 +63,10 @@ class Table:
         """
         held = _sparse(values) if hasattr(values, "tocsr") else _dense(values)
         matrix = Matrix(held.copy() if copy and _may_alias(held, values) else held)
-        n_columns = matrix.shape[1]
+        n_rows, n_columns = matrix.shape
+        # Annotations alone are enough, since preparation can encode them.
+        if not n_rows or not (n_columns or annotations):
+            raise InputError(f"The matrix is empty: {n_rows} × {n_columns}.")
         if columns is not None and len(columns) != n_columns:
             raise InputError(
                 f"There are {len(columns):,} names for {n_columns:,} columns; give one a column.",
@@ -228,5 +231,3 @@ def _check_form(values: Any) -> None:
         raise InputError(
             f"The data must be a matrix (a list of rows), but has {values.ndim} dimension(s)."
         )
-    if 0 in values.shape:
-        raise InputError(f"The matrix is empty: {values.shape[0]} × {values.shape[1]}.")

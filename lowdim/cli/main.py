@@ -64,7 +64,7 @@ def _with_reading_flags(command: Callable[..., None]) -> Callable[..., None]:
     signature = inspect.signature(command)
     *parameters, _ = signature.parameters.values()
     for name, member in ReadOptions.model_fields.items():
-        is_switch = name in ("transpose", "header")
+        is_switch = name in ("transpose", "header", "day_first")
         option = typer.Option(help=member.description, rich_help_panel="Reading the file")
         annotation = Annotated[(bool if is_switch else str) | None, option]  # type: ignore[valid-type]
         kind = inspect.Parameter.KEYWORD_ONLY

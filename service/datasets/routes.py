@@ -27,7 +27,9 @@ async def upload_dataset(request: Request, service: Service, caller: Owner) -> R
     """Store a matrix, and learn how it was read. The format is recognised from the content."""
     dataset_id = await receive(service, request, create_dataset, caller, dict(request.query_params))
     record = await service.on_thread(service.store.get, DatasetRecord, dataset_id)
-    return DatasetReply.of(record).respond(201, {"Location": f"/v1/datasets/{dataset_id}"})
+    return (await _in_full(service, record)).respond(
+        201, {"Location": f"/v1/datasets/{dataset_id}"}
+    )
 
 
 @router.get("/datasets", response_model=Page[DatasetReply])
@@ -45,7 +47,7 @@ async def list_datasets(
 @router.get("/datasets/{dataset_id}", response_model=DatasetReply)
 async def get_dataset(dataset_id: str, service: Service, caller: Owner) -> Response:
     record = await service.on_thread(service.store.find, DatasetRecord, caller.owner, dataset_id)
-    return DatasetReply.of(record).respond()
+    return (await _in_full(service, record)).respond()
 
 
 @router.get("/datasets/{dataset_id}/proposal", response_model=Proposal)
@@ -62,3 +64,12 @@ async def delete_dataset(
     """Refused while jobs use the dataset, unless `cascade` deletes them too."""
     store = service.store
     await service.on_thread(store.delete, DatasetRecord, caller.owner, dataset_id, query.cascade)
+
+
+async def _in_full(service: Service, record: DatasetRecord) -> DatasetReply:
+    """With the names of all its columns, such as its genes, which a listing cuts short."""
+    reply = DatasetReply.of(record)
+    if not reply.has_all_names or len(reply.columns) == reply.n_columns:
+        return reply
+    summary = await service.on_thread(service.store.summary, record.id)
+    return reply.model_copy(update={"columns": summary.columns})

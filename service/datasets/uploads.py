@@ -24,8 +24,11 @@ from worker.store.errors import UnavailableError
 from worker.store.records import DatasetRecord, NewDataset, new_id
 
 _PREVIEW_ROWS = 5
-_PREVIEW_CELLS = 100_000
 _PREVIEW_CHARACTERS = 80
+# Every listing carries the description, so it must stay small whatever the data.
+_MOST_LISTED = 1000
+_NAME_CHARACTERS = 200
+_HEADER_CHARACTERS = 1_000_000
 
 
 class Upload(Dataset):
@@ -64,24 +67,31 @@ class Upload(Dataset):
                 blobs.discard(blob)
 
     def _description(self) -> DatasetDescription:
-        table, summary = self.reading.table, self.summary
-        width = summary.n_columns + len(table.annotations)
-        first_rows = slice(min(_PREVIEW_ROWS, _PREVIEW_CELLS // width))
+        table, summary, labels = self.table, self.summary, self.table.labels
+        first_rows, width = slice(_PREVIEW_ROWS), min(summary.n_columns, _MOST_LISTED)
+        corner = table.matrix.values[first_rows, :width]
+        annotations = list(table.annotations)[:_MOST_LISTED]
         return DatasetDescription(
             n_rows=summary.n_rows,
             n_columns=summary.n_columns,
-            columns=summary.column_names(),
-            preview=table.matrix.block(first_rows).tolist(),
-            preview_labels=table.labels.take(first_rows).values() if table.labels else None,
+            kind=table.kind,
+            columns=_names(table.columns or [f"x{number + 1}" for number in range(width)]),
+            has_all_names=0 < sum(map(len, table.columns or ())) <= _HEADER_CHARACTERS,
+            preview=(corner.toarray() if table.matrix.is_sparse else corner).tolist(),
+            preview_labels=_names(labels.take(first_rows).values()) if labels else None,
             preview_annotations={
-                name: list(map(_shortened, column[first_rows].tolist()))
-                for name, column in table.annotations.items()
+                _shortened(name, _NAME_CHARACTERS): [
+                    _shortened(cell, _PREVIEW_CHARACTERS)
+                    for cell in table.annotations[name][first_rows].tolist()
+                ]
+                for name in annotations
             },
-            label=table.labels.name if table.labels else None,
-            classes=table.labels.classes if table.labels else None,
+            label=_shortened(labels.name, _NAME_CHARACTERS) if labels else None,
+            classes=_names(labels.classes) if labels else None,
+            n_classes=summary.n_classes,
             n_missing=summary.n_missing,
-            annotations=list(table.annotations),
-            row_names=table.row_names,
+            annotations=_names(annotations),
+            row_names=_shortened(table.row_names, _NAME_CHARACTERS),
             sparse=table.matrix.is_sparse,
             image_shape=table.image_shape,
             read_as=self.reading.read_as,
@@ -89,9 +99,12 @@ class Upload(Dataset):
         )
 
 
-def _shortened(cell: Any) -> Any:
-    is_long = isinstance(cell, str) and len(cell) > _PREVIEW_CHARACTERS
-    return cell[:_PREVIEW_CHARACTERS] + "…" if is_long else cell
+def _names(names: list[Any]) -> list[Any]:
+    return [_shortened(name, _NAME_CHARACTERS) for name in names[:_MOST_LISTED]]
+
+
+def _shortened(cell: Any, length: int) -> Any:
+    return cell[:length] + "…" if isinstance(cell, str) and len(cell) > length else cell
 
 
 def create_dataset(backend: Backend, body: Body, caller: Caller, query: Mapping[str, str]) -> str:

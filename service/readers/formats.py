@@ -1,53 +1,34 @@
-"""Recognises a file's format from its content, and hands it to that format's reader."""
+"""Hands a file to its format's reader, and makes a table of what that gives."""
 
-import bz2
-import gzip
-import io
-import lzma
-import re
-import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from importlib import import_module
+from pathlib import Path
 from typing import Any, BinaryIO
-from zipfile import ZipFile
 
-from algorithms.core.arrays import Array
 from algorithms.core.errors import InputError, TooLargeError
-from service.readers.columns.labels import labels_in
-from service.readers.columns.roles import build_table, label_option
+from service.readers.archives import DECOMPRESSORS, Members, members_of, unpacked
+from service.readers.binary.tenx import folders_in, read_folder
+from service.readers.columns.distances import with_kind
+from service.readers.columns.label_file import with_label_file
+from service.readers.columns.roles import build_table
+from service.readers.columns.suspicions import warn_of_suspects
 from service.readers.grid import Grid
+from service.readers.objects import grid_of_object
 from service.readers.options import Limits, ReadOptions
 from service.readers.reading import ReadContext, Reading, Source, listing, open_source, quote
-from service.readers.text.inline import grid_of_json
+from service.readers.signatures import HEAD_BYTES, REFUSALS, recognise
+from service.readers.text.json_tables import grid_of_json
 
-HEAD_BYTES = 4096
-_SIGNATURES = {
-    "gzip": rb"\x1f\x8b",
-    "bzip2": rb"BZh[1-9]1AY&SY",
-    "xz": rb"\xfd7zXZ\0",
-    "zip": rb"PK(?:\x03\x04|\x05\x06)",
-    "npy": rb"\x93NUMPY",
-    "parquet": rb"PAR1[\0\x15\x19]",
-    "hdf5": rb"(?:.{512}|.{1024}|.{2048})?\x89HDF\r\n\x1a\n",
-    "mat": rb".{124}(?:\0\x01IM|\x01\0MI)|[\0-\x34]\0\0\0.{8}[\0\x01]\0\0\0[\x02-\x40]\0\0\0",
-    "idx": rb"\0\0[\x08\x09\x0b-\x0e][\x01-\x08]",
-    "mtx": rb"%%MatrixMarket",
-    "xls": rb"\xd0\xcf\x11\xe0",
-    "feather": rb"ARROW1\0\0",
-    "pickle": rb"\x80[\x02-\x05]",
-    # A header such as `[mm],[kg]` is not JSON. The NULs are those of UTF-16.
-    "json": rb"""(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?[\s\0]*+
-        (?:\{[\s\0]*["}]|\[[\s\0]*(?:[\[\]{"]|null|[-\d.eE+\s\0]+(?:,|\][\s\0]*$)))""",
-}
-_FORMAT = re.compile(
-    b"|".join(b"(?P<%b>%b)" % (name.encode(), sign) for name, sign in _SIGNATURES.items()),
-    re.DOTALL | re.VERBOSE,
-)
 # Each module is imported on first use, since most bring a large library with them.
 _READERS = {
     "text": ("text.delimited", "read_text"),
-    "json": ("text.inline", "read_json"),
+    "json": ("text.json_tables", "read_json"),
+    "arff": ("text.arff", "read_arff"),
+    "libsvm": ("text.libsvm", "read_libsvm"),
+    "word2vec": ("text.word2vec", "read_word2vec"),
+    "gct": ("text.expression", "read_gct"),
+    "geo": ("text.expression", "read_series_matrix"),
     "npy": ("binary.numpy_files", "read_npy"),
     "npz": ("binary.numpy_files", "read_npz"),
     "idx": ("binary.numpy_files", "read_idx"),
@@ -57,43 +38,47 @@ _READERS = {
     "parquet": ("binary.parquet", "read_parquet"),
     "xlsx": ("binary.workbook", "read_workbook"),
 }
-_UNPACKERS: dict[str, Callable[[BinaryIO], Any]] = {
-    "gzip": gzip.open,
-    "bzip2": bz2.open,
-    "xz": lzma.open,
-    "zip": lambda file: (archive := ZipFile(file)).open(_members(archive)[0]),
-}
-_REFUSED = {
-    "xls": "The file is an old or password-protected workbook. Save it as plain .xlsx or CSV.",
-    "feather": "The file is in Arrow's Feather format. Save it as Parquet or CSV.",
-    "pickle": "The file is a pickle, which is never opened. Save it with numpy.save or as CSV.",
+# Zip archives that are documents, by a member that each has.
+_DOCUMENTS = {
+    "xl/workbook.bin": "a binary workbook (.xlsb). Save it as .xlsx or CSV",
+    "content.xml": "an OpenDocument file, such as .ods. Save it as .xlsx or CSV",
+    "Index/Document.iwa": "a Numbers document. Save it as .xlsx or CSV",
+    "word/document.xml": "a Word document. Save its table as CSV",
+    "data.pkl": "a PyTorch file, which is never unpickled. Save it with numpy.save",
 }
 
 
 def is_plain_text(raw: bytes) -> bool:
     """Whether reading these bytes needs no decompression and no parser that could crash."""
-    return _recognise(raw[:HEAD_BYTES]) in ("text", "json")
+    return recognise(raw[:HEAD_BYTES]) in ("text", "json")
 
 
 def can_crash_reader(source: Source) -> bool:
     """Whether damage to this file could crash or hang its parser. A packed file may hold any."""
     context = ReadContext(ReadOptions(), Limits())
     with open_source(source) as file, suppress(InputError), _as_input_error(context):
-        return _format_of(file, context) not in ("text", "json", "npy", "npz", "idx")
+        return _format_of(file, context)[0] not in ("text", "json", "npy", "npz", "idx")
     return False
 
 
 def read_file(
     source: Source, options: ReadOptions, limits: Limits, labels: Source | None = None
 ) -> Reading:
-    """Reads a file of any known format; `labels` is a second file with one label a row."""
-    context = ReadContext(options, limits, has_labels=labels is not None)
-    if labels is not None:
-        _refuse_label_option(context)
-    with _opened(source, context) as grid:
-        if labels is not None:
-            grid.labels = "label", _read_labels(labels, grid.n_rows, context)
-        return _finish(grid, context)
+    """Reads a file of any known format.
+
+    `labels` is a second file, with one label a row or a sample sheet.
+    """
+    return _read(source, options, limits, labels)
+
+
+def read_object(data: Any, options: ReadOptions, limits: Limits, labels: Any = None) -> Reading:
+    """Reads data in memory as its file would be read. The table shares no memory with it.
+
+    `data` is a pandas or Polars frame, an AnnData, a dense or sparse array, or a list of rows or
+    records. `labels` holds one label a row, or is a frame that serves as a sample sheet. Either
+    may be a file's `Path` instead.
+    """
+    return _read(data, options, limits, labels)
 
 
 def read_inline(
@@ -101,56 +86,103 @@ def read_inline(
 ) -> Reading:
     """Reads the members of a JSON body, which may be anything that JSON can hold."""
     context = ReadContext(options, limits, read_as={"format": "json"})
-    if labels is not None:
-        _refuse_label_option(context)
-    with _as_input_error(context):
-        return _finish(grid_of_json(data, labels, columns, context), context)
-
-
-def _refuse_label_option(context: ReadContext) -> None:
-    if label_option(context):
+    if labels is not None and context.label:
         raise InputError("Give either the labels or the label option, not both.", "/label")
+    with _as_input_error(context):
+        grid = grid_of_json(data, labels, columns, context)
+        table = with_kind(build_table(grid, context), context, guess=False)
+    return _finish(Reading(table, context.warnings, context.read_as), grid, context)
 
 
-def _finish(grid: Grid, context: ReadContext) -> Reading:
-    table = build_table(grid, context)
-    options = context.options
+def _read(data: Any, options: ReadOptions, limits: Limits, labels: Any) -> Reading:
+    context = ReadContext(options, limits, has_labels=labels is not None)
+    label = context.label
+    if label and context.has_labels:  # then it names a column of the labels
+        context.change(label=None)
+    with _opened(data, context) as grid:
+        is_bare_array = context.read_as["format"] == "array"  # which is as inline data is
+        table = with_kind(build_table(grid, context), context, guess=not is_bare_array)
+    if context.has_labels:
+        its_options = ReadOptions(encoding=options.encoding, day_first=options.day_first)
+        inner = ReadContext(its_options, limits, for_labels=True, has_labels=True)
+        try:
+            with _opened(labels, inner) as sheet:
+                table = with_label_file(table, sheet, label, inner)
+        except InputError as error:
+            pointer = "/label" if error.pointer == "/label" else "/labels"
+            raise type(error)(f"In the labels file: {error.detail}", pointer) from error
+        context.warnings += [f"In the labels file: {warning}" for warning in inner.warnings]
+    return _finish(Reading(table, context.warnings, context.read_as), grid, context)
+
+
+def _finish(reading: Reading, grid: Grid, context: ReadContext) -> Reading:
+    if reading.table.kind == "features":
+        warn_of_suspects(reading.table, grid.names is not None, context)
     for option in ("variable", "sheet", "header", "delimiter", "decimal"):
-        if getattr(options, option) is not None and option not in context.read_as:
+        if getattr(context.options, option) is not None and option not in context.read_as:
             context.warn(f"The {option} option does not apply to this format, and was ignored.")
-    if options.transpose:
-        context.read_as["transpose"] = True
-    return Reading(table, context.warnings, context.read_as)
-
-
-def _read_labels(source: Source, n_rows: int, context: ReadContext) -> Array:
-    options = ReadOptions(encoding=context.options.encoding, label="none")
-    inner = ReadContext(options, context.limits, for_labels=True)
-    try:
-        with _opened(source, inner) as grid:
-            values = labels_in(grid, n_rows, inner)
-    except InputError as error:
-        raise type(error)(f"In the labels file: {error.detail}", "/labels") from error
-    context.warnings += [f"In the labels file: {warning}" for warning in inner.warnings]
-    return values
+    return reading
 
 
 @contextmanager
-def _opened(source: Source, context: ReadContext) -> Iterator[Grid]:
-    """The file's grid, which may go back to the file for as long as the context lasts."""
+def _opened(source: Any, context: ReadContext) -> Iterator[Grid]:
+    """The grid of a file or an object, which may go back to it while the context lasts."""
+    if not isinstance(source, Path | bytes):
+        yield grid_of_object(source, context)
+        return
     with ExitStack() as stack:
         file = stack.enter_context(open_source(source))
         stack.enter_context(_as_input_error(context))
-        kind = _format_of(file, context)
-        if kind in _UNPACKERS:
-            context.read_as["compression"] = kind
-            packed, file = file, stack.enter_context(tempfile.TemporaryFile())
-            _unpack(_UNPACKERS[kind](packed), file, context.limits)
-            kind = _format_of(file, context)
-        if kind not in _READERS:
-            raise InputError(_REFUSED.get(kind, "The file is compressed twice. Unpack it once."))
-        module, function = _READERS[kind]
-        yield getattr(import_module(f"{__package__}.{module}"), function)(file, context)
+        yield _grid_of_file(file, stack, context)
+
+
+def _grid_of_file(file: BinaryIO, stack: ExitStack, context: ReadContext) -> Grid:
+    def unpack(name: str) -> BinaryIO:
+        member = unpacked(members[name](), stack, context.limits)
+        decompress = DECOMPRESSORS.get(recognise(member.read(HEAD_BYTES)))
+        member.seek(0)
+        return unpacked(decompress(member), stack, context.limits) if decompress else member
+
+    kind, members = _format_of(file, context)
+    if kind in DECOMPRESSORS:
+        context.read_as["compression"] = kind
+        file = unpacked(DECOMPRESSORS[kind](file), stack, context.limits)
+        kind, members = _format_of(file, context)
+    if kind in ("zip", "tar"):
+        context.read_as.setdefault("compression", kind)
+        if folders_in(list(members)):
+            return read_folder(list(members), unpack, context)
+        file = unpack(_only_member(members))
+        kind, _ = _format_of(file, context)
+    if kind not in _READERS:
+        raise InputError(REFUSALS.get(kind, "The file is compressed twice. Unpack it once."))
+    module, function = _READERS[kind]
+    grid: Grid = getattr(import_module(f"{__package__}.{module}"), function)(file, context)
+    return grid
+
+
+def _format_of(file: BinaryIO, context: ReadContext) -> tuple[str, Members]:
+    file.seek(0)
+    kind = context.read_as["format"] = recognise(file.read(HEAD_BYTES), context.options.encoding)
+    members = members_of(kind, file, context.limits) if kind in ("zip", "tar") else {}
+    if kind == "zip" and "xl/workbook.xml" in members:
+        kind = context.read_as["format"] = "xlsx"
+    elif kind == "zip" and any(name.endswith(".npy") for name in members):
+        kind = context.read_as["format"] = "npz"
+    file.seek(0)
+    return kind, members
+
+
+def _only_member(members: Members) -> str:
+    if len(members) == 1:
+        return next(iter(members))
+    for sign, what in _DOCUMENTS.items():
+        if any(f"/{name}".endswith(f"/{sign}") for name in members):
+            raise InputError(f"The file is {what}.")
+    raise InputError(
+        f"The archive holds {listing(list(map(quote, members))) or 'nothing'}. Send one data "
+        "file, or 10x Genomics' matrix.mtx with its barcodes.tsv and features.tsv."
+    )
 
 
 @contextmanager
@@ -167,48 +199,6 @@ def _as_input_error(context: ReadContext) -> Iterator[None]:
             raise
         reason = ascii(str(error).partition("\n")[0][:120])[1:-1]
         raise InputError(
-            f"The file could not be read as {context.read_as.get('format')}: {reason}. It may be "
-            "damaged or cut short; save it and send it again."
+            f"The file could not be read as {context.read_as.get('format')}: {reason}. If it was "
+            "cut short or damaged, send it again; if it opens elsewhere, save it as CSV."
         ) from error
-
-
-def _recognise(head: bytes) -> str:
-    match = _FORMAT.match(head)
-    return (match and match.lastgroup) or "text"
-
-
-def _format_of(file: BinaryIO, context: ReadContext) -> str:
-    file.seek(0)
-    kind = context.read_as["format"] = _recognise(file.read(HEAD_BYTES))
-    if kind == "zip":
-        kind = context.read_as["format"] = _format_of_archive(file, context.limits)
-    file.seek(0)
-    return kind
-
-
-def _format_of_archive(file: BinaryIO, limits: Limits) -> str:
-    with ZipFile(file) as archive:
-        # A member is never read past the size that it declares.
-        limits.check_bytes(sum(member.file_size for member in archive.infolist()))
-        names = _members(archive)
-    if "xl/workbook.xml" in names:
-        return "xlsx"
-    if any(name.endswith(".npy") for name in names):
-        return "npz"
-    if len(names) != 1:
-        raise InputError(
-            f"The archive holds {listing(list(map(quote, names))) or 'nothing'}. Send one data "
-            "file, and a spreadsheet as .xlsx or CSV."
-        )
-    return "zip"
-
-
-def _members(archive: ZipFile) -> list[str]:
-    return [name for name in archive.namelist() if not re.search(r"^__MACOSX/|/$", name)]
-
-
-def _unpack(packed: io.BufferedIOBase, target: BinaryIO, limits: Limits) -> None:
-    with packed:
-        while chunk := packed.read(1 << 20):
-            limits.check_bytes(target.tell() + len(chunk))
-            target.write(chunk)

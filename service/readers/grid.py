@@ -1,6 +1,7 @@
 """A file's cells, before it is settled which columns are features, labels or names."""
 
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,11 +12,13 @@ from algorithms.core.errors import InputError
 from algorithms.data.table import name_key
 from service.readers.reading import listing, quote
 
+ROW_NAMES = "row_names"
+
 
 @dataclass
 class Grid:
     numbers: Any
-    """A 2-D array or a CSR matrix; NaN wherever a cell is not a number."""
+    """A 2-D array or a sparse matrix; NaN wherever a cell is not a number."""
     names: list[str] | None = None
     words: dict[int, Array] = field(default_factory=dict)
     """For each column that has any text: its text cells, and None for the others."""
@@ -23,12 +26,20 @@ class Grid:
     """Each row's line in the file."""
     spelling: Callable[[int], Array] | None = None
     """A column's cells as the file wrote them, where making numbers of them loses that."""
+    decimal: str | None = None
+    """The decimal mark of numbers that are written as text; None if text is never a number."""
     n_index_columns: int = 0
     """How many of the first columns the file declares to be an index."""
+    categorical: set[int] = field(default_factory=set)
+    """The columns that the file declares to be categories, even if they look like numbers."""
+    zero_padded: set[int] = field(default_factory=set)
+    """The columns with cells such as 007."""
     annotations: dict[str, Array] = field(default_factory=dict)
     row_names: str | None = None
     labels: tuple[str, Array] | None = None
     """A name and one value a row, where the file keeps labels apart from the matrix."""
+    usual_label: str | None = None
+    """The column or annotation that holds the labels by the format's convention."""
     image_shape: tuple[int, ...] | None = None
 
     @property
@@ -55,19 +66,22 @@ class Grid:
         # A float cannot hold every digit of a long identifier.
         too_long = self.spelling is not None and (np.abs(numbers) >= 2**53).any()
         if column not in self.words and not too_long:
-            whole = is_whole(numbers) and is_number.all()
-            return numbers.astype(np.int64) if whole else numbers
+            return numbers.astype(np.int64) if is_whole(numbers) and is_number.all() else numbers
         text = self.words.get(column, np.full(self.n_rows, None)).copy()
         if is_number.any():
-            text[is_number] = (
-                self.spelling(column)[is_number]
-                if self.spelling
-                else [spell(number) for number in numbers[is_number].tolist()]
-            )
+            spelled = self.spelling(column) if self.spelling else as_text(numbers)
+            text[is_number] = spelled[is_number]
         return text
 
+    def names_in(self, column: int) -> Array:
+        """The column as names, among which NA is not missing and 007 is not 7."""
+        has_gaps = column in self.words and not self.has_word(column).all()
+        if self.spelling and (has_gaps or column in self.zero_padded):
+            return self.spelling(column)
+        return self.values_of(column)
+
     def name_of(self, column: int) -> str:
-        return (self.names and self.names[column]) or f"column {column + 1}"
+        return (self.names and self.names[column]) or f"x{column + 1}"
 
     def name_column(self, column: int) -> str:
         named = self.names and self.names[column]
@@ -80,18 +94,20 @@ class Grid:
     def name_cell(self, row: int, column: int) -> str:
         return f"{self.name_row(row)}, {self.name_column(column)}"
 
-    def option_for(self, column: int) -> str:
-        """What an option would say to mean that column."""
-        name = self.names[column] if self.names else ""
-        return name if 0 < len(name) <= 40 and name.isprintable() else str(column)
+    def position(self, wanted: str) -> int | None:
+        """The column that an option means: by its name, by x1, x2, … or by its index."""
+        found = find_name(wanted, self.names or [], self.n_columns)
+        if found is None and (numbered := re.fullmatch(r"x([1-9]\d{0,9})", name_key(wanted))):
+            return int(numbered[1]) - 1 if int(numbered[1]) <= self.n_columns else None
+        return found
 
     def find(self, wanted: str, option: str) -> int:
-        found = find_name(wanted, self.names or [], self.n_columns)
+        found = self.position(wanted)
         if found is None:
-            named = f"one of {listing(list(map(quote, self.names)))}, or " if self.names else ""
+            names = [quote(name) for name in (*self.annotations, *(self.names or ())) if name]
+            choices = listing(names + [f"x1 to x{self.n_columns}"] * (not self.names), 30)
             raise InputError(
-                f"There is no column {quote(wanted)}. For {option}, give {named}an index from 0 "
-                f"to {self.n_columns - 1}.",
+                f"There is no column {quote(wanted)}. For {option}, give one of {choices}.",
                 f"/{option}",
             )
         return found
@@ -112,6 +128,29 @@ def find_name(wanted: str, names: Sequence[str], n_indices: int = 0) -> int | No
     return int(key) % n_indices if is_index and -n_indices <= int(key) < n_indices else None
 
 
+def choose(wanted: str, names: Sequence[str], option: str, n_indices: int = 0) -> int:
+    """The position of the sheet or variable that an option names."""
+    found = find_name(wanted, names, n_indices)
+    if found is None:
+        choices = listing(list(map(quote, names)), 30) or "none"
+        raise InputError(
+            f"There is no {option} {quote(wanted)}. The file has {choices}.", f"/{option}"
+        )
+    return found
+
+
+def split_names(listed: str | None, names: Sequence[str] | None) -> Iterator[str]:
+    """The names in a list with commas between them, though one of `names` may have commas too."""
+    parts = listed.split(",") if listed else []
+    known = {name_key(name) for name in names or () if "," in name} if parts else set()
+    while parts:
+        lengths = range(min(len(parts), 20), 1, -1)
+        length = next((n for n in lengths if name_key(",".join(parts[:n])) in known), 1)
+        if (name := ",".join(parts[:length])).strip():
+            yield name
+        del parts[:length]
+
+
 def is_whole(numbers: Array) -> bool:
     """Whether every number is an integer, missing values aside."""
     return not ((numbers != np.trunc(numbers)) & ~np.isnan(numbers) | (abs(numbers) > 2**53)).any()
@@ -121,21 +160,36 @@ def counts_rows(numbers: Array) -> bool:
     return len(numbers) > 1 and is_whole(numbers) and bool((np.diff(numbers) == 1).all())
 
 
+def all_differ(values: Array) -> bool:
+    """Whether there are values, and none comes twice. Missing ones do not count."""
+    for part in (values[:1000], values):  # the first spares most columns a full pass
+        present = [value for value in part.tolist() if value is not None and value == value]
+        if len(set(present)) < len(present):
+            return False
+    return bool(present)
+
+
 def spell(number: float) -> str:
     return repr(number).removesuffix(".0")
 
 
-def text_array(values: Sequence[str | None]) -> Array:
+def text_array(values: Sequence[Any]) -> Array:
     return np.fromiter(values, object, len(values))
 
 
-def from_columns(names: list[str], columns: list[Array]) -> Grid:
+def as_text(values: Array) -> Array:
+    """Numbers or text, as text and None."""
+    if values.dtype == object:
+        return values
+    return text_array([spell(value) if value == value else None for value in values.tolist()])
+
+
+def from_columns(names: list[str] | None, columns: Sequence[Array]) -> Grid:
     """From columns that are each numbers, or an object array of text and None."""
-    numbers = np.full((len(columns[0]) if columns else 0, len(columns)), np.nan)
-    words = {}
+    numbers = np.empty((len(columns[0]) if columns else 0, len(columns)), order="F")
+    grid = Grid(numbers, names, spelling=lambda column: as_text(columns[column]))
     for position, column in enumerate(columns):
+        numbers[:, position] = np.nan if column.dtype == object else column
         if column.dtype == object:
-            words[position] = column
-        else:
-            numbers[:, position] = column
-    return Grid(numbers, names, words)
+            grid.words[position] = column.copy()
+    return grid

@@ -31,6 +31,10 @@ class ReadOptions(BaseModel, frozen=True, extra="forbid", use_attribute_docstrin
     """The class labels: a column's name or index (from 0), a variable, or `none`."""
     drop: str | None = Field(None, coerce_numbers_to_str=True)
     """Columns to keep out of the matrix: names or indices (from 0), separated by commas."""
+    kind: Literal["features", "distances"] | None = None
+    """Whether the columns are `features`, or the `distances` between the rows."""
+    na: str | None = Field(None, coerce_numbers_to_str=True)
+    """More marks of a missing value, such as `-9`, separated by commas."""
     variable: str | None = None
     """Which matrix to read from a file that holds several."""
     transpose: bool | None = None
@@ -43,6 +47,8 @@ class ReadOptions(BaseModel, frozen=True, extra="forbid", use_attribute_docstrin
     """What separates cells: one character, or `comma`, `semicolon`, `tab` or `whitespace`."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark: `.` or `,`."""
+    day_first: bool | None = None
+    """Whether a date such as 01/02/2026 has the day before the month."""
     encoding: str | None = None
     """The encoding of text that is not UTF-8 and has no byte-order mark, such as `windows-1252`."""
 
@@ -51,7 +57,7 @@ class ReadOptions(BaseModel, frozen=True, extra="forbid", use_attribute_docstrin
     def _blank_is_unset(cls, value: Any) -> Any:
         return None if value == "" else value
 
-    @field_validator("drop", mode="before")
+    @field_validator("drop", "na", mode="before")
     @classmethod
     def _join_list(cls, value: Any) -> Any:
         return ",".join(map(str, value)) if isinstance(value, list | tuple) else value

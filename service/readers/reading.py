@@ -3,13 +3,13 @@
 import io
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import BinaryIO, TypeAlias
+from typing import Any, BinaryIO, TypeAlias
 
-from algorithms.data.table import Table
+from algorithms.data.table import Table, name_key
 from service.readers.options import Limits, ReadOptions
 
 Source: TypeAlias = Path | bytes
-ReadAs: TypeAlias = dict[str, str | bool | int | None]
+ReadAs: TypeAlias = dict[str, str | bool | int | list[str] | None]
 
 
 @dataclass
@@ -33,6 +33,24 @@ class ReadContext:
     """Whether a second file gives the labels, so that none are looked for in this one."""
     warnings: list[str] = field(default_factory=list)
     read_as: ReadAs = field(default_factory=dict)
+
+    @property
+    def label(self) -> str | None:
+        """The column or variable that the caller chose as labels."""
+        label = self.options.label
+        return None if label is None or name_key(label) == "none" else label
+
+    @property
+    def guesses_label(self) -> bool:
+        return self.options.label is None and not self.has_labels
+
+    @property
+    def knows_orientation(self) -> bool:
+        """Whether the caller or the format has said which way the samples run."""
+        return self.options.transpose is not None or "transpose" in self.read_as
+
+    def change(self, **options: Any) -> None:
+        self.options = self.options.model_copy(update=options)
 
     def warn(self, sentence: str) -> None:
         if sentence not in self.warnings:

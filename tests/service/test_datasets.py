@@ -142,3 +142,44 @@ def test_a_parser_that_crashes_or_stalls_costs_only_its_own_upload(start_server,
         problem(upload.result(), status)
     assert is_gone(parser)
     until(lambda: server.client.post("/v1/datasets", content=npy(np.eye(3))).status_code == 201)
+
+
+def test_a_dataset_reports_its_kind_which_any_body_may_give(client):
+    rows, text = [[0, 1], [1, 0]], b",a,b\na,0,1\nb,1,0\n"
+    for kind, parts in [
+        ("distances", {"content": text}),
+        ("features", {"content": text, "params": {"kind": "features"}}),
+        ("features", {"files": {"file": text}, "data": {"kind": "features"}}),
+        ("features", {"json": {"data": rows}}),
+        ("distances", {"json": {"data": rows, "kind": "distances"}}),
+    ]:
+        assert client.post("/v1/datasets", **parts).json()["kind"] == kind
+
+
+def test_a_table_without_numbers_can_be_uploaded_but_needs_encoding(client):
+    dataset = client.upload(b"cap,odor\nflat,foul\nbell,none\nflat,none\n")
+    assert (dataset["n_columns"], dataset["annotations"]) == (0, ["cap", "odor"])
+    assert dataset["preview"] == [[], [], []]
+    problem(client.post("/v1/jobs", json={"method": "pca", "dataset": dataset["id"]}), 422)
+
+
+def test_a_description_stays_small(client):
+    wide = client.upload(b"%%MatrixMarket matrix coordinate real general\n3 5000000 1\n1 1 1\n")
+    assert (wide["n_columns"], len(wide["columns"]), len(wide["preview"][0])) == (5e6, 1000, 1000)
+    classes = ["long" * 25_000, *map(str, range(1500))]
+    labelled = client.post("/v1/datasets", json={"data": [[1]] * 1501, "labels": classes})
+    assert (labelled.json()["n_classes"], len(labelled.content) < 20_000) == (1501, True)
+    names = [f"g{number}" for number in range(1500)]
+    named = client.post("/v1/datasets", json={"data": [[1] * 1500], "columns": names}).json()
+    assert named["columns"] == names
+    assert client.get("/v1/datasets?limit=1").json()["items"][0]["columns"] == names[:1000]
+
+
+@pytest.mark.parametrize("new", [b"1,2\n", b"u,1,2\nu,3,5\n"])
+def test_columns_without_a_header_are_matched_by_position(client, new):
+    dataset = client.upload(b"u,1,2\nu,3,5\nv,6,6\n")
+    assert dataset["columns"] == ["x2", "x3"]
+    job = client.run(method="pca", dataset=dataset["id"])
+    moved = client.post(f"/v1/jobs/{job['id']}/transform", files={"file": new}, headers=WAIT)
+    embedding = client.get(moved.json()["links"]["self"] + "/result").json()["embedding"]
+    assert embedding[0] == pytest.approx(job["result"]["embedding"][0])

@@ -11,9 +11,11 @@ import numpy as np
 from algorithms.core.arrays import Array
 from algorithms.core.errors import InputError
 from algorithms.data.table import name_key
-from service.readers.columns.labels import LABEL_NAMES
-from service.readers.columns.roles import label_option, transposed
-from service.readers.grid import Grid, find_name, from_columns, is_whole, text_array
+from service.readers.columns.names import LABEL_NAMES
+from service.readers.columns.notation import mark_missing
+from service.readers.columns.roles import interpreted
+from service.readers.columns.suspicions import TRANSPOSE_REMEDY
+from service.readers.grid import Grid, choose, find_name, from_columns, is_whole, text_array
 from service.readers.reading import ReadContext, listing, quote
 
 _LABEL_VARIABLES = (*LABEL_NAMES, "y", "gnd", "targets", "classes")
@@ -29,6 +31,8 @@ class Variable:
     shape: tuple[int, ...]
     is_numeric: bool
     load: Callable[[], Any]
+    is_opaque: bool = False
+    """Whether only the program that wrote it can read it; `load` then says what to do."""
 
     @property
     def rank(self) -> int:
@@ -39,34 +43,46 @@ class Variable:
         return f"{quote(self.name)} ({' × '.join(f'{length:,}' for length in self.shape) or 1})"
 
 
-def oriented(grid: Grid, context: ReadContext) -> Grid:
-    return transposed(grid) if context.options.transpose and grid.n_columns else grid
+def matlab_object(name: str, kind: str) -> Variable:
+    def refuse() -> None:
+        raise InputError(
+            f"{quote(name)} is a MATLAB {kind[:40]}, which only MATLAB can read. Save a table as "
+            "CSV with writetable, or save a plain array, as table2array or cellstr gives."
+        )
+
+    return Variable(name, (), False, refuse, is_opaque=True)
 
 
-def grid_of(array: Any, context: ReadContext) -> Grid:
+def grid_of(array: Any, context: ReadContext, *, samples_in_columns: bool = False) -> Grid:
     """One row for each sample, with images flattened and `transpose` applied."""
-    if not isinstance(array, np.ndarray):
-        _check_real(array)
-        _check_indices(array)
-        return oriented(Grid(array.astype(np.float64, copy=False).tocsr()), context)
     if array.dtype.names and array.ndim == 1:
         columns = [column_of(array[name]) for name in array.dtype.names]
-        return oriented(from_columns(list(array.dtype.names), columns), context)
-    if context.for_labels and array.dtype.kind in "SUO":
-        return from_columns([""], [column_of(array)])
-    _check_real(array)
-    if array.ndim == 0 or array.size == 0:
-        raise InputError(f"The array has shape {array.shape}. Give a row for each sample.")
+        return interpreted(from_columns(list(array.dtype.names), columns), context)
+    if context.for_labels and array.dtype.kind in "bSUO":
+        return from_columns(None, [column_of(array)])
     if array.ndim <= 2:
-        return oriented(Grid(array.reshape(len(array), -1)), context)
+        return interpreted(matrix_grid(array), context, samples_in_columns=samples_in_columns)
     if context.options.transpose:
-        array = np.moveaxis(array, -1, 0)
+        array, context.read_as["transpose"] = np.moveaxis(array, -1, 0), True
     elif context.options.transpose is None and _may_count_last(array.shape):
         context.warn(
             f"The array of shape {array.shape} was read as {len(array):,} samples. If its last "
             "axis counts the samples, set transpose=true."
         )
-    return Grid(array.reshape(len(array), -1), image_shape=array.shape[1:])
+    grid = matrix_grid(array)
+    grid.image_shape = array.shape[1:]
+    mark_missing(grid, context.options.na)
+    return grid
+
+
+def matrix_grid(array: Any) -> Grid:
+    """A dense or sparse array as it stands, not yet `interpreted`."""
+    if not isinstance(array, np.ndarray):
+        return Grid(checked_sparse(array))
+    _check_real(array)
+    if array.ndim == 0 or array.size == 0:
+        raise InputError(f"The array has shape {array.shape}. Give a row for each sample.")
+    return Grid(array.reshape(len(array), -1))
 
 
 def _may_count_last(shape: tuple[int, ...]) -> bool:
@@ -86,12 +102,17 @@ def compressed(layout: str, parts: tuple[Array, ...], shape: tuple[int, ...]) ->
     return build(parts, shape=shape)
 
 
-def _check_indices(matrix: Any) -> None:
-    """SciPy's C loops trust them, and its own check passes any pointers that end in 0."""
+def checked_sparse(matrix: Any) -> Any:
+    """As CSR or CSC, whichever it is nearer, once its indices are known to be sound."""
+    _check_real(matrix)
+    # SciPy's C loops trust them, and its own check passes any pointers that end in 0.
     if hasattr(matrix, "indptr"):
         if (matrix.indptr[1:] < matrix.indptr[:-1]).any():
             raise ValueError("its sparse matrix has damaged indices")
         matrix.check_format(full_check=True)
+    return matrix.astype(np.float64, copy=False).asformat(
+        "csc" if matrix.format == "csc" else "csr"
+    )
 
 
 def _check_real(array: Any) -> None:
@@ -124,17 +145,17 @@ def read_variables(variables: list[Variable], context: ReadContext) -> Grid:
     context.read_as["variable"] = matrix.name
     grid = grid_of(matrix.load(), context)
     others = [variable for variable in variables if variable is not matrix]
-    if chosen := label_option(context):
+    if chosen := context.label:
         found = find_name(chosen, [variable.name for variable in others])
         if found is not None:
             grid.labels = others[found].name, column_of(others[found].load())
-        elif find_name(chosen, grid.names or [], grid.n_columns) is None:
+        elif grid.position(chosen) is None:
             raise InputError(
-                f"There is no variable {quote(chosen)} to take labels from. Give a column's "
-                f"index, or one of: {listing(list(map(str, variables)))}.",
+                f"There is no variable {quote(chosen)} to take labels from. Give a column, or "
+                f"one of: {listing(list(map(str, variables)))}.",
                 "/label",
             )
-    elif context.options.label is None and not context.has_labels:
+    elif context.guesses_label:
         _guess_labels(grid, _label_candidates(matrix, others), context)
     names = [each for each in others if name_key(each.name) in _NAME_VARIABLES and each.rank == 1]
     if len(names) == 1 and not grid.names and math.prod(names[0].shape) == grid.n_columns:
@@ -145,16 +166,12 @@ def read_variables(variables: list[Variable], context: ReadContext) -> Grid:
 def _choose_matrix(variables: list[Variable], context: ReadContext) -> Variable:
     held = listing(list(map(str, variables)), 30) or "nothing"
     if wanted := context.options.variable:
-        found = find_name(wanted, [variable.name for variable in variables])
-        if found is None:
-            raise InputError(
-                f"There is no variable {quote(wanted)}. The file holds {held}.", "/variable"
-            )
-        return variables[found]
+        return variables[choose(wanted, [variable.name for variable in variables], "variable")]
     usable = [each for each in variables if each.is_numeric or context.for_labels]
     matrices = [variable for variable in usable if variable.rank > 1]
     vectors = [variable for variable in usable if variable.rank == 1]
-    candidates = vectors if context.for_labels else matrices or vectors
+    opaque = [variable for variable in variables if variable.is_opaque][:1]
+    candidates = (vectors if context.for_labels else matrices or vectors) or opaque
     if not candidates:
         raise InputError(f"The file has no matrix of numbers. It holds {held}.")
     if len(candidates) > 1:
@@ -183,7 +200,7 @@ def _guess_labels(grid: Grid, named: list[Variable], context: ReadContext) -> No
     variable = named[0]
     length = math.prod(variable.shape)
     if length != grid.n_rows:
-        remedy = " If each column is a sample, set transpose=true." * (length == grid.n_columns)
+        remedy = f" {TRANSPOSE_REMEDY}" * (length == grid.n_columns)
         context.warn(
             f"The variable {variable} was not taken as labels, since the matrix has "
             f"{grid.n_rows:,} rows.{remedy}"

@@ -1,8 +1,7 @@
-"""HDF5: AnnData's .h5ad, MATLAB's .mat 7.3, and plain files of arrays."""
+"""HDF5: AnnData's .h5ad, 10x Genomics' .h5, MATLAB's .mat 7.3, and plain files of arrays."""
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 from typing import Any, BinaryIO
 
@@ -11,19 +10,17 @@ import numpy as np
 
 from algorithms.core.arrays import Array
 from algorithms.core.errors import InputError, TooLargeError
+from service.readers.binary import tenx
+from service.readers.binary.annotated import Frame, read_annotated
 from service.readers.binary.arrays import (
     Variable,
     column_of,
     compressed,
-    grid_of,
-    oriented,
+    matlab_object,
     read_variables,
 )
-from service.readers.columns.labels import LABEL_NAMES
-from service.readers.columns.roles import ROW_NAMES, label_option
-from service.readers.grid import Grid, find_name, from_columns, is_whole
-from service.readers.options import ReadOptions
-from service.readers.reading import ReadContext, listing, quote
+from service.readers.grid import Grid, text_array
+from service.readers.reading import ReadContext, quote
 
 MOST_OBJECTS = 100_000
 # Deflate, shuffle, Fletcher-32, SZIP, N-bit, scale-offset, LZF; any other is a plugin to load.
@@ -34,10 +31,16 @@ def read_hdf5(file: BinaryIO, context: ReadContext) -> Grid:
     is_matlab = file.read(6) == b"MATLAB"
     with h5py.File(file, "r") as root:
         _refuse_links(root)
-        store = _Store(root, is_matlab, context)
+        store = Store(root, is_matlab, context)
         if not is_matlab and "obs" in root and "var" in root:
             context.read_as["format"] = "h5ad"
-            return _read_anndata(store, context)
+            paths = [path for path in ("X", "raw/X") if path in root]
+            paths += [
+                f"{each}/{name}" for each in ("layers", "obsm") for name in root.get(each, ())
+            ]
+            return read_annotated(paths, store.annotated_part, context)
+        if runs := [name for name in root if all(f"{name}/{part}" in root for part in tenx.PARTS)]:
+            return tenx.read_groups(store, runs, context)
         context.read_as["format"] = "mat" if is_matlab else "hdf5"
         return read_variables(list(store.variables(root)), context)
 
@@ -65,7 +68,7 @@ def _points_elsewhere(name: str) -> InputError:
     )
 
 
-class _Store:
+class Store:
     """Reads a file's arrays, holding their total size to the limits."""
 
     def __init__(self, root: Any, is_matlab: bool, context: ReadContext) -> None:
@@ -77,16 +80,19 @@ class _Store:
     def variables(self, group: Any) -> Iterator[Variable]:
         paths: list[str] = []
         group.visit(paths.append)
-        inside_sparse: tuple[str, ...] = ("#",)
+        passed_over: tuple[str, ...] = ("#",)
         for path in paths:
-            if path.startswith(inside_sparse):
+            if path.startswith(passed_over):
                 continue
             node = group[path]
             if "pandas_type" in node.attrs:
                 # Its columns are spread over several arrays, and its text is pickled.
                 raise InputError("The file was written by pandas' to_hdf. Use to_parquet instead.")
-            if shape := self.sparse_shape(node):
-                inside_sparse += (f"{path}/",)
+            if "MATLAB_object_decode" in node.attrs:  # its numbers are handles, not data
+                passed_over += (f"{path}/",)
+                yield matlab_object(path, _attribute(node, "MATLAB_class"))
+            elif shape := self.sparse_shape(node):
+                passed_over += (f"{path}/",)
                 yield Variable(path, shape, True, partial(self.matrix, node))
             elif isinstance(node, h5py.Dataset) and node.shape and "MATLAB_empty" not in node.attrs:
                 shape = node.shape[::-1] if self.is_matlab else node.shape
@@ -137,30 +143,41 @@ class _Store:
         self.limits.check_bytes(self.n_bytes)
         return np.asarray(dataset[()])
 
-    def frame(self, node: Any) -> tuple[Array, dict[str, Array]]:
-        """The index and the columns of one of AnnData's tables."""
+    def annotated_part(self, path: str) -> Any:
+        node = self.root[path]
+        is_frame = (
+            path in ("obs", "var", "raw/var") or _attribute(node, "encoding-type") == "dataframe"
+        )
+        return self._frame(node) if is_frame else self.matrix(node)
+
+    def _frame(self, node: Any) -> Frame:
         if isinstance(node, h5py.Dataset):
             records = self.array(node)
             columns = {name: column_of(records[name]) for name in records.dtype.names or ()}
             return columns.pop(next(iter(columns))), columns
         index = _attribute(node, "_index") or "_index"
-        names = [name for name in node if name not in (index, "__categories")]
-        order = [str(name) for name in node.attrs.get("column-order", ())]
-        names = order if sorted(order) == sorted(names) else names
+        # A name with a slash is stored as a path, so only the declared order has it whole.
+        names = [str(name) for name in node.attrs.get("column-order", node)]
+        names = [name for name in names if name in node and name not in (index, "__categories")]
         return self._column(node, index), {name: self._column(node, name) for name in names}
 
     def _column(self, frame: Any, name: str) -> Array:
         node = frame[name]
         if isinstance(node, h5py.Dataset):
-            values = column_of(self.array(node))
+            values = self._values(node)
             if name not in frame.get("__categories", ()):
                 return values
             return _decode(values, self._column(frame["__categories"], name))
         if "codes" in node:
             return _decode(self.array(node["codes"]), self._column(node, "categories"))
-        values = column_of(self.array(node["values"]))
+        values = self._values(node["values"])
         codes = np.where(self.array(node["mask"]), -1, np.arange(len(values)))
         return _decode(codes, values)
+
+    def _values(self, dataset: Any) -> Array:
+        values = self.array(dataset)
+        is_truth = values.dtype.kind == "b"
+        return column_of(text_array(["False", "True"])[values.astype(int)] if is_truth else values)
 
 
 def _decode(codes: Array, categories: Array) -> Array:
@@ -173,60 +190,3 @@ def _decode(codes: Array, categories: Array) -> Array:
 def _attribute(node: Any, name: str) -> str:
     value = node.attrs.get(name, "")
     return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
-
-
-def _read_anndata(store: _Store, context: ReadContext) -> Grid:
-    root, wanted = store.root, context.options.variable or "X"
-    paths = [path for path in ("X", "raw/X") if path in root]
-    paths += [f"{group}/{name}" for group in ("layers", "obsm") for name in root.get(group, ())]
-    found = find_name(wanted, paths)
-    if found is None:
-        found = find_name(wanted, [path.rpartition("/")[2] for path in paths])
-    if found is None:
-        raise InputError(
-            f"There is no matrix {quote(wanted)}. Set the variable option to one of: "
-            f"{listing(list(map(quote, paths)))}.",
-            "/variable",
-        )
-    path = context.read_as["variable"] = paths[found]
-    if _attribute(root[path], "encoding-type") == "dataframe":
-        _, features = store.frame(root[path])
-        grid = from_columns(list(features), list(features.values()))
-    else:
-        grid = grid_of(store.matrix(root[path]), replace(context, options=ReadOptions()))
-    cells, columns = store.frame(root["obs"])
-    grid.annotations, grid.row_names = columns | {ROW_NAMES: cells}, ROW_NAMES
-    if not path.startswith("obsm/"):
-        genes, _ = store.frame(root["raw/var" if path == "raw/X" else "var"])
-        grid.names = [str(gene) for gene in genes.tolist()]
-    fits = all(len(column) == grid.n_rows for column in grid.annotations.values())
-    if not fits or (grid.names is not None and len(grid.names) != grid.n_columns):
-        raise ValueError("its cells and genes do not match its matrix")
-    grid = oriented(grid, context)
-    _take_labels(grid, context)
-    return grid
-
-
-def _take_labels(grid: Grid, context: ReadContext) -> None:
-    names = [name for name in grid.annotations if name != ROW_NAMES]
-    if chosen := label_option(context):
-        found = find_name(chosen, names)
-        if found is None:
-            raise InputError(
-                f"The cells have no annotation {quote(chosen)}. For label, give one of: "
-                f"{listing(list(map(quote, names)), 30)}.",
-                "/label",
-            )
-        grid.labels = names[found], grid.annotations.pop(names[found])
-    elif context.options.label is None and not context.has_labels:
-        text = [name for name in names if grid.annotations[name].dtype == object]
-        named = [
-            name
-            for name in names
-            if name.lower() in LABEL_NAMES and (name in text or is_whole(grid.annotations[name]))
-        ]
-        repeated = [name for name in text if len(set(grid.annotations[name])) < grid.n_rows]
-        if named or len(repeated) == 1:
-            name = (named or repeated)[0]
-            grid.labels = name, grid.annotations.pop(name)
-            context.warn_of_label(f"annotation {quote(name)}")

@@ -1,20 +1,20 @@
 """Parquet, whose columns declare their types."""
 
 import io
-from collections.abc import Iterator
+import os
 from typing import BinaryIO
 
-import numpy as np
 import orjson
 import polars as pl
 
-from algorithms.core.arrays import Array
-from algorithms.core.errors import InputError
-from service.readers.binary.arrays import oriented
+from service.readers.binary.frames import polars_grid
 from service.readers.binary.thrift import read_struct
-from service.readers.grid import Grid, from_columns, text_array
+from service.readers.grid import Grid
 from service.readers.options import Limits
-from service.readers.reading import ReadContext, quote
+from service.readers.reading import ReadContext
+
+# Otherwise polars panics at a time zone that is an offset, such as the +05:30 that pandas writes.
+os.environ.setdefault("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "1")
 
 _UNNAMED = "__index_level_"
 # The numbers of the footer's fields, from Parquet's specification.
@@ -26,12 +26,8 @@ def read_parquet(file: BinaryIO, context: ReadContext) -> Grid:
     _check_declared_size(content, context.limits)
     frame = pl.read_parquet(content)
     index = [name for name in _pandas_index(content) if name in frame]
-    columns = [frame[name].alias("" if name.startswith(_UNNAMED) else name) for name in index]
-    columns += [part for series in frame.drop(index) for part in _spread(series, context.limits)]
-    context.limits.check_cells(frame.height * len(columns))
-    grid = from_columns([series.name for series in columns], list(map(_values, columns)))
-    grid.n_index_columns = len(index)
-    return oriented(grid, context)
+    names = {name: "" if name.startswith(_UNNAMED) else name for name in index}
+    return polars_grid(frame, names, context)
 
 
 def _check_declared_size(content: bytes, limits: Limits) -> None:
@@ -54,40 +50,3 @@ def _pandas_index(content: bytes) -> list[str]:
     # A plain range is described rather than stored.
     names = about.get("index_columns", [f"{_UNNAMED}0__"])
     return [name for name in names if isinstance(name, str)]
-
-
-def _spread(series: pl.Series, limits: Limits) -> Iterator[pl.Series]:
-    """A column of records, or of vectors such as embeddings, as one column for each element."""
-    if isinstance(series.dtype, pl.Array):
-        series = series.arr.to_list()
-    if isinstance(series.dtype, pl.Struct):
-        parts = [part.alias(f"{series.name}_{part.name}") for part in series.struct.unnest()]
-    elif isinstance(series.dtype, pl.List) and not series.is_empty():
-        length = _common_length(series)
-        limits.check_cells(len(series) * length)
-        parts = [series.list.get(i).alias(f"{series.name}_{i}") for i in range(length)]
-    else:
-        yield series
-        return
-    for part in parts:
-        yield from _spread(part, limits)
-
-
-def _common_length(lists: pl.Series) -> int:
-    lengths = lists.list.len().fill_null(0)
-    if (uneven := lengths != lengths[0]).any():
-        raise InputError(
-            f"Row {uneven.arg_true()[0] + 1}, column {quote(lists.name)} holds a list of another "
-            "length than row 1. Make the lists one length, or remove the column."
-        )
-    return int(lengths[0])
-
-
-def _values(series: pl.Series) -> Array:
-    if series.dtype.is_numeric() or series.dtype == pl.Null:
-        return series.cast(pl.Float64).to_numpy()
-    # Equal cells share one string, since a small file can repeat a long one in every row.
-    if isinstance(series.dtype, pl.Categorical | pl.Enum):
-        series = series.cast(pl.String)
-    distinct = text_array([None, *map(str, series.drop_nulls().unique().sort().to_list())])
-    return distinct.take(series.rank("dense").fill_null(0).to_numpy().astype(np.intp))

@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 import scipy.io
 import scipy.sparse
 
-from service.readers.binary.arrays import Variable, grid_of, read_variables
+from service.readers.binary.arrays import Variable, grid_of, matlab_object, read_variables
 from service.readers.grid import Grid
 from service.readers.options import Limits
 from service.readers.reading import ReadContext
@@ -21,6 +21,12 @@ _COMPRESSED = 15
 
 
 def read_matrix_market(file: BinaryIO, context: ReadContext) -> Grid:
+    is_cell_ranger = b"\n%metadata_json:" in file.read(200)  # which writes genes × cells
+    file.seek(0)
+    return grid_of(load_matrix_market(file, context), context, samples_in_columns=is_cell_ranger)
+
+
+def load_matrix_market(file: BinaryIO, context: ReadContext) -> Any:
     # SciPy's parser reads past the end of a last line that has no line end.
     text = file.read() + b"\n"
     if b"\0" in text:
@@ -36,7 +42,7 @@ def read_matrix_market(file: BinaryIO, context: ReadContext) -> Grid:
     if symmetry != "general" and n_rows != n_columns:
         raise ValueError("it is symmetric but not square")
     _check_entries(text)
-    return grid_of(scipy.io.mmread(io.BytesIO(text), spmatrix=False), context)
+    return scipy.io.mmread(io.BytesIO(text), spmatrix=False)
 
 
 def _check_entries(text: bytes) -> None:
@@ -54,21 +60,35 @@ def _check_entries(text: bytes) -> None:
 
 def read_mat(file: BinaryIO, context: ReadContext) -> Grid:
     _check_unpacked_size(file, context.limits)
-    variables: list[Variable] = []
+    is_version_4 = scipy.io.matlab.matfile_version(file)[0] == 0
+    # One variable at a time, since SciPy cannot list a file that has any of MATLAB's objects.
+    parts = [("all", file)] if is_version_4 else scipy.io.matlab.varmats_from_mat(file)
+    return read_variables(
+        [each for name, part in parts if name for each in _variables(name, part, context.limits)],
+        context,
+    )
+
+
+def _variables(stored_as: str, file: BinaryIO, limits: Limits) -> Iterator[Variable]:
+    if stored_as == "None":
+        name, _, kind, _ = scipy.io.loadmat(file)["None"][0]
+        yield matlab_object(name.decode(), kind.decode())
+        return
     for name, shape, kind in scipy.io.whosmat(file):
-        load = partial(_load, file, name, shape, kind, context.limits)
+        load = partial(_load, file, name, shape, kind, limits)
         if kind == "struct" and shape == (1, 1):
-            variables += _fields(name, load(), context.limits)
+            yield from _fields(name, load(), limits)
         elif not name.startswith("__"):
-            variables.append(Variable(name, shape, kind not in _NOT_NUMERIC, load))
-    return read_variables(variables, context)
+            yield Variable(name, shape, kind not in _NOT_NUMERIC, load)
 
 
 def _fields(name: str, record: Any, limits: Limits) -> Iterator[Variable]:
     """The arrays in a struct, named as version 7.3 names them."""
     for field in record.dtype.names or ():
         path, value = f"{name}/{field}", record[field].item()
-        if value.dtype.names and value.shape == (1, 1):
+        if isinstance(value, scipy.io.matlab.MatlabOpaque):
+            yield matlab_object(path, value[0][2].decode())
+        elif value.dtype.names and value.shape == (1, 1):
             yield from _fields(path, value, limits)
         else:
             is_numeric = value.dtype.kind in "buifc"

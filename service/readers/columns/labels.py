@@ -1,4 +1,4 @@
-"""Class labels: one spelling for each class, from a column, a list or a second file."""
+"""Class labels: which column holds them, and one spelling for each class."""
 
 import math
 import unicodedata
@@ -11,14 +11,37 @@ from algorithms.core.arrays import Array
 from algorithms.core.errors import InputError
 from algorithms.data.labels import Labels
 from algorithms.data.table import name_key
-from service.readers.grid import Grid, counts_rows, spell
+from service.readers.columns.dates import looks_like_dates
+from service.readers.columns.names import is_label_name
+from service.readers.columns.notation import is_truth
+from service.readers.grid import all_differ, is_whole, spell
 from service.readers.reading import ReadContext, quote
 
-LABEL_NAMES = ("label", "labels", "class", "target")
+
+def guess_label(columns: dict[str, Array]) -> str | None:
+    """The column that is named as labels; failing that, the only one that could be classes."""
+    for name, values in columns.items():
+        if is_label_name(name) and (values.dtype == object or is_whole(values)):
+            return name
+    names = [name for name, values in columns.items() if could_be_classes(values)]
+    if len(names) > 1:  # a column that never changes divides nothing into classes
+        names = [name for name in names if len(set(columns[name]) - {None}) > 1]
+    return names[0] if len(names) == 1 else None
 
 
-def make_labels(values: Array, name: str, context: ReadContext) -> Labels:
-    labels = _one_spelling_each(values, name)
+def could_be_classes(values: Array) -> bool:
+    """Whether this is text that repeats, other than dates or true and false."""
+    if values.dtype != object or all_differ(values) or looks_like_dates(values):
+        return False
+    classes = set(values) - {None}
+    return len(classes) <= max(20, len(values) / 2) and not all(map(is_truth, classes))
+
+
+def make_labels(
+    values: Array, name: str, context: ReadContext, *, declared: bool = False
+) -> Labels:
+    """Classes that the file has `declared` are spelled as they are meant."""
+    labels = Labels.of(values, name) if declared else _one_spelling_each(values, name)
     if (unlabelled := np.flatnonzero(labels.codes < 0)).size:
         context.warn(
             f"{len(unlabelled):,} row(s) have no label, from row {unlabelled[0] + 1} on: an empty "
@@ -61,7 +84,9 @@ def _one_spelling_each(values: Array, name: str) -> Labels:
         return Labels.of(listed, name)
     tidy = {value: _tidy(value) for value in distinct}
     first_spelling: dict[str, Any] = {}
-    for value, text in tidy.items():
+    # Among names, such as the words of a vocabulary, The and the are two.
+    are_names = len(tidy) > max(3, 0.9 * len(listed))
+    for value, text in () if are_names else tidy.items():
         other = first_spelling.setdefault(name_key(text or ""), value)
         if tidy[other] != text:
             raise InputError(
@@ -80,49 +105,3 @@ def _tidy(value: Any) -> str | None:
         return None
     text = value if isinstance(value, str) else spell(value)
     return unicodedata.normalize("NFKC", text).strip() or None
-
-
-def labels_in(grid: Grid, n_rows: int, context: ReadContext) -> Array:
-    """The labels that a second file holds for `n_rows` rows."""
-    if grid.n_rows == 1 and grid.n_columns == n_rows > 1:
-        if not grid.words:
-            return np.asarray(grid.numbers).reshape(-1)
-        return np.array([grid.values_of(column).item() for column in range(n_rows)], object)
-    column = _label_column(grid, context)
-    values = grid.values_of(column)
-    if grid.lines is None or len(values) != n_rows + 1:
-        if column in grid.words and name_key(values[0] or "") in (*LABEL_NAMES, "x", "y"):
-            _refuse_lone_header(values, n_rows)
-        return values
-    # Text labels look like their header, so the length tells whether there is one.
-    first, rest = values[0], values[1:]
-    under_blank_corner = column > 0 and 0 not in grid.words and np.isnan(grid.numbers[0, 0])
-    if not under_blank_corner and (not isinstance(first, str) or first in rest.tolist()):
-        return values
-    context.warn(f"Its first line, {quote(first)}, was taken as a header.")
-    if column in grid.words and not grid.has_word(column)[1:].any():
-        return grid.numbers_of(column)[1:]
-    return rest
-
-
-def _refuse_lone_header(values: Array, n_rows: int) -> None:
-    if values[0] not in values[1:].tolist() and len(values) == n_rows > 3:
-        raise InputError(
-            f"Below the header {quote(values[0])} there are {n_rows - 1:,} labels for "
-            f"{n_rows:,} rows; give one a row."
-        )
-
-
-def _label_column(grid: Grid, context: ReadContext) -> int:
-    if grid.n_columns == 1:
-        return 0
-    if grid.n_columns == 2:
-        first = grid.values_of(0).tolist()
-        is_name = 0 in grid.words and len(set(first)) == grid.n_rows
-        if is_name or counts_rows(grid.numbers_of(0)[1:]):
-            context.warn("Its second column was taken as the labels, in the order of its rows.")
-            return 1
-    raise InputError(
-        f"It holds {grid.n_rows:,} × {grid.n_columns:,} values. Give one column, with one label "
-        "a row."
-    )

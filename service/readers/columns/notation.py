@@ -6,12 +6,12 @@ from collections.abc import Iterable
 import numpy as np
 
 from algorithms.core.errors import InputError
-from service.readers.grid import Grid
+from service.readers.grid import Grid, is_whole
 from service.readers.reading import ReadContext, listing, quote
 
 MISSING = frozenset(
-    {"", "na", "n/a", "nan", "-nan", "null", "<na>", "#na", "#n/a", "#div/0!", "#value!", "#ref!"}
-    | {"#name?", "#num!", "#null!", "#spill!", "#calc!", "#nv", "#wert!", "#valeur!"}
+    {"", "?", "na", "n/a", "nan", "-nan", "null", "<na>", "#na", "#n/a", "#div/0!", "#value!"}
+    | {"#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!", "#nv", "#wert!", "#valeur!"}
 )
 _SIGN = "[-+]?"
 # Typeset minus signs, full-width digits, and the invisible marks that copying leaves behind.
@@ -30,6 +30,14 @@ _SPELLINGS = {
 }
 _EITHER_WAY = re.compile(rf"{_SIGN}[1-9]\d{{0,2}}[.,]\d{{3}}")
 _INFINITY = re.compile(rf"{_SIGN}(?:inf|infinity|∞)", re.IGNORECASE)
+_CURRENCY = "[A-Z]{0,2}[$€£¥₹]"
+_DRESSED = re.compile(
+    rf"(?P<sign>[-+−]?|\((?={_CURRENCY}))(?P<before>{_CURRENCY}|)\s?"
+    r"(?P<number>[-+−]?[.,]?\d(?:[\d.,'’\s]{0,40}\d)?)"
+    rf"(?P<after>\s?(?:[%‰°]|{_CURRENCY}|°?[^\W\d_]{{1,8}}[23²³]?(?:/\w{{1,4}})?|))\)?"
+)
+# Other letters straight after a whole number, as in 4th or 12B, make a name of it.
+_COMMON_UNIT = re.compile(r"[kcmµn]?[gm]|m[lLs]|lbs?|oz|ft|min|[kMG]?Hz|[KMGT]B|kcal|.*[/°].*")
 _LONGEST_NUMBER = 400
 _TRUTHS = {"true": 1.0, "false": 0.0}
 
@@ -72,9 +80,7 @@ def guess_decimal(cells: Iterable[str], delimiter: str) -> str:
     """The decimal mark that most of those cells can only be read with."""
     votes = {".": 0, ",": 0}
     doubtful = None
-    for cell in cells:
-        if "." not in cell and "," not in cell:
-            continue
+    for cell in (_undress(cell)[0] for cell in cells if "." in cell or "," in cell):
         if _reads_either_way(cell):
             doubtful = doubtful or cell
             continue
@@ -86,32 +92,90 @@ def guess_decimal(cells: Iterable[str], delimiter: str) -> str:
     return "," if votes[","] > votes["."] else "."
 
 
-def read_spelled_numbers(grid: Grid, decimal: str, context: ReadContext) -> None:
-    """Turns words such as `1,234.5` and `−2` into numbers, in columns that have no other text."""
+def mark_missing(grid: Grid, marks: str | None) -> None:
+    """Empties the cells that hold any of the marks, which are separated by commas."""
+    for mark in filter(None, map(str.strip, (marks or "").split(","))):
+        for column, words in list(grid.words.items()):
+            words[words == mark] = None
+            if not grid.has_word(column).any():
+                del grid.words[column]
+        if (number := parse(mark, ".")) is not None:
+            is_single = grid.numbers.dtype == np.float32
+            grid.numbers = grid.numbers.astype(np.float32 if is_single else np.float64)
+            cells = grid.numbers if isinstance(grid.numbers, np.ndarray) else grid.numbers.data
+            with np.errstate(over="ignore"):
+                cells[cells == number] = np.nan
+
+
+def read_spelled_numbers(grid: Grid, kept: set[int], context: ReadContext) -> None:
+    """Turns words such as `1,234.5`, `−2` and `55%` into numbers, where most of a column's are.
+
+    The `kept` columns are no features, so they lose no unit, and typed text stays text.
+    """
+    decimal, dressed, separated = grid.decimal, [], []
     for column, words in list(grid.words.items()):
-        distinct = [word for word in dict.fromkeys(words.tolist()) if word is not None]
-        if not any(map(is_number, distinct[:20])):
+        if decimal is None or column in grid.categorical or (column in kept and grid.lines is None):
             continue
-        values = {word: parse(word, decimal) for word in distinct}
-        spelled = [word for word in distinct if values[word] is not None]
-        if 2 * len(spelled) < len(distinct):
+        distinct = [word for word in dict.fromkeys(words.tolist()) if word and not is_missing(word)]
+        if not any(is_number(word) or _undress(word)[1] for word in distinct[:20]):
             continue
-        grouped = [word for word in spelled if _is_grouped(word, decimal)]
-        if grouped:
-            if context.options.decimal is None and all(map(_reads_either_way, grouped)):
+        unit = "" if column in kept or context.for_labels else _shared_unit(grid, column, distinct)
+        plain = {word: _undress(word)[0] if unit else word.strip() for word in distinct}
+        values = {word: n for word in distinct if (n := parse(plain[word], decimal)) is not None}
+        if 2 * len(values) < len(distinct):
+            continue
+        if grouped := [word for word in values if _is_grouped(plain[word], decimal)]:
+            is_doubtful = all(_reads_either_way(plain[word]) for word in grouped)
+            if is_doubtful and not (context.options.decimal or _shows_decimal_mark(grid, unit)):
                 row = words.tolist().index(grouped[0])
-                raise _two_readings(grid.name_cell(row, column), grouped[0])
-            context.warn(
-                f"Thousands separators were removed from {grid.name_column(column)}: "
-                f"{quote(grouped[0])} was read as {values[grouped[0]]:.15g}."
-            )
+                raise _two_readings(grid.name_cell(row, column), plain[grouped[0]])
+            example = f"{quote(grouped[0])} was read as {values[grouped[0]]:.15g}"
+            separated.append(f"{grid.name_column(column)} ({example})")
+        dressed += [f"{quote(unit)} from {grid.name_column(column)}"] * bool(unit)
         numbers = np.array([values.get(word) for word in words.tolist()], np.float64)
         found = ~np.isnan(numbers)
         grid.numbers = grid.numbers.astype(np.float64, copy=False)
         grid.numbers[found, column] = numbers[found]
         words[found] = None
-        if len(spelled) == len(distinct):
+        if len(values) == len(distinct):
             del grid.words[column]
+    if separated:
+        context.warn(f"Thousands separators were removed from {listing(separated, 5)}.")
+    if dressed:
+        context.warn(f"Units were dropped, and the numbers kept as written: {listing(dressed)}.")
+
+
+def _shows_decimal_mark(grid: Grid, unit: str) -> bool:
+    """Whether the file has fractions elsewhere, or a currency that is written with a point."""
+    return not is_whole(grid.numbers[:1000]) or (unit in ("$", "£") and grid.decimal == ".")
+
+
+def _undress(cell: str) -> tuple[str, str]:
+    """A quantity's number and its unit; for anything else, the cell and no unit."""
+    match = _DRESSED.fullmatch(cell)
+    if not match or not (unit := match["before"] + match["after"]):
+        return cell, ""
+    return match["sign"].replace("(", "-") + match["number"], unit
+
+
+def _shared_unit(grid: Grid, column: int, distinct: list[str]) -> str:
+    numbers, spaced_units = zip(*map(_undress, distinct), strict=True)
+    units = {unit.strip() for unit in spaced_units} - {""}
+    is_bare = np.nan_to_num(grid.numbers[:, column]).any() or any(
+        is_number(number) for number, unit in zip(numbers, spaced_units, strict=True) if not unit
+    )
+    if len(units) != 1 or is_bare:
+        return ""
+    unit: str = units.pop()
+    if re.fullmatch(f"[%‰°]|{_CURRENCY}", unit) or re.search("[.,]", "".join(numbers)):
+        return unit
+    are_classes = len(distinct) <= min(10, grid.n_rows / 2)  # such as doses
+    is_unit = unit not in spaced_units or _COMMON_UNIT.fullmatch(unit)
+    return unit if is_unit and all(spaced_units) and not are_classes else ""
+
+
+def is_truth(word: str) -> bool:
+    return word.lower() in _TRUTHS
 
 
 def read_truth_values(grid: Grid, columns: Iterable[int], context: ReadContext) -> None:
@@ -119,9 +183,7 @@ def read_truth_values(grid: Grid, columns: Iterable[int], context: ReadContext) 
     turned = []
     for column in sorted(columns):
         words = grid.words[column]
-        if all(word is None or word.lower() in _TRUTHS for word in words):
-            if not np.isnan(grid.numbers[:, column]).all():
-                continue
+        if all(map(is_truth, filter(None, words))) and np.isnan(grid.numbers[:, column]).all():
             grid.numbers[:, column] = [_TRUTHS.get((word or "").lower(), np.nan) for word in words]
             del grid.words[column]
             turned.append(grid.name_column(column))

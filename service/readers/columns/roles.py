@@ -1,8 +1,8 @@
 """Settles which columns are features, labels and names, and builds the table."""
 
-import re
 import unicodedata
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -12,106 +12,207 @@ from algorithms.core.errors import InputError
 from algorithms.core.threads import split
 from algorithms.data.table import Table, name_key
 from service.readers.columns.damage import check_text_columns, check_totals
-from service.readers.columns.labels import LABEL_NAMES, make_labels
-from service.readers.columns.notation import read_truth_values
-from service.readers.columns.suspicions import ID_NAME, warn_of_suspects
-from service.readers.grid import Grid, counts_rows, find_name, is_whole, spell, text_array
+from service.readers.columns.dates import with_iso_dates
+from service.readers.columns.labels import guess_label, make_labels
+from service.readers.columns.names import COUNTER_NAME, ID_NAME, INDEX_NAME, is_label_name
+from service.readers.columns.notation import mark_missing, read_spelled_numbers, read_truth_values
+from service.readers.columns.orientation import transposed
+from service.readers.columns.suspicions import warn_of_orientation
+from service.readers.columns.vectors import spread_vectors
+from service.readers.grid import (
+    ROW_NAMES,
+    Grid,
+    all_differ,
+    as_text,
+    counts_rows,
+    find_name,
+    is_whole,
+    split_names,
+)
 from service.readers.reading import ReadContext, listing, quote
 
-ROW_NAMES = "row_names"
 _INDEX_LEVELS = 4
 _MOVED_CELLS = 1 << 15
-_INDEX_NAME = re.compile(r"|unnamed: 0(\.\d)?|\.\.\.1|rownames|row\.names|__index_level_0__")
+_MOST_MADE_UP_NAMES = 100_000
 
 
-def label_option(context: ReadContext) -> str | None:
-    """The column or variable that the caller chose as labels."""
-    label = context.options.label
-    return None if label is None or name_key(label) == "none" else label
+def interpreted(grid: Grid, context: ReadContext, *, samples_in_columns: bool = False) -> Grid:
+    """The grid with every number read, and a row for each sample.
+
+    `samples_in_columns` is the format's convention, which the transpose option overrides.
+    """
+    mark_missing(grid, context.options.na)
+    if not context.for_labels:
+        grid = spread_vectors(grid, _kept_as_written(grid, context), context)
+    read_spelled_numbers(grid, _kept_as_written(grid, context), context)
+    transpose = context.options.transpose
+    if grid.n_columns and (samples_in_columns if transpose is None else transpose):
+        grid = transposed(grid, context)
+    if not isinstance(grid.numbers, np.ndarray):
+        grid.numbers = grid.numbers.tocsr()
+    return grid
+
+
+def _kept_as_written(grid: Grid, context: ReadContext) -> set[int]:
+    """The text columns that are known to be no features, whatever they hold."""
+    if not grid.words:
+        return set()
+    wanted = [*split_names(context.options.drop, grid.names), context.label]
+    kept = {grid.position(name) for name in wanted if name} | set(range(grid.n_index_columns))
+    return {at for at in grid.words if at in kept or is_label_name(grid.name_of(at))}
 
 
 def build_table(grid: Grid, context: ReadContext) -> Table:
-    """`grid` is the right way up already, and is used up."""
+    """`grid` has been `interpreted`, and is used up."""
     if not grid.n_rows or not grid.n_columns:
         raise InputError("There are no rows of data. Give one row of numbers for each sample.")
+    warn_of_orientation(grid, context)
     if grid.lines is not None:
-        check_totals(grid)
+        check_totals(grid, context)
     keys = [name_key(name) for name in grid.names or []]
-    aside = _dropped(grid, context.options.drop)
-    chosen = label_option(context)
-    label = grid.find(chosen, "label") if chosen and grid.labels is None else None
-    named_label = {column for column in grid.words if keys and keys[column] in LABEL_NAMES}
-    read_truth_values(grid, grid.words.keys() - aside - named_label - {label}, context)
-    index = _index_column(grid, keys, {*aside, label}, context)
-    if context.options.label is None:
-        label = _guess_label(grid, keys, {*aside, index}, context)
-    aside |= {column for column in (label, index) if column is not None}
-    text = sorted(grid.words.keys() - aside)
-    check_text_columns(grid, text, context)
-    _warn_of_text(grid, text, label is not None or grid.labels is not None, context)
-    aside |= {*text, *_further_indices(grid, keys, aside, context)}
-    if len(aside) == grid.n_columns:
-        remedy = "delimiter, decimal and header" if grid.lines is not None else "label and drop"
-        raise InputError(
-            f"No column of numbers is left to work on, among {grid.n_columns:,} column(s) that "
-            f"begin with {quote(grid.values_of(0).tolist()[0])}. Check the {remedy} options."
-        )
-
+    _make_names_unique(grid, context)
+    options, known = context.options, list(grid.annotations)
+    dropped = split_names(options.drop, grid.names)
+    aside = {grid.find(name, "drop") for name in dropped if find_name(name, known) is None}
+    label = _named_label(grid, aside, context)
+    aside |= {label} if isinstance(label, int) else set()
+    read_truth_values(grid, grid.words.keys() - aside - grid.categorical, context)
+    indices = _index_columns(grid, keys, aside, context)
+    text = sorted((grid.words.keys() | grid.categorical) - aside - set(indices))
+    check_text_columns(grid, [column for column in text if column not in grid.categorical], context)
+    aside |= {*indices, *text}
+    aside |= _empty_columns(grid, aside, context)
     features = np.delete(np.arange(grid.n_columns), list(aside))
-    names = _unique_names(grid, aside, index, context)
-    labels, annotations = grid.labels, dict(grid.annotations)
-    if labels is None and label is not None:
-        labels = names[label], grid.values_of(label)
-        aside.remove(label)
-    annotations |= {names[column]: grid.values_of(column) for column in sorted(aside)}
-    warn_of_suspects(grid, keys, features, labels is not None, context)
-    whole = len(features) == grid.n_columns
+
+    index = indices[0] if indices and not grid.row_names else None
+    names = _annotation_names(grid, aside, index)
+    annotations = grid.annotations | {
+        name: grid.names_in(at) if at in indices else grid.values_of(at)
+        for at, name in names.items()
+    }
+    row_names = grid.row_names if index is None else names[index]
+    label_name = names[label] if isinstance(label, int) else label
+    if label_name is None and context.guesses_label and grid.labels is None:
+        candidates = [name for name in (*known, *map(names.__getitem__, text)) if name != row_names]
+        label_name = guess_label({name: annotations[name] for name in candidates})
+    labels = grid.labels
+    if label_name is not None and labels is None and not context.has_labels:
+        labels = label_name, annotations[label_name]
+        annotations = {name: each for name, each in annotations.items() if name != label_name}
+        if options.label is None:
+            context.warn_of_label(f"column {quote(label_name)}")
+    elif label_name is not None:
+        context.warn(f"Labels were given separately, so {quote(label_name)} is an annotation.")
+    left_out = [at for at in text if names[at] in annotations]
+    _warn_of_text(grid, left_out, len(features), context.guesses_label and not labels, context)
+    categories = {names[column] for column in grid.categorical}
+    declared = {*categories, grid.usual_label}
     return Table.of(
-        grid.numbers if whole else _take_columns(grid.numbers, features),
-        columns=[names[column] for column in features.tolist()] if grid.names else None,
-        labels=labels and make_labels(labels[1], labels[0], context),
-        annotations=annotations,
-        row_names=grid.row_names if index is None else names[index],
-        image_shape=grid.image_shape if whole else None,
+        _take_columns(grid.numbers, features) if aside else grid.numbers,
+        columns=_feature_names(grid, features),
+        labels=labels
+        and make_labels(labels[1], labels[0], context, declared=labels[0] in declared),
+        annotations={
+            name: with_iso_dates(name, as_text(values) if name in categories else values, context)
+            for name, values in annotations.items()
+        },
+        row_names=row_names if row_names in annotations else None,
+        image_shape=None if aside else grid.image_shape,
         copy=False,
     )
 
 
-def transposed(grid: Grid) -> Grid:
-    """Row names become the header, and the header becomes row names."""
-    skipped = int(_has_row_names(grid))
-    flipped = Grid(grid.numbers[:, skipped:].T)
-    if not isinstance(flipped.numbers, np.ndarray):
-        flipped.numbers = flipped.numbers.tocsr()
-    row_names = grid.values_of(0) if skipped else grid.annotations.get(grid.row_names or "")
-    if row_names is not None:
-        flipped.names = [
-            name if isinstance(name, str) else "" if name is None else spell(name)
-            for name in row_names.tolist()
-        ]
-    if grid.names:
-        flipped.annotations = {ROW_NAMES: text_array(grid.names[skipped:])}
-        flipped.row_names = ROW_NAMES
-    for column in grid.words.keys() - range(skipped):
-        for row in np.flatnonzero(grid.has_word(column)).tolist():
-            if row not in flipped.words:
-                flipped.words[row] = np.full(flipped.n_rows, None)
-            flipped.words[row][column - skipped] = grid.words[column][row]
-    return flipped
+def _named_label(grid: Grid, dropped: set[int], context: ReadContext) -> int | str | None:
+    """The column, or the annotation, that the option, its own name or the format makes labels."""
+    wanted = context.label
+    if wanted and grid.labels is not None:  # the option named a variable
+        return None
+    if context.options.label is None:
+        named = (
+            name
+            for column, name in enumerate(grid.names or ())
+            if is_label_name(name)
+            and column not in dropped
+            and (column in grid.words or is_whole(grid.numbers_of(column)))
+        )
+        wanted = next(named, grid.usual_label)
+    if wanted is None:
+        return None
+    if (found := find_name(wanted, annotations := list(grid.annotations))) is not None:
+        return annotations[found]
+    column = grid.find(wanted, "label")
+    return column if context.label or column not in dropped else None
 
 
-def _has_row_names(grid: Grid) -> bool:
-    if grid.n_index_columns:
-        return True
-    if 0 in grid.words:
-        return 2 * int(grid.has_word(0).sum()) > grid.n_rows
-    name = grid.names[0] if grid.names else "x"
-    return bool(_INDEX_NAME.fullmatch(name_key(name)) or ID_NAME.fullmatch(name))
+def _index_columns(grid: Grid, keys: list[str], taken: set[int], context: ReadContext) -> list[int]:
+    """The columns that identify the rows; the first of them names the rows."""
+    if grid.n_columns < 2 or grid.row_names:
+        return []
+    found = list(range(grid.n_index_columns))
+    # A matrix of distances has the names of its rows above its columns too.
+    if len(keys) == grid.n_rows + 1 > 2 and not found:
+        found += [0] * (as_text(grid.values_of(0)).tolist() == (grid.names or [])[1:])
+    # A table that was saved more than once has an index from each time.
+    for column, key in enumerate(keys[:_INDEX_LEVELS]):
+        is_unnamed = INDEX_NAME.fullmatch(key) and any(keys[column:])
+        if column in found or (column in grid.words and (column or not is_unnamed)):
+            continue
+        if not is_unnamed:
+            break
+        found += [column] * (column == 0 or is_whole(grid.numbers_of(column)))
+    for column, name in enumerate(grid.names or ()):
+        is_id = ID_NAME.fullmatch(name)
+        if column not in found and (is_id or COUNTER_NAME.fullmatch(name)):
+            values = grid.values_of(column)
+            is_key = values.dtype == object or (is_whole(values) if is_id else counts_rows(values))
+            found += [column] * (is_key and all_differ(values))
+    found = [column for column in found if column not in taken]
+    for column in found:
+        if column not in grid.words and column >= grid.n_index_columns:
+            context.warn(
+                f"The values of {grid.name_column(column)} identify the rows, and are no feature."
+            )
+    is_text = 0 in grid.words and 0 not in taken and 2 * grid.has_word(0).sum() > grid.n_rows
+    if not found and is_text and all_differ(grid.values_of(0)):
+        check_text_columns(grid, [0], context, warn=False)
+        context.warn(f"The values of {grid.name_column(0)} were taken as the row names.")
+        return [0]
+    return found
+
+
+def _empty_columns(grid: Grid, taken: set[int], context: ReadContext) -> set[int]:
+    is_table = grid.names or grid.lines is not None
+    if not (is_table and grid.n_rows > 1 and isinstance(grid.numbers, np.ndarray)):
+        return set()
+    gaps = np.flatnonzero(np.isnan(grid.numbers[[0, -1]]).all(axis=0)).tolist()
+    empty = [at for at in gaps if at not in taken and np.isnan(grid.numbers[:, at]).all()]
+    if empty:
+        listed = listing(list(map(grid.name_column, empty)), 5)
+        context.warn(f"Empty columns were left out of the matrix: {listed}.")
+    return set(empty)
+
+
+def _warn_of_text(
+    grid: Grid, text: list[int], n_features: int, lacks_label: bool, context: ReadContext
+) -> None:
+    if not n_features and grid.n_columns == 1:
+        raise InputError(
+            "No column of numbers is left to work on: there is one column, which begins with "
+            f"{quote(grid.values_of(0).tolist()[0])}. If the file is a table, check the delimiter "
+            "option."
+        )
+    if text:
+        context.warn(
+            f"Text was kept out of the matrix: {listing(list(map(grid.name_column, text)), 5)}."
+            + " To take class labels from one, set the label option." * lacks_label
+        )
+    if not n_features:
+        context.warn("No column holds numbers, so a job on this table needs prepare.encode.")
 
 
 def _take_columns(numbers: Any, columns: Array) -> Any:
     """Where it can, this moves them up within `numbers`, since a copy would double the memory."""
-    if not (isinstance(numbers, np.ndarray) and numbers.flags.carray):
+    if not (len(columns) and isinstance(numbers, np.ndarray) and numbers.flags.carray):
         return numbers[:, columns]
     is_run = columns[-1] - columns[0] == len(columns) - 1  # which a slice copies far quicker
     chosen = slice(columns[0], columns[-1] + 1) if is_run else columns
@@ -121,129 +222,39 @@ def _take_columns(numbers: Any, columns: Array) -> Any:
     return taken
 
 
-def _dropped(grid: Grid, drop: str | None) -> set[int]:
-    if drop is None:
-        return set()
-    # A column's own name may contain a comma.
-    whole = find_name(drop, grid.names or [])
-    parts = filter(str.strip, drop.split(","))
-    return {grid.find(part, "drop") for part in parts} if whole is None else {whole}
-
-
-def _index_column(
-    grid: Grid, keys: list[str], taken: set[int | None], context: ReadContext
-) -> int | None:
-    if grid.row_names or grid.n_columns < 2:
+def _feature_names(grid: Grid, features: Array) -> list[str] | None:
+    """Unnamed columns need names only where leaving some out would renumber the others."""
+    is_renumbered = 0 < len(features) <= min(_MOST_MADE_UP_NAMES, features.max(initial=0))
+    if not (grid.names or is_renumbered):
         return None
-    named_id = [
-        column
-        for column, name in enumerate(grid.names or [])
-        if len(name) < 80 and ID_NAME.fullmatch(name)
-    ]
-    unnamed = [0] if grid.n_index_columns or (keys and _INDEX_NAME.fullmatch(keys[0])) else []
-    for column in unnamed + named_id:
-        if column in taken:
-            continue
-        if column in grid.words:
-            if column in unnamed or _all_differ(grid.values_of(column)):
-                return column
-            continue
-        if any(keys) if column in unnamed else counts_rows(grid.numbers_of(column)):
-            context.warn(
-                f"The {grid.name_column(column)} indexes the rows, so it was kept as row names "
-                "rather than as a feature."
-            )
-            return column
-    only_text = 0 in grid.words and np.isnan(grid.numbers[:, 0]).all()
-    is_free = 0 not in taken and not (keys and keys[0] in LABEL_NAMES)
-    if only_text and is_free and _all_differ(grid.words[0]):
-        check_text_columns(grid, [0], context)
-        context.warn(f"The {grid.name_column(0)} was taken as the row names.")
-        return 0
-    return None
+    return unique_names(map(grid.name_of, features.tolist()))
 
 
-def _further_indices(
-    grid: Grid, keys: list[str], aside: set[int], context: ReadContext
-) -> list[int]:
-    """The other levels of an index, and the indices of a table that was saved more than once."""
-    found = []
-    for column, key in enumerate(keys[: max(grid.n_index_columns, _INDEX_LEVELS)]):
-        if column in aside or column in grid.words:
-            continue
-        is_declared = column < grid.n_index_columns
-        if not (is_declared or (any(keys[column:]) and _INDEX_NAME.fullmatch(key))):
-            break
-        if is_declared or is_whole(grid.numbers_of(column)):
-            context.warn(f"The {grid.name_column(column)} is an index, and is not a feature.")
-            found.append(column)
-    return found
+def _annotation_names(grid: Grid, columns: set[int], index: int | None) -> Mapping[int, str]:
+    names = {column: grid.name_of(column) for column in sorted(columns)}
+    if index is not None and not (grid.names and grid.names[index]):
+        names[index] = ROW_NAMES
+    return dict(zip(names, unique_names(names.values(), grid.annotations), strict=True))
 
 
-def _warn_of_text(grid: Grid, text: list[int], labelled: bool, context: ReadContext) -> None:
-    if text:
-        remedy = " To take class labels from one, set the label option."
-        context.warn(
-            f"Text was kept out of the matrix: {listing(list(map(grid.name_column, text)), 5)}."
-            + remedy * (not labelled and context.options.label is None)
-        )
+def _make_names_unique(grid: Grid, context: ReadContext) -> None:
+    if grid.names:
+        given = [unicodedata.normalize("NFC", name).strip() for name in grid.names]
+        grid.names = unique_names(given, grid.annotations)
+        if renamed := [
+            quote(new) for old, new in zip(given, grid.names, strict=True) if old != new
+        ]:
+            context.warn(f"Repeated column names were made unique: {listing(renamed, 5)}.")
 
 
-def _all_differ(values: Array) -> bool:
-    if len(values) > 1000 and not _all_differ(values[:1000]):  # spares labels a full pass
-        return False
-    listed = values.tolist()
-    n_missing: int = listed.count(None)
-    return len(set(listed) - {None}) == len(listed) - n_missing
-
-
-def _guess_label(
-    grid: Grid, keys: list[str], taken: set[int | None], context: ReadContext
-) -> int | None:
-    named = [
-        column
-        for column, key in enumerate(keys)
-        if key in LABEL_NAMES
-        and column not in taken
-        and (column in grid.words or is_whole(grid.numbers_of(column)))
-    ]
-    if grid.labels is not None:
-        if named:
-            context.warn(
-                f"Labels were given separately, so {grid.name_column(named[0])} was kept as an "
-                "annotation."
-            )
-        return named[0] if named else None
-    if not named:
-        text = sorted(grid.words.keys() - taken)
-        named = [column for column in text if not _all_differ(grid.words[column])]
-        if len(named) > 1:  # a column that never changes divides nothing into classes
-            named = [column for column in named if len(set(grid.words[column]) - {None}) > 1]
-        if len(named) != 1:
-            return None
-        check_text_columns(grid, text, context)
-    context.warn_of_label(grid.name_column(named[0]))
-    return named[0]
-
-
-def _unique_names(
-    grid: Grid, aside: Iterable[int], index: int | None, context: ReadContext
-) -> dict[int, str]:
-    columns = range(grid.n_columns) if grid.names else sorted(aside)
-    used = set(grid.annotations)
-    names, renamed, copies = {}, [], dict[str, int]()
-    for column in columns:
-        given = unicodedata.normalize("NFC", grid.name_of(column)).strip()
-        if column == index and not (grid.names and grid.names[column]):
-            given = ROW_NAMES
+def unique_names(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
+    """A name that came before gets a suffix, as in x_2. Empty names stay empty."""
+    used, copies, unique = set(taken), Counter[str](), []
+    for given in names:
         name = given
-        while name in used:
-            copies[given] = copies.get(given, 1) + 1
-            name = f"{given}_{copies[given]}"
-        if name != given:
-            renamed.append(quote(name))
+        while name and name in used:
+            copies[given] += 1
+            name = f"{given}_{copies[given] + 1}"
         used.add(name)
-        names[column] = name
-    if renamed:
-        context.warn(f"Repeated column names were made unique: {listing(renamed, 5)}.")
-    return names
+        unique.append(name)
+    return unique

@@ -1,63 +1,94 @@
 """Warns of a matrix that was read as written, but may not be the one that was meant."""
 
-import re
-
 import numpy as np
 
 from algorithms.core.arrays import Array
-from algorithms.data.table import name_key
-from service.readers.columns.labels import LABEL_NAMES
-from service.readers.grid import Grid, counts_rows, is_whole
-from service.readers.reading import ReadContext
-
-ID_NAME = re.compile(
-    r"(?i:(.*[\W_])?(id|index|idx)|row(id)?|no\.?|nr\.?|#|obs|sample|case)|.*[a-z](Id|ID)"
+from algorithms.data.table import Table, name_key
+from service.readers.columns.names import (
+    CLASS_NAMES,
+    COUNTER_NAME,
+    ID_NAME,
+    SUBJECT_NAME,
+    has_genes_in_rows,
+    has_samples_in_columns,
+    is_label_name,
 )
-_CLASS_NAMES = (*LABEL_NAMES, "cluster", "group", "category", "species", "digit")
+from service.readers.grid import Grid, counts_rows, is_whole
+from service.readers.reading import ReadContext, listing, quote
+
+TRANSPOSE_REMEDY = "If each column is a sample, set transpose=true."
 
 
-def warn_of_suspects(
-    grid: Grid, keys: list[str], features: Array, labelled: bool, context: ReadContext
-) -> None:
-    n_rows, n_columns = grid.n_rows, len(features)
-    unsure = context.options.transpose is None and not grid.image_shape and not labelled
-    if unsure and 1 < n_rows <= 10 and n_columns >= max(100, 20 * n_rows):
+def orientation_doubt(grid: Grid, context: ReadContext) -> str | None:
+    """What in the names suggests that the samples are the columns."""
+    if context.knows_orientation or context.options.kind == "distances":
+        return None
+    if has_genes_in_rows(grid):
+        return f"The rows are named like genes. {TRANSPOSE_REMEDY}"
+    if has_samples_in_columns(grid):
+        return f"The columns are named like samples. {TRANSPOSE_REMEDY}"
+    return None
+
+
+def warn_of_orientation(grid: Grid, context: ReadContext) -> None:
+    if doubt := orientation_doubt(grid, context):
+        context.warn(doubt)
+
+
+def warn_of_suspects(table: Table, has_header: bool, context: ReadContext) -> None:
+    if table.image_shape:
+        return
+    values, (n_rows, n_columns) = table.matrix.values, table.matrix.shape
+    is_wide = 1 < n_rows <= 10 and n_columns >= max(100, 20 * n_rows)
+    if is_wide and not context.knows_orientation and not table.labels:
         context.warn(
             f"The matrix has {n_rows} rows (samples) and {n_columns:,} columns, so it may be "
-            "transposed. If each column is a sample, set transpose=true."
+            f"transposed. {TRANSPOSE_REMEDY}"
         )
-    if n_rows < 5 or n_columns < 2 or grid.image_shape or not isinstance(grid.numbers, np.ndarray):
+    if n_rows < 5 or n_columns < 2 or table.matrix.is_sparse:
         return
-    first, last = int(features[0]), int(features[-1])
-    numbers = grid.numbers_of(first)
-    named_id = grid.names and ID_NAME.fullmatch(grid.names[first][:80]) and is_whole(numbers)
-    if named_id or (numbers[0] in (0, 1) and counts_rows(numbers)):
+    names = dict(enumerate(table.columns or ())) or {0: "x1", n_columns - 1: f"x{n_columns}"}
+    if ids := [name for at, name in names.items() if _is_like_id(values, at, name, has_header)]:
         context.warn(
-            f"The {grid.name_column(first)} looks like an identifier, but was read as a feature. "
-            f"If it is one, set drop={grid.option_for(first)}."
+            f"The column {listing(list(map(quote, ids)))} looks like an identifier, but was read "
+            f"as a feature. If it is one, set drop={','.join(ids[:12])}."
         )
-    named = [column for column in features.tolist() if keys and keys[column] in _CLASS_NAMES]
-    suspects = [column for column in named if keys[column] in LABEL_NAMES]
-    if not labelled and context.options.label is None:
-        suspects += [column for column in named if _is_like_classes(grid, column)]
-        ends = [column for column in (last, first) if _is_like_classes(grid, column)]
-        others = features[:: n_columns // 8 + 1].tolist()
-        if ends and 2 * sum(_is_like_classes(grid, column) for column in others) <= len(others):
-            suspects += ends
-    if suspects and name_key(context.options.label or "") != "none":
-        option = grid.option_for(suspects[0])
+    suspects = [column for column, name in names.items() if is_label_name(name)]
+    if not table.labels and context.options.label is None:
+        named = [column for column, name in names.items() if name_key(name) in CLASS_NAMES]
+        others = range(0, n_columns, n_columns // 8 + 1)
+        are_rare = 2 * sum(_is_like_classes(values[:, at]) for at in others) <= len(others)
+        ends = [n_columns - 1, 0] * are_rare
+        suspects += [column for column in named + ends if _is_like_classes(values[:, column])]
+    if suspects and (context.label or context.options.label is None):
+        name = names[suspects[0]]
         context.warn(
-            f"The {grid.name_column(suspects[0])} looks like class labels, but was read as a "
-            f"feature. If it is not one, set label={option} or drop={option}."
+            f"The column {quote(name)} looks like class labels, but was read as a feature. If it "
+            f"is not one, set label={name} or drop={name}."
         )
 
 
-def _is_like_classes(grid: Grid, column: int) -> bool:
-    if not is_whole(grid.numbers[:100, column].astype(np.float64)):  # spares most a full pass
+def _is_like_id(values: Array, column: int, name: str, has_header: bool) -> bool:
+    numbers = values[:, column]
+    if any(pattern.fullmatch(name) for pattern in (ID_NAME, COUNTER_NAME, SUBJECT_NAME)):
+        return is_whole(numbers)
+    if column not in (0, values.shape[1] - 1):
         return False
-    numbers = grid.numbers_of(column)
-    if not is_whole(numbers):
+    if counts_rows(numbers[:100]) and counts_rows(numbers):
+        return name_key(name) != "year"
+    # Without a name to go by: long whole numbers that never repeat, unlike the other columns.
+    is_serial = column == 0 and not has_header and _is_like_serials(numbers)
+    return is_serial and not _is_like_serials(values[:, 1])
+
+
+def _is_like_serials(numbers: Array) -> bool:
+    top = numbers[:1000]
+    return bool(is_whole(top) and np.median(top) >= 1000 and len(np.unique(top)) > 0.9 * len(top))
+
+
+def _is_like_classes(numbers: Array) -> bool:
+    if not (is_whole(numbers[:100]) and is_whole(numbers)):  # the first spares most a full pass
         return False
     classes = np.unique(numbers[~np.isnan(numbers)])
-    few = 2 <= len(classes) <= min(30, grid.n_rows // 5)
+    few = 2 <= len(classes) <= min(30, len(numbers) // 5)
     return bool(few and classes[0] >= -1 and classes[-1] <= 2 * len(classes) + 1)

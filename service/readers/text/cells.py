@@ -3,6 +3,7 @@
 The block is parsed as one long column, so the cost is the same for any shape of table.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -72,9 +73,11 @@ class Block:
         extra = n_cells[long] - width
         fits[long] = last_cells[long] - cell_ends.before(line_ends[long] - extra) == extra
         is_comment = codes[line_starts] == ord("#")
-        is_comment[is_comment] = ~fits[is_comment] | (
-            codes[line_starts[is_comment] + 1] == ord(" ")
-        )
+        after = line_starts[is_comment] + 1
+        is_prose = codes[after] == ord(" ")
+        if delimiter == WHITESPACE:  # the word # above its vector is a row
+            is_prose &= ~np.isin(codes.take(after + 1, mode="clip"), list(b"-0123456789"))
+        is_comment[is_comment] = ~fits[is_comment] | is_prose
         is_row = ~(is_blank | is_comment)
         if (ragged := np.flatnonzero(is_row & ~fits)).size:
             raise RaggedRowError(int(ragged[0]), int(n_cells[ragged[0]]))
@@ -111,7 +114,7 @@ class Block:
         return Rows(numbers, words, self.lines, self.n_lines, self.comments, self.empty)
 
     def spelling(self, column: int) -> Array:
-        return self._text(self.first_cells + column)
+        return self._text(self.first_cells + column, lambda word: not word)
 
     def _numbers(self, decimal: str) -> Array:
         codes = self.codes
@@ -123,12 +126,12 @@ class Block:
         # Images and counts are mostly zeros, which need no parsing.
         sample = codes[:_SAMPLE_BYTES].tobytes()
         if 6 * sample.count(b"\n0\n") < sample.count(b"\n"):
-            return _parse(codes)
+            return parse_cells(codes)
         is_end, is_zero = codes == NEWLINE, codes == ord("0")
         is_zero[1:] &= is_end[:-1]
         is_zero[:-1] &= is_end[1:]
         is_kept = ~(is_zero | np.roll(is_zero, 1))
-        others, is_other = narrowest(_parse(_where(is_kept, codes))), _where(is_end, is_kept)
+        others, is_other = narrowest(parse_cells(_where(is_kept, codes))), _where(is_end, is_kept)
         numbers = np.zeros(len(is_other), others.dtype)
         numbers[is_other] = others
         return numbers
@@ -137,15 +140,15 @@ class Block:
         if not not_number.any():
             return {}
         rows, columns = np.divmod(np.flatnonzero(not_number), self.width)
-        text = self._text(self.first_cells[rows] + columns)
+        text = self._text(self.first_cells[rows] + columns, is_missing)
         is_word = np.not_equal(text, np.array(None))
         having, position = np.unique(columns[is_word], return_inverse=True)
         words = np.full((len(having), len(not_number)), None)
         words[position, rows[is_word]] = text[is_word]
         return dict(zip(having.tolist(), words, strict=True))
 
-    def _text(self, cells: Integers) -> Array:
-        """Cells, in rising order, as text or None where missing. Equal ones share a string."""
+    def _text(self, cells: Integers, is_absent: Callable[[str], bool]) -> Array:
+        """Cells, in rising order, as text or None where absent. Equal ones share a string."""
         starts = np.where(cells > 0, self.ends[cells - 1] + 1, 0)
         lengths = self.ends[cells] + 1 - starts
         skipped = starts - np.append(0, starts + lengths)[:-1]
@@ -153,7 +156,7 @@ class Block:
         is_chosen = np.repeat(np.tile([False, True], len(cells)), runs)
         raw = _where(is_chosen, self.codes[: len(is_chosen)]).tobytes().decode().split("\n")[:-1]
         words = {cell: cell.replace(HIDDEN.decode(), self.delimiter).strip() for cell in set(raw)}
-        present = {cell: word for cell, word in words.items() if not is_missing(word)}
+        present = {cell: word for cell, word in words.items() if not is_absent(word)}
         return text_array(list(map(present.get, raw)))
 
 
@@ -177,7 +180,7 @@ def _where(chosen: Mask, values: Array) -> Array:
     return pl.Series(values).filter(pl.Series(chosen)).to_numpy()
 
 
-def _parse(codes: Array) -> Floats:
+def parse_cells(codes: Array) -> Floats:
     """One cell a line, correctly rounded; NaN for whatever is not a number."""
     # The header keeps polars from taking the first cell for a sign of compression.
     column = pl.read_csv(

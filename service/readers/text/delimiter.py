@@ -2,20 +2,40 @@
 
 import io
 import re
+from collections import Counter
 from itertools import islice
 
 from service.readers.columns.notation import is_number
 from service.readers.options import WHITESPACE
-from service.readers.text.lines import split_line, unpad, unquote
+from service.readers.reading import ReadContext
+from service.readers.text.lines import NO_DELIMITER, split_line, unpad, unquote
 
 # In order of preference: a comma may be a decimal mark, and a space may be padding.
 CANDIDATES = ("\t", ";", "|", ",", WHITESPACE)
 DECLARATION = re.compile(rb'"?sep=([\t ,;|:])"?[\t ,;]*\n', re.IGNORECASE)
 _SPACED_NUMBERS = re.compile(r"[-+.,\deE]+( [-+.,\deE]+)+")
+_BESIDE_VECTOR = re.compile(rb'([;,](?=")|\t)"?\[ *-?\d\.|\.\d[-+\de]* *\](?:"|(?=\t))([\t;,])')
 _SAMPLE_BYTES = 400
 
 
-def guess_delimiter(block: bytes, candidates: tuple[str, ...], default: str) -> str:
+def guess_delimiter(block: bytes, context: ReadContext) -> str:
+    if context.for_labels and b"\n" in block.strip():
+        # A label may have spaces or commas in it, so a delimiter must cut the lines alike.
+        return _best(block, [m for m in CANDIDATES[:-1] if _cuts_alike(block, m)], NO_DELIMITER)
+    if beside := _BESIDE_VECTOR.search(block, 0, 1 << 16):  # whose own commas and blanks mislead
+        return (beside[1] or beside[2]).decode()
+    if context.options.decimal == "," and b'"' not in block:
+        return _best(block, [mark for mark in CANDIDATES if mark != ","], ";")
+    return _best(block, list(CANDIDATES), ",")
+
+
+def _cuts_alike(block: bytes, delimiter: str) -> bool:
+    lines = b"".join(unquote(block, delimiter)).split(b"\n", 1000)[:1000]
+    counts = Counter(line.count(delimiter.encode()) for line in lines if line[:1] not in b"#")
+    return any(n_marks and n_lines >= 0.75 * counts.total() for n_marks, n_lines in counts.items())
+
+
+def _best(block: bytes, candidates: list[str], default: str) -> str:
     """The candidate that cuts the first rows and leaves the most digits in numbers."""
     lines = (line for line in io.BytesIO(block) if line.strip(b" \t\n,;"))
     head = list(islice((line for line in lines if not line.startswith(b"#")), 30))
@@ -36,7 +56,9 @@ def guess_delimiter(block: bytes, candidates: tuple[str, ...], default: str) -> 
         return WHITESPACE if scores.get(WHITESPACE) else present[0] if present else default
     # Spaces also cut the digits off a name such as "Sample 1", which must not count for them.
     spaced = any(_SPACED_NUMBERS.fullmatch(cell) for row in rows[best] for cell in row)
-    if scores.get(WHITESPACE, 0) > scores[best] and (spaced or not scores[best]):
+    is_even = len(set(map(len, rows.get(WHITESPACE, ())))) == 1
+    is_even = is_even or max(map(len, sample)) > _SAMPLE_BYTES  # which cannot be told
+    if scores.get(WHITESPACE, 0) > scores[best] and (spaced or (is_even and not scores[best])):
         return WHITESPACE
     return best
 

@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from algorithms.core.errors import InputError
-from service.readers.columns.notation import is_missing, is_quantity
+from service.readers.columns.notation import is_missing, is_quantity, parse
 from service.readers.options import WHITESPACE
 from service.readers.reading import ReadContext, quote
 from service.readers.text.cells import RaggedRowError
@@ -209,17 +209,20 @@ def _is_header(first: Line, below: list[Line], width: int, context: ReadContext)
         if first.has_number:
             _warn_of_numeric_header(first, context)
         return True
+    if _names_both_axes(first, below, width):
+        return True
     is_names = first.is_all_words and len(set(first.cells) - {""}) > 1
     is_names = is_names and not any(map(is_missing, first.cells[1:width]))
     if is_names and (not below or any(row.has_number for row in below)):
         return True
     columns = {at: [row.cell(at) for row in below[:10]] for at in _sample(width)}
     numeric = [at for at, cells in columns.items() if _is_numeric(cells)]
-    if not numeric:
-        return first.is_all_words
+    if not numeric:  # a category comes again below, and a heading does not
+        n_repeated = sum(first.cell(at) in (row.cell(at) for row in below) for at in columns)
+        return first.is_all_words and 2 * n_repeated <= len(columns)
     words = [at for at in numeric if _is_word(first.cell(at))]
     numbers = [at for at in numeric if is_quantity(first.cell(at))]
-    # One word in every column, such as "?", may stand for missing values.
+    # One word in every column, such as "-", may stand for missing values.
     if not numbers and (len(words) <= 1 or len({first.cell(at) for at in words}) > 1):
         return bool(words)
     verdict = HeaderGuess.SAMPLE
@@ -249,6 +252,15 @@ def _is_header(first: Line, below: list[Line], width: int, context: ReadContext)
             "the columns, set header=true."
         )
     return False
+
+
+def _names_both_axes(first: Line, below: list[Line], width: int) -> bool:
+    """Whether the first row repeats the first column, as a matrix of distances has it."""
+    names = [row.cell(0) for row in below][: width - 1]
+    are_names = len(set(names)) == len(names) > 1 and not is_quantity(first.cells[0])
+    pairs = zip(first.cells[1:], names, strict=False)
+    agree = all((parse(top, ".") or top) == (parse(side, ".") or side) for top, side in pairs)
+    return are_names and agree and bool(below[0].cell(1))
 
 
 def _warn_of_numeric_header(line: Line, context: ReadContext) -> None:

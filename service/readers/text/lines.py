@@ -20,6 +20,8 @@ LONGEST_QUOTED = 1 << 20
 NEWLINE, RETURN, TAB, SPACE = b"\n\r\t "
 # Stands for a delimiter inside quotes, until the line has been split.
 HIDDEN = b"\x1f"
+# The delimiter of a file that has one cell a line.
+NO_DELIMITER = "\x1e"
 # A cell such as "1,234" is quoted for its comma, which says nothing of its type.
 _QUOTED_LINE = re.compile(rb'(?:"[^"\n,]*+"[,;\t ])++"[^"\n,]*+"\n([^\n]*)')
 
@@ -33,12 +35,22 @@ def decoded_chunks(file: BinaryIO, encoding: str | None) -> Iterator[bytes]:
                 raise UnicodeError
             yield text.encode()
     except UnicodeError as error:
+        file.seek(0)
+        if encoding is None and len(re.findall(rb"[\1-\x08\x0e-\x19]", file.read(1024))) > 8:
+            raise InputError(
+                "The file is binary, in a format that is not known. Save it as CSV, .xlsx, Parquet "
+                "or .npy."
+            ) from error
         raise InputError(
             f"The file is not {encoding or 'UTF-8'} text, nor of another known format. If it is "
             "text, name its encoding with the encoding option (such as windows-1252 or utf-16le), "
             "or save it as UTF-8.",
             "/encoding",
         ) from error
+
+
+def whole_text(file: BinaryIO, encoding: str | None) -> bytes:
+    return b"".join(raw_blocks(file, encoding))
 
 
 def raw_blocks(file: BinaryIO, encoding: str | None) -> Iterator[bytes]:
@@ -84,7 +96,9 @@ def unquoted_blocks(blocks: Iterable[bytes], delimiter: str) -> Iterator[bytes]:
             break
         if done:
             yield done
-    if open_row:
+    if delimiter == "\t" and 0 < len(open_row) <= LONGEST_QUOTED:
+        yield open_row
+    elif open_row:
         line = open_row.partition(b"\n")[0].replace(HIDDEN, delimiter.encode())
         raise InputError(
             "A quotation mark is never closed in the row that begins "
@@ -104,7 +118,10 @@ def unquote(block: bytes, delimiter: str) -> tuple[bytes, bytes]:
         del pieces[-3:]
     del pieces[2::3]
     if len(pieces) > 1:
-        inside = b"\0".join(pieces[1::2]).replace(b'""', b'"').replace(b"\n", b" ")
+        inside = b"\0".join(pieces[1::2]).replace(b'""', b'"')
+        if NEWLINE in inside:
+            _refuse_quoted_rows(pieces[1::2], delimiter)
+            inside = inside.replace(b"\n", b" ")
         if delimiter == WHITESPACE:
             inside = inside.replace(b"\t", b" ")
             pieces[1::2] = [cell or HIDDEN for cell in inside.replace(b" ", HIDDEN).split(b"\0")]
@@ -115,12 +132,34 @@ def unquote(block: bytes, delimiter: str) -> tuple[bytes, bytes]:
     return text[:end], text[end:] + still_open
 
 
+def _refuse_quoted_rows(cells: list[bytes], delimiter: str) -> None:
+    """Two stray quotes in one column would make one cell of the rows between them."""
+    for first, *between, last in (cell.split(b"\n") for cell in cells if NEWLINE in cell):
+        rows = [first + last, *between]
+        counts = {row.count(delimiter.encode()) for row in rows}
+        has_numbers = all(re.search(rb"(^|[,;|])-?[\d.]+($|[,;|])", row) for row in rows)
+        if between and has_numbers and len(counts) == 1 and 0 not in counts:
+            raise InputError(
+                f"The quotation mark before {quote(first.decode())} is closed {len(rows)} lines "
+                "later, which would make one cell of those rows. Remove both marks."
+            )
+
+
 @cache
 def _quoted_cell(delimiter: str) -> re.Pattern[bytes]:
     edge = r"[ \t\n]" if delimiter == WHITESPACE else rf"[{re.escape(delimiter)}\n]"
     # A quote opens a cell only at its start: the one in `5" pipe` is text.
     opening = rf'"(?:(?<={edge}")|(?<={edge}[ \t]")|(?<={edge}  ")|(?<=   "))'
-    return re.compile(rf'{opening}((?:[^"]++|"")*+)("(?=[ \t]*?{edge})|\Z)'.encode())
+    closing = rf'"(?=[ \t]*?{edge})'
+    # Most writers of text with blanks or tabs quote nothing, so there a quote that would run over
+    # the end of a row is a character.
+    one_line = rf'(?:[^"\n]++|"")*+(?={closing})'
+    inside = {
+        WHITESPACE: one_line,
+        NO_DELIMITER: one_line,
+        "\t": rf'{one_line}|(?:[^"\t]++|"")*+',
+    }.get(delimiter, '(?:[^"]++|"")*+')
+    return re.compile(rf"{opening}({inside})({closing}|\Z)".encode())
 
 
 def unpad(block: bytes, delimiter: str) -> bytes:

@@ -26,17 +26,26 @@ def judge(row: list[str], columns: list[list[str]], has_heading: bool) -> Header
     that the row also has text, or a blank corner, unlike the rest of its column.
     """
     tops = [_value(column[0]) for column in columns]
-    if None in tops or not _is_monotonic([top or 0.0 for top in tops]):
-        return HeaderGuess.SAMPLE
     first = [cell for cell in row if is_number(cell)]
     below = [cell for column in columns for cell in column[1:] if _value(cell) is not None]
+    # Such as the ids of sites or products, in any order.
+    are_ids = len(set(first)) == len(first) > 1 and all(map(INTEGER.fullmatch, first))
+    has_blank_corner = has_heading and not row[0]
+    if are_ids and has_heading and _is_rounder(first, below):
+        return HeaderGuess.HEADER
+    is_apart = len(first) > 3 and len(columns[0]) > ENOUGH_ROWS and _is_rounder(first, below)
+    fallback = HeaderGuess.SAMPLE
+    if are_ids and (has_blank_corner or is_apart):
+        fallback = HeaderGuess.EITHER
+    if None in tops or not _is_monotonic([top or 0.0 for top in tops]):
+        return fallback
     if all(map(INTEGER.fullmatch, first)):
         verdict = _judge_integers(list(map(int, first)), below, has_heading)
         if verdict is not None:
             return verdict
     values = [_value(cell) or 0.0 for cell in first]
     if len(columns) < 3 or not _is_monotonic(values):
-        return HeaderGuess.SAMPLE
+        return fallback
     numbers = [list(map(_value, column)) for column in columns]
     top, *rows = ([value or 0.0 for value in each] for each in zip(*numbers, strict=True))
     is_outside = 2 * sum(map(_is_outside, numbers)) > len(numbers)
@@ -46,7 +55,7 @@ def judge(row: list[str], columns: list[list[str]], has_heading: bool) -> Header
         return HeaderGuess.HEADER
     if is_outside or (is_scale and (is_rounder or len(values) >= 8)):
         return HeaderGuess.EITHER
-    return HeaderGuess.ODD_SAMPLE if is_scale and len(rows) >= ENOUGH_ROWS else HeaderGuess.SAMPLE
+    return HeaderGuess.ODD_SAMPLE if is_scale and len(rows) >= ENOUGH_ROWS else fallback
 
 
 def _judge_integers(values: list[int], below: list[str], has_heading: bool) -> HeaderGuess | None:

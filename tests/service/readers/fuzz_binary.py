@@ -15,11 +15,13 @@ import numpy as np
 from algorithms.core.errors import InputError
 from service.readers import Limits
 from tests.service.readers.support import read, written
+from tests.service.readers.test_expression import EXPRESSION
 from tests.service.readers.test_formats import FILES, archive
 
 LIMITS = Limits(max_decompressed_bytes=1 << 22, max_cells=1 << 18)
 SECONDS_A_FILE = 20
-NAMES = [name for name in FILES if not name.startswith(("json", "text", "npy"))]
+_TEXT = ("json", "text", "npy", "arff", "libsvm", "word2vec", "gct", "geo")
+SAMPLES = [each for name, each in (FILES | EXPRESSION).items() if not name.startswith(_TEXT)]
 
 
 def overwrite(content, chance):
@@ -57,7 +59,7 @@ def check_indices(matrix):
 
 def outcome(seed):
     chance = random.Random(seed)
-    content = mangle(FILES[NAMES[seed % len(NAMES)]], chance)
+    content = mangle(SAMPLES[seed % len(SAMPLES)], chance)
     try:
         table = read(content, limits=LIMITS, transpose=chance.random() < 0.2).table
     except InputError:

@@ -24,10 +24,10 @@ def values(reading):
     return reading.table.matrix.dense().tolist()
 
 
-def refusal(content, kind=InputError, **options):
+def refusal(content, error=InputError, **options):
     with pytest.raises(InputError) as caught:
         read(content, **options)
-    assert type(caught.value) is kind
+    assert type(caught.value) is error
     return caught.value.detail
 
 

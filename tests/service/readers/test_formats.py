@@ -2,6 +2,8 @@ import gzip
 import io
 import json
 import pickle
+import struct
+import tarfile
 import zipfile
 
 import h5py
@@ -71,6 +73,18 @@ def archive(file, **members):
             packed.writestr(name, content)
 
 
+def tar(file, **members):
+    with tarfile.open(fileobj=file, mode="w") as packed:
+        for name, content in members.items():
+            entry = tarfile.TarInfo(name)
+            entry.size = len(content)
+            packed.addfile(entry, io.BytesIO(content))
+
+
+def lines(form, rows):
+    return "".join(form.format(*row) + "\n" for row in rows.tolist()).encode()
+
+
 FILES = {
     "npy": written(np.save, MATRIX),
     "npy by columns, big-endian": written(np.save, np.asfortranarray(MATRIX.astype(">f8"))),
@@ -101,6 +115,13 @@ FILES = {
     "json object": FRAME.to_json(orient="split").encode(),
     "json columns": json.dumps(FRAME.to_dict("list")).encode(),
     "json lines of rows": "\n".join(map(json.dumps, [NAMES, *MATRIX.tolist()])).encode(),
+    "arff": b"@relation t\n@attribute a real\n@attribute b real\n@attribute c real\n@data\n"
+    + CSV.partition(b"\n")[2],
+    "arff sparse": b"@relation t\n@attribute a real\n@attribute b real\n@attribute c real\n@data\n"
+    + lines("{{0 {}, 1 {},2 {}}}", MATRIX),
+    "libsvm": lines("1 1:{} 2:{} 3:{}", MATRIX),
+    "word2vec": b"4 3\n" + lines("w{0} {0} {1} {2}", MATRIX),
+    "text in a tar": gzip.compress(written(tar, trees=CSV)),
     "text in a zip": written(archive, trees=CSV),
     "text": CSV,
 }
@@ -319,3 +340,119 @@ def test_labels_come_from_a_second_file(labels, expected):
 )
 def test_labels_of_the_wrong_length_are_refused(labels):
     assert "labels for 4 rows" in refusal(CSV, labels=labels)
+
+
+def test_a_workbook_lists_its_other_sheets_and_uses_the_decimal_option():
+    content = written(workbook, One=[[1, 2]], Two=[["x", "y"], ["1,234", 2.5], ["2,345", 4]])
+    reading = read(content, sheet="Two", decimal=",")
+    assert (values(reading), reading.warnings) == ([[1.234, 2.5], [2.345, 4]], [])
+    assert reading.read_as["other_sheets"] == ["One"]
+
+
+@pytest.mark.parametrize("stray", [1, None])
+def test_a_far_stray_cell_is_refused_unless_it_is_only_formatted(stray):
+    def write(file):
+        with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
+            sheet = book.add_worksheet()
+            sheet.write("A1", 7)
+            sheet.write("T1000000", stray, book.add_format({"bold": True}))
+
+    if stray:
+        assert "fills only 2 cells" in refusal(written(write), TooLargeError)
+    else:
+        assert values(read(written(write))) == [[7]]
+
+
+def test_a_newer_spreadsheet_error_is_named():
+    with zipfile.ZipFile(io.BytesIO(written(workbook, S=[[1, np.nan]]))) as packed:
+        members = {n: packed.read(n).replace(b"#NUM!", b"#SPILL!") for n in packed.namelist()}
+    assert "gives the error #SPILL!" in refusal(written(archive, **members))
+
+
+def matlab_5_object(name, kind):
+    def element(code, content):
+        return struct.pack("<II", code, len(content)) + content + bytes(-len(content) % 8)
+
+    handles = written(scipy.io.savemat, {"h": np.ones((6, 1), np.uint32)})[128:]
+    texts = b"".join(element(1, text) for text in (name, b"MCOS", kind))
+    return element(14, element(6, struct.pack("<II", 17, 0)) + texts + handles)
+
+
+def test_matlab_objects_are_named_and_never_read_as_numbers():
+    def table(root):
+        root["T"] = np.arange(6, dtype=np.uint32)[None]
+        root["T"].attrs.update(MATLAB_class=b"table", MATLAB_object_decode=3)
+
+    version_5 = written(scipy.io.savemat, {}) + matlab_5_object(b"T", b"table")
+    for content in (matlab_73(table), version_5):
+        assert "'T' is a MATLAB table" in refusal(content)
+        assert "writetable" in refusal(content, variable="T")
+    assert values(read(FILES["mat 5"] + matlab_5_object(b"s", b"string"))) == MATRIX.tolist()
+
+
+def test_an_annotation_of_anndata_may_have_a_slash_or_be_true_and_false():
+    def fill(root):
+        anndata(root)
+        root.update({"obs/CD4/CD8": [1.5, 2, 3, 4], "obs/ok": [True, False, True, True]})
+        root["obs"].attrs["column-order"] = ["kind", "CD4/CD8", "ok"]
+
+    table = read(hdf5(fill)).table
+    assert table.labels.name == "kind"
+    assert table.annotations["CD4/CD8"].tolist() == [1.5, 2, 3, 4]
+    assert table.annotations["ok"].tolist() == ["True", "False", "True", "True"]
+
+
+@pytest.mark.parametrize(
+    ("content", "said"),
+    [
+        (b"%PDF-1.7\n%\xe2\xe3", "PDF"),
+        (b"\x89PNG\r\n\x1a\n", "PNG image"),
+        (b"\xff\xd8\xff\xe0", "JPEG"),
+        (gzip.compress(b"X\n\0\0\0\x03"), "write.csv"),
+        (gzip.compress(b"RDX3\nX\n"), ".RData"),
+        (b"$FL2@(#) SPSS DATA FILE", "SPSS"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1", ".xls"),
+        (b"\n<!DOCTYPE html>\n<html>", "web page"),
+        (b"2 3\ncat " + np.ones(3, "f4").tobytes(), "word2vec's binary"),
+        (written(archive, mimetype=b"", **{"content.xml": b""}), ".ods"),
+        (bytes(range(1, 256)), "binary"),
+    ],
+)
+def test_a_file_that_is_no_table_is_named_for_what_it_is(content, said):
+    assert said in refusal(content)
+    assert "encoding" not in refusal(content)
+
+
+def test_arff_has_quotes_comments_categories_and_its_class_last():
+    header = (
+        "% trees\n@RELATION t\n@attribute 'tree height' NUMERIC % m\n@attribute plot {1,2}\n"
+        "@attribute note string\n@attribute sound {hid, hId}\n\n@DATA\n"
+    )
+    dense = "1.5, 2, 'it\\'s, \"so\"', hid\n% gap\n?,1,b,hId % end\n"
+    sparse_rows = "{0 1.5, 1 2, 2 'it\\'s, \"so\"'}\n% gap\n{0 ?,2 b,3 hId}\n"
+    for rows in (dense, sparse_rows):
+        table = read(header + rows).table
+        np.testing.assert_array_equal(table.matrix.dense(), [[1.5], [np.nan]])
+        assert (table.columns, table.labels.values()) == (["tree height"], ["hid", "hId"])
+        assert table.annotations["plot"].tolist() == ["2", "1"]
+        assert table.annotations["note"].tolist() == ['it\'s, "so"', "b"]
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_libsvm_is_sparse_and_counts_from_zero_or_one(first):
+    reading = read(f"# made\n+1 qid:3 {first}:0.5 # note\n-1\n-1 {first + 3}:2e1\n")
+    assert values(reading) == [[0.5, 0, 0, 0], [0, 0, 0, 0], [0, 0, 0, 20]]
+    assert (reading.table.matrix.is_sparse, reading.table.labels.values()) == (True, [1, -1, -1])
+
+
+def test_libsvm_keeps_a_target_that_is_no_class_and_names_its_faults():
+    assert read("0.5 1:2\n1.5 1:3\n").table.annotations["label"].tolist() == [0.5, 1.5]
+    assert "Line 2" in refusal("1 1:2\n1 1:2,5\n")
+    assert "Row 2" in refusal("1 1:2\n1 1:2 1:3\n")
+
+
+def test_word2vec_names_its_rows_even_with_numbers():
+    table = read("3 2\n7 0.5 1 \n007 2 3 \n9 4 5 \n").table
+    assert table.matrix.dense().tolist() == [[0.5, 1], [2, 3], [4, 5]]
+    assert table.annotations[table.row_names].tolist() == ["7", "007", "9"]
+    assert "declares 9 vectors" in read("9 2\na 1 2\n").warnings[0]

@@ -10,6 +10,7 @@ import pytest
 from algorithms.core.errors import InputError
 from service.readers import Limits
 from tests.service.readers.support import read
+from tests.service.readers.test_expression import EXPRESSION
 from tests.service.readers.test_formats import CSV, FILES, IMAGES, idx
 from tests.service.readers.test_text import WITH_HEADER, WITHOUT_HEADER
 
@@ -30,12 +31,20 @@ OPTIONS = [{}] * 8 + [
     {"delimiter": "space"},
     {"label": 0},
     {"drop": "1"},
+    {"na": "-,1"},
+    {"kind": "distances"},
 ]
 TEXTS = [
     *(text.encode() for text in (WITH_HEADER | WITHOUT_HEADER).values() if isinstance(text, str)),
     *(content for name, content in FILES.items() if name.startswith("json")),
+    b'id,day,v,p\n7,1/2/2026,"[1.5, 2]",5%\n3,13/2/2026 1:30,"[3, 4]",7%\n',
+    b",a,b\na,0,1\nb,1,0\n",
     b"x,label\n1,a\n2,a\n",
     b"a\nb\na\nb\n",
+]
+DECLARED = [
+    *(content for name, content in FILES.items() if name.startswith(("arff", "libsvm", "word"))),
+    *(content for name, content in EXPRESSION.items() if name.startswith(("gct", "geo"))),
 ]
 ARRAYS = [idx(IMAGES), *(content for name, content in FILES.items() if name.startswith("np"))]
 
@@ -48,7 +57,7 @@ def mangle(content, chance):
     return bytes(data)
 
 
-@pytest.mark.parametrize("samples", [TEXTS, ARRAYS], ids=["text", "arrays"])
+@pytest.mark.parametrize("samples", [TEXTS, DECLARED, ARRAYS], ids=["text", "declared", "arrays"])
 def test_mangled_files_give_a_table_or_a_refusal(samples):
     outcomes = set()
     for seed in range(ROUNDS):
@@ -60,7 +69,8 @@ def test_mangled_files_give_a_table_or_a_refusal(samples):
         except InputError as error:
             outcomes.add("refused")
             # For text, the catch-all's message would mean a fault in our own parsing.
-            assert samples is ARRAYS or "could not be read" not in error.detail, (content, options)  # noqa: PT017
+            is_faulty = samples is TEXTS and "could not be read" in error.detail
+            assert not is_faulty, (content, options)
         else:
             outcomes.add("read")
             n_rows, n_columns = table.matrix.shape

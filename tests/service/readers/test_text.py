@@ -124,7 +124,7 @@ def test_a_clean_file_has_no_warnings(text):
     ("text", "said"),
     [
         (WITH_HEADER["title"], "'Trees'"),
-        (WITH_HEADER["id column"], "'Id' indexes the rows"),
+        (WITH_HEADER["id column"], "'Id' identify the rows"),
         (WITH_HEADER["thousands"], "'1,400.5' was read as 1400.5"),
         (WITH_HEADER["rows of separators"], "1 empty row(s) were skipped, from line 4"),
         (WITHOUT_HEADER["pandas' numbered header"], "header=false"),
@@ -137,7 +137,7 @@ def test_a_clean_file_has_no_warnings(text):
         ("x,class\n1,oak\n5,oak.\n3,oak\n4,oak", "if it means 'oak'"),
         ("x,x,x_2\n1,2,3\n", "'x_2', 'x_2_2'"),
         (written(np.savetxt, np.random.default_rng(0).random((3, 200))), "transpose=true"),
-        ("".join(f"{i / 7},{i / 3},{i % 3}\n" for i in range(30)), "label=2"),
+        ("".join(f"{i / 7},{i / 3},{i % 3}\n" for i in range(30)), "label=x3"),
     ],
 )
 def test_guesses_and_suspicions_are_warned_of(text, said):
@@ -148,7 +148,7 @@ def test_guesses_and_suspicions_are_warned_of(text, said):
     ("text", "parts"),
     [
         (CLEAN.replace("2.75", "abc"), ["Row 3 (line 4), column 'width'", "'abc'", "drop=width"]),
-        ("x,y\n1,?\n2,?\n3,?\n4,5\n", ["Row 1 (line 2), column 'y'", "'?'"]),
+        ("x,y\n1,-\n2,-\n3,-\n4,5\n", ["Row 1 (line 2), column 'y'", "na=-"]),
         (BODY.replace("3.5", "abc"), ["Line 1", "column 2", "header=false"]),
         (CLEAN.replace("4.9,", ""), ["line 3 has 2 cell(s)", "3 column(s)"]),
         (CLEAN.replace("4.9,", "4,9,"), ["line 3 has 4 cell(s)"]),
@@ -166,11 +166,11 @@ def test_guesses_and_suspicions_are_warned_of(text, said):
         (GERMAN.replace("2,75", "2.75"), ["Row 3 (line 4), column 'width'", "decimal"]),
         ("x;y;z\n1.5;2.5;1,5\n2.25;3.5;2,5\n", ["column 'z'", "decimal"]),
         ("x\n1,5\n2,25\n", ["one number or two"]),
-        ("x,y\n1,5%\n2,7%\n", ["Row 1 (line 2), column 'y'", "plain numbers"]),
+        ("x,y\n1,5%\n2,$7\n", ["Row 1 (line 2), column 'y'", "plain numbers"]),
         (CLEAN.replace("2.75", "-Inf"), ["Row 3, column 'width'", "infinite"]),
         (CLEAN.replace("2.75", "1e999"), ["Row 3, column 'width'", "infinite"]),
         ("x,class\n1,Oak\n2,oak\n", ["'Oak' (row 1)", "'oak' (row 2)", "case"]),
-        ("x,y\n1,2.5 kg\n2,7.5 kg\n", ["Row 1 (line 2), column 'y'", "plain numbers"]),
+        ("x,y\n1,2.5 kg\n2,7.5 lb\n", ["Row 1 (line 2), column 'y'", "plain numbers"]),
         ("x,y\n1,<0.1\n2,<0.1\n", ["Row 1 (line 2), column 'y'", "plain numbers"]),
         ("1,5\n2,05\n", ["one number or two"]),
         ("tree,x\nTotal,3\na,1\nb,2\n", ["Row 1 (line 2)", "totals"]),
@@ -181,10 +181,12 @@ def test_guesses_and_suspicions_are_warned_of(text, said):
         (CLEAN.replace("4.9", '"4.9'), ["never closed", "4.9"]),
         ("größe,x\n1,2\n".encode("cp1252"), ["encoding option"]),
         (CLEAN.encode("utf-16le"), ["encoding option"]),
+        ('w,x,y\n"so,1,2\nsun,3,4\ngood",5,6\n', ["quotation mark before 'so,1,2'"]),
+        (",18,15\n7,3,4\n9,5,1\n", ["header=true"]),
         ("", ["empty"]),
         (" \n\n", ["empty"]),
         ("length,width\n", ["no rows"]),
-        ("a,b\nc,d\n", ["No column of numbers"]),
+        ("some\nlines\n", ["No column of numbers"]),
     ],
 )
 def test_damage_and_doubt_are_refused_by_place_and_remedy(text, parts):
@@ -206,8 +208,10 @@ def test_damage_and_doubt_are_refused_by_place_and_remedy(text, parts):
         ("1:2\n3:4\n", {"delimiter": ":"}, [[1, 2], [3, 4]]),
         ("größe,x\n1,2\n".encode("cp1252"), {"encoding": "latin-1"}, [[1, 2]]),
         ("A,B,C,D\n1,2,3,4\n", {"drop": " a , 2", "label": -1}, [[2]]),
-        ("x,y\n1,?\n2,3\n", {"drop": "y"}, [[1], [2]]),
+        ("x,y\n1,-\n2,3\n", {"drop": "y"}, [[1], [2]]),
         ("country,2019,2020\nChad,1.5,2\nPeru,3,4\n", {}, [[1.5, 2], [3, 4]]),
+        (",18,15\n7,0.5,1.5\n9,2.5,3.5\n", {}, [[0.5, 1.5], [2.5, 3.5]]),
+        ("1 12:30\n2 12:45\n", {}, [[1], [2]]),
         ("x,y,Id\n1.5,2,1\n3,4,2\n", {}, [[1.5, 2], [3, 4]]),
         ("body mass\n1.5\n2\n", {}, [[1.5], [2]]),
         ("x,ok\n1.5,True\n2,False\n", {}, [[1.5, 1], [2, 0]]),
@@ -253,7 +257,9 @@ def test_later_blocks_may_need_more_room_and_a_wider_type(last, monkeypatch):
     assert values(read(text)) == [[1, 7]] * 20 + [[3, 4]] * 2000 + [[5, last]]
 
 
-@pytest.mark.parametrize("cell", ["", "NA", "-nan", "NaN", "n/a", "#N/A", "#DIV/0!", '""', " "])
+@pytest.mark.parametrize(
+    "cell", ["", "?", "NA", "-nan", "NaN", "n/a", "#N/A", "#DIV/0!", '""', " "]
+)
 @pytest.mark.parametrize("text", [CLEAN, BODY])
 def test_missing_values_are_counted_and_placed(text, cell):
     summary = read(text.replace("5.1,", f"{cell},")).table.summary()
@@ -332,3 +338,28 @@ def test_rows_and_lines_are_counted_across_blocks(monkeypatch):
 def test_the_variables_of_an_octave_file_are_not_stacked():
     variables = (f"# name: {name}\n# type: matrix\n 1 2\n 3 4\n\n" for name in "AB")
     assert "(A, B)" in refusal("# Created by Octave\n" + "".join(variables))
+
+
+@pytest.mark.parametrize("delimiter", [" ", "\t"])
+def test_every_word_of_a_vocabulary_keeps_its_row(delimiter):
+    words = ["the", "total", '"so', "#", ",", "1", "nan", "?", 'good"', "007", "end", '"']
+    words += ["cat", "dog", "sun"]
+    vectors = np.random.default_rng(0).normal(size=(len(words), 2)).tolist()
+    rows = (
+        delimiter.join(map(str, [word, *row])) for word, row in zip(words, vectors, strict=True)
+    )
+    reading = read("\n".join(rows))
+    assert values(reading) == vectors
+    assert reading.table.annotations[reading.table.row_names].tolist() == words
+
+
+def test_a_quoted_cell_between_tabs_may_have_a_line_break():
+    table = read('x\tnote\n1\t"a\nb"\n2\t"c\n').table
+    assert table.annotations["note"].tolist() == ["a b", '"c']
+
+
+@pytest.mark.parametrize("header", ["", "cap,odor\n"])
+def test_a_table_of_text_alone_keeps_every_row(header):
+    table = read(header + "flat,foul\nbell,none\nflat,none\nbell,foul\n").table
+    assert table.matrix.shape == (4, 0)
+    assert list(table.annotations) == (["cap", "odor"] if header else ["x1", "x2"])

@@ -10,25 +10,28 @@ import orjson
 
 from algorithms.core.arrays import Array
 from algorithms.core.errors import InputError
-from service.readers.binary.arrays import oriented
 from service.readers.columns.notation import is_missing
-from service.readers.columns.roles import ROW_NAMES
-from service.readers.grid import Grid, text_array
+from service.readers.columns.roles import interpreted
+from service.readers.grid import ROW_NAMES, Grid, text_array
 from service.readers.reading import ReadContext, listing, quote
 from service.readers.text.json_text import load_json
 from service.readers.text.lines import decoded_chunks
 
 _NUMERIC = {int, float, type(None)}
 _MEMBERS = ("data", "labels", "columns", "index", "schema")
-_JSON_LINES = re.compile(rb"\s*[\[{][^\n]*[\]}]\s*\n[\[{]")
+_JSON_LINES = re.compile(rb"\s*[\[{][^\r\n]*[\]}]\s*[\r\n][\[{]")
 
 
 def read_json(file: BinaryIO, context: ReadContext) -> Grid:
     raw = b"".join(decoded_chunks(file, context.options.encoding))
     if _JSON_LINES.match(raw):
         raw = b"[" + b",".join(line for line in raw.splitlines() if line.strip()) + b"]"
-    document = load_json(raw, context.limits)
-    if context.for_labels:
+    return grid_of_document(load_json(raw, context.limits), context)
+
+
+def grid_of_document(document: Any, context: ReadContext) -> Grid:
+    is_sheet = isinstance(document, list) and document and isinstance(document[0], dict)
+    if context.for_labels and not is_sheet:
         values = _labels(document.get("labels") if isinstance(document, dict) else document)
         if any(isinstance(value, str) for value in values):
             return Grid(np.full((len(values), 1), np.nan), words={0: values})
@@ -44,7 +47,7 @@ def _from_document(document: dict[str, Any], context: ReadContext) -> Grid:
     """Unlike the rows of a request, those of a file may have a header and columns of text."""
     data, columns, index = (document.get(name) for name in ("data", "columns", "index"))
     if not (isinstance(data, list) and data and isinstance(data[0], list)):
-        return grid_of_json(data, document.get("labels"), columns, context)
+        return _finish(_from_list(data, columns, context), document.get("labels"), ".", context)
     if columns is None and len(data) > 1 and set(map(type, data[0])) == {str}:
         columns, *data = data
     _check_rows(data, context)
@@ -55,7 +58,7 @@ def _from_document(document: dict[str, Any], context: ReadContext) -> Grid:
         grid = _from_columns(list(zip(*data, strict=True)), len(data), names)
     if isinstance(index, list) and len(index) == len(data) and index != list(range(len(data))):
         grid.annotations, grid.row_names = {ROW_NAMES: text_array(list(map(str, index)))}, ROW_NAMES
-    return _finish(grid, document.get("labels"), context)
+    return _finish(grid, document.get("labels"), ".", context)
 
 
 def _from_named_series(document: dict[str, Any], context: ReadContext) -> dict[str, Any]:
@@ -89,20 +92,26 @@ def _from_named_series(document: dict[str, Any], context: ReadContext) -> dict[s
 
 
 def grid_of_json(data: Any, labels: Any, columns: Any, context: ReadContext) -> Grid:
+    """A request's own data, in which text is never a number."""
+    return _finish(_from_list(data, columns, context), labels, None, context)
+
+
+def _from_list(data: Any, columns: Any, context: ReadContext) -> Grid:
     if not isinstance(data, list) or not data:
         raise InputError(
             f"The data is {_show(data)}. Give a list of rows, such as [[1, 2], [3, 4]].", "/data"
         )
     if isinstance(data[0], dict):
-        grid = _from_records(data, None if columns is None else _names(columns), context)
-    else:
-        _check_rows(data, context)
-        grid = Grid(_numbers(data), None if columns is None else _names(columns, len(data[0])))
-    return _finish(grid, labels, context)
+        return _from_records(data, None if columns is None else _names(columns), context)
+    _check_rows(data, context)
+    return Grid(_numbers(data), None if columns is None else _names(columns, len(data[0])))
 
 
-def _finish(grid: Grid, labels: Any, context: ReadContext) -> Grid:
-    grid = oriented(grid, context)
+def _finish(grid: Grid, labels: Any, decimal: str | None, context: ReadContext) -> Grid:
+    grid.decimal = decimal and (context.options.decimal or decimal)
+    if decimal and context.options.decimal:
+        context.read_as["decimal"] = grid.decimal
+    grid = interpreted(grid, context)
     if labels is not None:
         grid.labels = "label", _labels(labels)
     return grid
@@ -152,15 +161,7 @@ def _from_records(records: list[Any], names: list[str] | None, context: ReadCont
 def _from_columns(columns: Sequence[Sequence[Any]], n_rows: int, names: list[str] | None) -> Grid:
     grid = Grid(np.empty((n_rows, len(columns))), names)
     for column, cells in enumerate(columns):
-        kinds = set(map(type, cells))
-        if kinds & {list, dict}:
-            row = next(row for row, cell in enumerate(cells) if isinstance(cell, list | dict))
-            raise InputError(
-                f"{grid.name_cell(row, column)} is {_show(cells[row])}. Give a number, text or "
-                "null.",
-                f"/data/{row}",
-            )
-        if not kinds <= _NUMERIC:
+        if not set(map(type, cells)) <= _NUMERIC:
             words = [None if type(cell) in _NUMERIC else _word(cell) for cell in cells]
             cells = [cell if type(cell) in _NUMERIC else None for cell in cells]
             if not all(word is None or is_missing(word) for word in set(words)):
@@ -198,8 +199,9 @@ def _labels(labels: Any) -> Array:
     return text_array([label if type(label) in _NUMERIC else _word(label) for label in labels])
 
 
-def _word(value: str | bool) -> str:
-    return str(value).lower() if isinstance(value, bool) else value
+def _word(value: Any) -> str:
+    """A list becomes text too, which is spread over columns later if it is a vector."""
+    return value if isinstance(value, str) else orjson.dumps(value).decode()
 
 
 def _show(value: Any) -> str:

@@ -1,0 +1,90 @@
+"""Tells a matrix of distances from one of features, and checks it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from algorithms.core.arrays import Array
+from algorithms.core.errors import InputError
+from algorithms.core.threads import split
+from algorithms.data.matrix import Matrix
+from algorithms.data.table import Table
+from service.readers.columns.roles import unique_names
+from service.readers.grid import as_text
+from service.readers.reading import ReadContext
+
+# Relative to the largest value; single precision leaves this much asymmetry.
+_ROUNDING = 1e-6
+# A network's adjacency matrix is symmetric with a zero diagonal too, but has many more zeros.
+_LEAST_POSITIVE_SHARE = 0.9
+_FEWEST_UNNAMED_ROWS = 8
+
+
+def with_kind(table: Table, context: ReadContext, *, guess: bool) -> Table:
+    """The table as distances, if the option or (with `guess`) its values say that it holds them."""
+    kind, (n_rows, n_columns) = context.options.kind, table.matrix.shape
+    names = table.annotations.get(table.row_names or "")
+    rows = None if names is None else unique_names(name or "" for name in as_text(names))
+    if kind == "distances":
+        return _as_distances(table, rows)
+    if kind or not guess or n_rows != n_columns or n_rows < 2 or _is_mostly_absent(table):
+        return table
+    values = table.matrix.values.toarray() if table.matrix.is_sparse else table.matrix.values
+    if _is_symmetric(values, diagonal=1) and np.abs(values).max() <= 1 + _ROUNDING:
+        context.warn(
+            "The matrix is symmetric with ones on its diagonal, so it looks like a correlation "
+            "matrix, but its rows were read as samples. Send the data that it came from; or, to "
+            "map its rows, send 1 − r with kind=distances."
+        )
+    is_known = n_rows >= _FEWEST_UNNAMED_ROWS or (rows and rows == table.columns)
+    if not (is_known and _is_symmetric(values, diagonal=0)):
+        return table
+    is_positive = np.count_nonzero(values > 0) >= _LEAST_POSITIVE_SHARE * n_rows * (n_rows - 1)
+    if not is_positive or values.min() < -_ROUNDING * values.max():
+        return table
+    context.warn(
+        "The matrix is square and symmetric with zeros on its diagonal, so it was read as the "
+        "distances between its rows. If its columns are features, set kind=features."
+    )
+    return _as_distances(table, rows)
+
+
+def _as_distances(table: Table, rows: list[str] | None) -> Table:
+    if _is_mostly_absent(table):
+        raise InputError(
+            "Most distances are absent from the matrix. Give every one, or set kind=features.",
+            "/kind",
+        )
+    values = table.matrix.values.toarray() if table.matrix.is_sparse else table.matrix.values
+    is_wrong = ~(values >= -_ROUNDING * np.fmax.reduce(values, None))
+    if is_wrong.any():
+        row, column = divmod(int(is_wrong.argmax()), values.shape[1])
+        fault = "missing" if np.isnan(values[row, column]) else "negative"
+        raise InputError(
+            f"The distance in row {row + 1}, {table.name_column(column)} is {fault}. Give every "
+            "distance, on both sides of the diagonal, as a number from 0 up; or set kind=features.",
+            "/kind",
+        )
+    columns = table.columns
+    if rows and columns and rows != columns and sorted(rows) == sorted(columns):
+        place = {name: column for column, name in enumerate(columns)}
+        values, columns = values.take([place[name] for name in rows], axis=1), rows
+    # Distances from new rows may be square too, but their columns are the training rows.
+    if rows and all(rows) and len(rows) == values.shape[1] and _is_symmetric(values, diagonal=0):
+        columns = rows
+    values = np.maximum(values, 0) if values.min() < 0 else values
+    return replace(table, matrix=Matrix(values), columns=columns, kind="distances")
+
+
+def _is_mostly_absent(table: Table) -> bool:
+    n_rows, n_columns = table.matrix.shape
+    is_sparse = table.matrix.is_sparse
+    return not n_columns or (is_sparse and 2 * table.matrix.values.nnz < n_rows * n_columns)
+
+
+def _is_symmetric(values: Array, diagonal: int) -> bool:
+    tolerance = _ROUNDING * float(np.nan_to_num(np.abs(values[0]).max()))
+    return np.allclose(values.diagonal(), diagonal, 0, tolerance) and all(
+        np.allclose(values[rows], values[:, rows].T, _ROUNDING, tolerance)
+        for rows in split(len(values), 256)
+    )

@@ -1,0 +1,60 @@
+"""LIBSVM and SVMlight: on each line a label, then `index:value` for the values that are not 0."""
+
+import re
+from typing import BinaryIO
+
+import numpy as np
+from scipy import sparse
+
+from algorithms.core.errors import InputError
+from service.readers.columns.notation import parse
+from service.readers.columns.roles import interpreted
+from service.readers.grid import Grid, text_array
+from service.readers.reading import ReadContext, quote
+from service.readers.text.cells import parse_cells
+from service.readers.text.lines import raw_blocks
+
+_LINE = re.compile(
+    rb"\s*+(?P<label>[^\s:#]++(?!:))?(?:\s++qid:\d++)?"
+    rb"(?P<pairs>(?:\s*+\d{1,12}+:(?:[-+]?+(?:\d++\.?+\d*+|\.\d++)(?:[eE][-+]?\d++)?|nan)(?![^\s#]))*+)"
+    rb"\s*+(?:#.*)?"
+)
+
+
+def read_libsvm(file: BinaryIO, context: ReadContext) -> Grid:
+    labels, lengths, parts, n_lines, n_stored = [], [], [], 0, 0
+    for block in raw_blocks(file, context.options.encoding):
+        pairs = []
+        for line in block.splitlines():
+            n_lines += 1
+            if not (match := _LINE.fullmatch(line)):
+                raise InputError(
+                    f"Line {n_lines}, {quote(line.decode())}, is not a label and index:value "
+                    "pairs, as LIBSVM's other lines are. Correct it."
+                )
+            if match["label"] or match["pairs"]:
+                labels.append(match["label"] and match["label"].decode())
+                lengths.append(match["pairs"].count(b":"))
+                pairs.append(match["pairs"])
+        cells = b" ".join(pairs).replace(b":", b" ").split()
+        n_stored += len(cells) // 2
+        context.limits.check_sparse((len(labels),), n_stored)
+        parts.append(parse_cells(np.frombuffer(b"\n".join(cells), np.uint8)))
+    indices, values = np.concatenate(parts).reshape(-1, 2).T
+    indices = indices.astype(np.int64)
+    indices -= min(1, indices.min())  # the format counts from 1, but scikit-learn writes from 0
+    shape = len(labels), int(indices.max()) + 1
+    context.limits.check_sparse(shape, n_stored)
+    matrix = sparse.csr_array((values.copy(), indices, np.cumsum([0, *lengths])), shape)
+    matrix.sum_duplicates()
+    if matrix.nnz < n_stored:
+        row = int((np.diff(matrix.indptr) != lengths).argmax())
+        raise InputError(f"Row {row + 1} gives one index twice. Correct it.")
+    is_full = shape[0] * shape[1] <= min(2 * n_stored, context.limits.max_cells)
+    numbers = {label: label and parse(label, ".") for label in set(labels)}
+    is_text = any(number is None for label, number in numbers.items() if label)
+    column = text_array(labels) if is_text else np.array(list(map(numbers.get, labels)), float)
+    # As an annotation, it becomes the labels unless it is the target of a regression.
+    annotations = {"label": column} if any(labels) else {}
+    grid = Grid(matrix.toarray() if is_full else matrix, annotations=annotations)
+    return interpreted(grid, context)

@@ -1,0 +1,25 @@
+"""word2vec's text format: a line with the counts, then a word and its vector on each line."""
+
+from typing import BinaryIO
+
+from service.readers.columns.roles import interpreted
+from service.readers.grid import Grid
+from service.readers.options import WHITESPACE
+from service.readers.reading import ReadContext
+from service.readers.text.delimited import read_rows
+from service.readers.text.layout import Layout
+from service.readers.text.lines import whole_text
+
+
+def read_word2vec(file: BinaryIO, context: ReadContext) -> Grid:
+    counts, _, rows = whole_text(file, context.options.encoding).partition(b"\n")
+    n_words, length = map(int, counts.split())
+    context.limits.check_cells(length)
+    grid = read_rows(rows, WHITESPACE, Layout(length + 1, None, 2), context)
+    if grid.n_rows != n_words:
+        context.warn(f"The first line declares {n_words:,} vectors, but there are {grid.n_rows:,}.")
+    words = grid.names_in(0)
+    vectors = Grid(grid.numbers[:, 1:], lines=grid.lines, decimal=grid.decimal)
+    vectors.words = {column - 1: cells for column, cells in grid.words.items() if column}
+    vectors.annotations, vectors.row_names = {"word": words}, "word"
+    return interpreted(vectors, context)
