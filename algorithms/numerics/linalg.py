@@ -4,6 +4,7 @@ NumPy's LAPACK calls release the GIL, and `threads.using_threads` holds them to 
 bytes do not depend on the thread count.
 """
 
+import itertools
 from collections.abc import Callable
 
 import numpy as np
@@ -22,6 +23,7 @@ _LANCZOS_STEPS = 2000
 _UNCANCELLED = 1e-6
 # Unit rows whose products have no eigenvalue below this lose only two digits to squaring.
 _APART = 0.02
+_SPARE_VECTORS, _START_NOISE, _REFINED_RESIDUAL, _USUAL_REFINEMENTS = 30, 0.02, 1e-5, 6
 
 
 def signs(directions: Floats) -> Floats:
@@ -145,6 +147,32 @@ def leading_eigenpairs(
                 apply, size, count, context, width=count, noise=noise, whole=whole
             )
     return values, vectors
+
+
+def refine_eigenpairs(
+    apply: Callable[[Floats], Floats], size: int, count: int, context: Context
+) -> tuple[Floats, Floats]:
+    """The `count` highest eigenpairs of a symmetric operator that is roughly a falling diagonal.
+
+    This is block Lanczos from the first unit vectors, for an `apply` that costs little more for
+    many rows than for one. It ends at residuals of 1e-5, and so eigenvalues good to about 1e-10.
+    """
+    width, units = min(count + _SPARE_VECTORS, size), np.eye(size)
+    # Noise lets a direction that the diagonal underrates grow until it is found.
+    noise = context.random("lanczos").standard_normal((width, size)) * (_START_NOISE / size**0.5)
+    basis, images, fresh = units[:0], units[:0], units[:width] + noise
+    for step in itertools.count(1):
+        block = np.linalg.qr(np.vstack([basis, fresh]).T)[0].T[len(basis) :]
+        basis, images = np.vstack([basis, block]), np.vstack([images, apply(block)])
+        values, mixes = eigenpairs(images @ basis.T)
+        vectors = mixes[:width] @ basis
+        fresh = mixes[:width] @ images - values[:width, None] * vectors
+        allowed = np.maximum(_REFINED_RESIDUAL * values[:count], size * EPSILON * values[0])
+        if len(basis) == size or np.all(np.hypot.reduce(fresh[:count], axis=1) <= allowed):
+            break
+        if step >= _USUAL_REFINEMENTS:  # a flat spectrum: double the basis, until it is whole
+            fresh = np.vstack([fresh, units[len(basis) // 2 : 2 * len(basis)]])
+    return values[:count], vectors[:count]
 
 
 def _leading_of_whole(whole: Callable[[], Floats], size: int, count: int) -> tuple[Floats, Floats]:

@@ -99,16 +99,16 @@ def _kmeans(
     )
 
 
-def _our_gmm(case: Case) -> tuple[Array, ...]:
-    fitted = algorithms.fit("gmm", case[2], n_clusters=10, restarts=1, max_iterations=30, tol=0.0)
+def _our_gmm(case: Case, **params: Any) -> tuple[Array, ...]:
+    fitted = algorithms.fit("gmm", case[2], n_clusters=10, **params)
     return fitted["weights"], fitted["means"], fitted["covariances"]
 
 
-def _their_gmm(column: int, case: Case) -> tuple[Array, ...]:
+def _their_gmm(column: int, case: Case, **params: Any) -> tuple[Array, ...]:
     from sklearn.mixture import GaussianMixture
 
     with warnings.catch_warnings(action="ignore"):  # that 30 iterations do not converge
-        fitted = GaussianMixture(10, max_iter=30, tol=0, random_state=0).fit(case[column])
+        fitted = GaussianMixture(10, random_state=0, **params).fit(case[column])
     return fitted.weights_, fitted.means_, fitted.covariances_
 
 
@@ -135,10 +135,19 @@ ROWS = [
         5,
         lambda: _case(digits_reduced()),
         {
-            OURS: _our_gmm,
-            "scikit-learn": partial(_their_gmm, 0),
-            "scikit-learn, float32": partial(_their_gmm, 1),
+            OURS: partial(_our_gmm, restarts=1, max_iterations=30, tol=0.0),
+            "scikit-learn": partial(_their_gmm, 0, max_iter=30, tol=0),
+            "scikit-learn, float32": partial(_their_gmm, 1, max_iter=30, tol=0),
         },
+        _likelihood,
+        repeats=2,
+    ),
+    Row(
+        "gmm-default",
+        "Gaussian mixture, 70,000 × 50, 10 components, each library's defaults",
+        8,
+        lambda: _case(digits_reduced()),
+        {OURS: _our_gmm, "scikit-learn": partial(_their_gmm, 0)},
         _likelihood,
         repeats=2,
     ),

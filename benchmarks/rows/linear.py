@@ -10,7 +10,7 @@ from scipy import sparse
 
 import algorithms
 from algorithms import Table
-from benchmarks.data import digits, real_file
+from benchmarks.data import digits, digits_reduced, real_file
 from benchmarks.harness import OURS, Row
 
 
@@ -110,6 +110,14 @@ def _kernel_pca(count: int) -> Row:
     )
 
 
+def _nystroem_and_pca(data: Any) -> Any:
+    from sklearn.decomposition import PCA
+    from sklearn.kernel_approximation import Nystroem
+
+    kernel = Nystroem(gamma=1 / data[0].var(axis=0).sum(), n_components=2000, random_state=0)
+    return PCA(2, random_state=0).fit_transform(kernel.fit_transform(data[0]))
+
+
 def _our_factors(data: Any) -> tuple[Any, Any]:
     result = algorithms.fit("factor_analysis", data[2], n_components=10)
     scale = result["scale"]
@@ -157,6 +165,14 @@ ROWS = [
     _lda("lda-float64", np.float64),
     _kernel_pca(2),
     _kernel_pca(10),
+    Row(
+        "kernel-pca-many",
+        "Kernel PCA, 70,000 × 50, from 2,000 landmarks",
+        3,
+        lambda: _input(digits_reduced()),
+        {OURS: _ours("kernel_pca", 2), "scikit-learn": _nystroem_and_pca},
+        lambda _, embedding: {"eigenvalue_sum": np.sum(embedding**2)},
+    ),
     Row(
         "factor-analysis",
         "Factor analysis, 20,000 × 500, d = 10",

@@ -30,6 +30,7 @@ from algorithms.numerics.principal import DEFAULT_COUNT
 EXACT_ROWS = 10_000
 LANDMARKS = 2000
 _MOST_COMPONENTS = 2000
+_PASS_ROWS, _USUAL_PASSES = 256, 6
 # Nyström divides by the landmarks' eigenvalues, so the least of them would only magnify rounding.
 _LANDMARK_CUTOFF = 1e-9
 
@@ -72,8 +73,11 @@ def lengths(params: ResolvedKernelPcaParams, summary: Summary) -> dict[Axis, int
 def estimate(params: ResolvedKernelPcaParams, summary: Summary) -> Estimate:
     n_rows, n_columns, count = summary.n_rows, summary.n_columns, params.n_components
     if n_rows > EXACT_ROWS:
-        cells, held = 2 * n_rows * LANDMARKS, 12 * LANDMARKS**2 + 2 * LANDMARKS * n_columns
-        solving = 1.5 * cells * LANDMARKS + 20 * LANDMARKS**3
+        cells, held = (
+            _USUAL_PASSES * n_rows * LANDMARKS,
+            12 * LANDMARKS**2 + 2 * LANDMARKS * n_columns,
+        )
+        solving = 4 * cells * min(count + 30, LANDMARKS // 2) + 20 * LANDMARKS**3
     else:
         basis = min(n_rows, linalg.lanczos_capacity(count, 8))
         cells, held = n_rows**2 // 2, n_rows * (3 * n_rows // 2 + 4 * basis + 2 * n_columns)
@@ -156,22 +160,25 @@ def _nystroem(
     values, vectors = _positive_pairs(kernel, len(anchors), context)
     sound = values >= _LANDMARK_CUTOFF * values[0]
     basis = vectors[sound].T / np.sqrt(values[sound])
-    origin = kernel.means() @ basis
+    origin = kernel.means()
 
-    def measure(rows: slice) -> Floats:
-        context.report("kernel", rows.start, n_rows)
-        block = similarity.times(matrix.take(rows), anchors, basis, Context()) - origin
-        return np.vstack([block.sum(axis=0), block.T @ block])
+    def scatter_times(directions: Floats) -> Floats:
+        """One pass over the rows. Forming their scatter in the basis would cost twenty."""
+        weights = basis @ directions.T
 
-    both = sum_blocks(measure, split(n_rows, LANDMARKS))
-    products = both[1:] - np.outer(both[0], both[0]) / n_rows
-    values, vectors = linalg.leading_eigenpairs(
-        lambda rows: rows @ products,
-        len(products),
-        min(count, len(products)),
-        context,
-        whole=products.copy,
-    )
+        def measure(rows: slice) -> Floats:
+            context.report("kernel", rows.start, n_rows)
+            block = similarity.between(similarity.features(matrix.take(rows)), anchors)
+            block -= origin
+            # The column of ones gives the rows' sum, to centre with.
+            return np.column_stack([np.ones(len(block)), block @ weights]).T @ block
+
+        sums = sum_blocks(measure, split(n_rows, _PASS_ROWS))
+        products: Floats = (sums[1:] - np.outer(sums[0] @ weights, sums[0]) / n_rows) @ basis
+        return products
+
+    size = basis.shape[1]
+    values, vectors = linalg.refine_eigenpairs(scatter_times, size, min(count, size), context)
     positive = values > len(values) * linalg.EPSILON * values[0]
     weights = basis @ vectors[positive].T
     coordinates = similarity.times(matrix, anchors, weights, context)

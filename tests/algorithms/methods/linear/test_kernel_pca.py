@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.datasets import make_circles
-from sklearn.decomposition import KernelPCA
+from sklearn.decomposition import PCA, KernelPCA
+from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.preprocessing import KernelCenterer
 
 from algorithms import fit
 from algorithms.methods.linear import kernel_pca
@@ -32,6 +34,21 @@ def test_two_rings_part_and_nystroem_is_close(monkeypatch):
     assert "Nyström" in close.warnings[0]
     assert_allclose(close["embedding"], exact["embedding"], atol=1e-3)
     assert_allclose(close.transform(rows), close["embedding"], atol=1e-9)
+
+
+@pytest.mark.parametrize("spread", [1, 100], ids=["a smooth kernel", "a flat spectrum"])
+def test_many_rows_get_the_components_of_the_landmarks_whole_space(spread, monkeypatch):
+    monkeypatch.setattr(kernel_pca, "EXACT_ROWS", 400)
+    monkeypatch.setattr(kernel_pca, "LANDMARKS", 400)
+    rows = np.random.default_rng(0).normal(size=(1500, 8))
+    result = fit("kernel_pca", rows, n_components=4, gamma=0.05 * spread)
+    to_landmarks = rbf_kernel(rows, rows[result.run.state["landmarks"]], 0.05 * spread)
+    among = KernelCenterer().fit_transform(to_landmarks[result.run.state["landmarks"]])
+    values, vectors = np.linalg.eigh(among)
+    features = to_landmarks @ (vectors[:, 1:] / np.sqrt(values[1:]))
+    whole = PCA(4, svd_solver="full").fit(features)
+    assert_allclose(result["eigenvalues"], whole.singular_values_**2, rtol=1e-8)
+    assert_allclose(np.abs(result["embedding"]), np.abs(whole.transform(features)), atol=1e-4)
 
 
 def test_only_the_positive_part_of_a_sigmoid_kernel_is_kept():
