@@ -9,6 +9,9 @@ from algorithms.core.arrays import Integers
 
 Label: TypeAlias = str | int | float
 
+NOISE = -1
+"""What a clustering gives a row that belongs to no cluster."""
+
 
 @dataclass(frozen=True, eq=False)
 class Labels:

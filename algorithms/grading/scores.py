@@ -4,9 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from algorithms.data.labels import NOISE
 from algorithms.grading.case import Case
 from algorithms.grading.distance import distance
 from algorithms.grading.marks import Given, Mark, Marks
+from algorithms.methods.method import job_metric
 
 # These count neighbours, and libraries choose differently among equally distant ones.
 _SLACK = {"neighbor_recall": 0.02, "trustworthiness": 0.002}
@@ -17,9 +19,11 @@ def mark_scores(case: Case, stated: Given, given: Given, marks: Marks) -> Marks:
     method, output = case.reference.method, case.reference.method.output.field
     values = given.get(output, case[output])
     if method.output.kind == "clustering":
-        values = np.unique(values, return_inverse=True)[1]
+        is_noise = (values == NOISE) & (case[output] == NOISE).any()
+        values = np.where(is_noise, NOISE, np.unique(values, return_inverse=True)[1])
     context = replace(case.context, extras=frozenset({"quality"}))
-    measured = method.output.score(case.reference.prepared, values, context)
+    rows = case.reference.prepared
+    measured = method.output.score(rows, values, job_metric(case.params, rows), context)
 
     def mark(name: str) -> Mark:
         if name not in measured:

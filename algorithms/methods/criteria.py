@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from algorithms.core.context import Context
-from algorithms.methods.method import Criterion, FittedMethod
+from algorithms.data.labels import NOISE
+from algorithms.methods.method import Criterion, FittedMethod, job_metric
 from algorithms.quality.neighborhoods import neighborhood_preservation
 from algorithms.quality.partitions import silhouette
 
@@ -46,13 +47,16 @@ def falling_knee(values: Sequence[Any], scores: Sequence[float]) -> int:
 
 
 def _neighborhoods(fitted: FittedMethod[Any], context: Context) -> float:
-    return neighborhood_preservation(fitted.training.matrix, fitted["embedding"], context)
+    metric = job_metric(fitted.params, fitted.training)
+    return neighborhood_preservation(fitted.training.matrix, fitted["embedding"], context, metric)
 
 
 def _silhouette(fitted: FittedMethod[Any], context: Context) -> float:
-    if "silhouette" in fitted.values:
-        return float(fitted["silhouette"])
-    return silhouette(fitted.training.matrix, fitted["labels"], context)
+    """Noise counts as 0, or a fit could win by clustering only its easiest rows."""
+    labels, metric = fitted["labels"], job_metric(fitted.params, fitted.training)
+    if (score := fitted.values.get("silhouette")) is None:
+        score = silhouette(fitted.training.matrix, labels, context, metric)
+    return float(score * np.mean(labels != NOISE))
 
 
 NEIGHBORHOOD = Criterion("neighborhood_preservation", _neighborhoods, highest)

@@ -13,6 +13,7 @@ from algorithms.core.validation import Strict
 from algorithms.data.summary import Kind, Summary
 from algorithms.data.table import NO_ROWS, Table
 from algorithms.methods.outputs import Output
+from algorithms.neighbors.metrics import metric_in_use
 
 Asked = TypeVar("Asked", bound=Strict)
 """Parameters as a request gives them, with None for a default that depends on the data."""
@@ -124,6 +125,11 @@ class Method(Generic[Asked, Resolved]):
 
 
 AnyMethod: TypeAlias = Method[Any, Any]
+
+
+def job_metric(params: Strict, data: Table | Summary) -> str:
+    """How a job compares its prepared rows. A method without a `metric` is Euclidean."""
+    return metric_in_use(getattr(params, "metric", "euclidean"), data)
 
 
 def bounded(name: str, value: int | None, *, default: int, most: int, because: str) -> int:

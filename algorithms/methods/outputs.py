@@ -30,8 +30,8 @@ class Output:
     placeholder: float
     """What stands in an array for a row that was left out."""
     score_fields: tuple[Field, ...]
-    score: Callable[[Table, Array, Context], dict[str, Any]]
-    """Measures the answer against the prepared rows."""
+    score: Callable[[Table, Array, str, Context], dict[str, Any]]
+    """Measures the answer against the prepared rows, under the job's metric."""
     columns: Callable[[str, Fields], dict[str, Array]]
     """The answer as columns of the rows table, given the method's name and its result."""
     as_data: Callable[[str, Fields, Table, Callable[[], Table]], Table] | None = None

@@ -102,7 +102,8 @@ class Distances(ABC):
     def __init__(self, matrix: Matrix, metric: str, *, sparse: bool = False) -> None:
         self.matrix, self.metric, self.n_rows = matrix, metric, matrix.shape[0]
         self._row_cells = 1 + (matrix.values.nnz // self.n_rows if sparse else matrix.shape[1])
-        self.tiles = split(self.n_rows, min(_TILE_ROWS, _TILE_CELLS // self._row_cells))
+        self.tile_rows = min(_TILE_ROWS, _TILE_CELLS // self._row_cells)
+        self.tiles = split(self.n_rows, self.tile_rows)
 
     @staticmethod
     def of(matrix: Matrix, metric: str) -> "Distances":

@@ -7,16 +7,17 @@ import numpy as np
 from algorithms.catalog import find_method
 from algorithms.core.context import Context
 from algorithms.core.errors import InputError
-from algorithms.core.estimate import CELLS_PER_SECOND, FLOPS, Estimate
+from algorithms.core.estimate import CELLS_PER_SECOND, Estimate
 from algorithms.core.fields import stored_bytes
 from algorithms.core.threads import map_blocks
 from algorithms.core.validation import parse
 from algorithms.data.summary import Summary
 from algorithms.data.table import Table
-from algorithms.methods.method import AnyMethod, Fit, FittedMethod
+from algorithms.methods.method import AnyMethod, Fit, FittedMethod, job_metric
 from algorithms.model.chain import Link
 from algorithms.model.options import FitOptions, Spec
 from algorithms.model.run import Inputs
+from algorithms.neighbors.metrics import all_pairs_seconds
 from algorithms.operations.operation import Operation, Outcome, Plan
 from algorithms.operations.reconstruct import BLOCK_CELLS, decode_all
 from algorithms.preparation.pipeline import Preparation, prepare
@@ -46,8 +47,9 @@ def plan(spec: FitSpec, inputs: Inputs) -> Plan:
     result_bytes = _result_bytes(method, params, spec, prepared, given)
     seconds = cost.seconds + result_bytes / 3 / CELLS_PER_SECOND
     if "quality" in spec.extras or spec.swept:
-        pairs = prepared.n_rows * min(prepared.n_rows, EXACT_ROWS)
-        seconds += 2 * pairs * prepared.n_columns / FLOPS + 12 * pairs / CELLS_PER_SECOND
+        anchors = min(prepared.n_rows, EXACT_ROWS)
+        measuring = all_pairs_seconds(job_metric(params, prepared), prepared) / prepared.n_rows
+        seconds += anchors * (measuring + 10 * prepared.n_rows / CELLS_PER_SECOND)
     shown = params.model_dump(mode="json")
     return Plan(spec, shown, seconds, cost.bytes + result_bytes, result_bytes, method.kernels)
 
@@ -79,7 +81,8 @@ def run(spec: FitSpec, inputs: Inputs, context: Context) -> Outcome:
         options = spec.as_type(FitOptions, params=shown)
         link = Link(options, inputs.summary, None, fields | state)
         fields |= _reconstruction_fields(link, fit, prepared.in_units, context)
-    fields |= method.output.score(table, fields[method.output.field], context)
+    metric = job_metric(params, table)
+    fields |= method.output.score(table, fields[method.output.field], metric, context)
     fields |= rows_field(given, table)
     if spec.swept:
         fitted = FittedMethod(params, fields | state, table)

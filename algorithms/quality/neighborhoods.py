@@ -5,32 +5,38 @@ import numpy as np
 from algorithms.core.arrays import Floats, Integers
 from algorithms.core.context import Context
 from algorithms.data.matrix import Matrix
-from algorithms.quality.distances import GROUP, TIE, PointSet, choose_anchors, map_anchors
+from algorithms.neighbors.metrics import Distances
+from algorithms.quality.distances import GROUP, TIE, choose_anchors, map_anchors
 
 NEIGHBORS = 10
 _HELD_DISTANCES = 1 << 24
 
 
-def embedding_scores(matrix: Matrix, embedding: Floats, context: Context) -> dict[str, float]:
+def embedding_scores(
+    matrix: Matrix, embedding: Floats, context: Context, metric: str = "euclidean"
+) -> dict[str, float]:
     """`neighbor_recall`, `trustworthiness`, `distortion` and `mean_abs_distortion`.
 
     Rows at equal distances in the data share the best of their ranks, so that an embedding is not
     blamed for its choice among them. Few rows have fewer than ten neighbours to judge by.
+    `metric` measures the data; the embedding is always Euclidean.
     """
     n_rows = len(embedding)
-    data, mapped = PointSet(matrix, context), PointSet(Matrix(embedding), context)
+    data, mapped = Distances.of(matrix, metric), Distances.of(Matrix(embedding), "euclidean")
     count = min(NEIGHBORS, n_rows - 1)
 
     def measure(anchors: Integers) -> tuple[Integers, float, float]:
-        radii = data.between(anchors, _nearest(mapped, anchors, count)) * (1 - TIE)
+        in_data = data.seen_from(matrix.take(anchors))
+        in_map = mapped.seen_from(mapped.matrix.take(anchors))
+        nearest = _nearest(mapped, anchors, count, context)
+        radii = np.column_stack([in_data(rows).diagonal() for rows in nearest.T]) * (1 - TIE)
         # The anchor itself is closer than any row but a copy of it, which also has rank 1.
         ranks = (radii == 0).astype(np.int64)
-        in_data, in_map = data.seen_from(anchors), mapped.seen_from(anchors)
         signed = absolute = 0.0
         for tile in data.tiles:
+            context.report("quality")
             before, change = in_data(tile), in_map(tile)
-            np.sqrt(change, out=change)
-            change -= np.sqrt(before)
+            change -= before
             signed += change.sum()
             absolute += np.abs(change, out=change).sum()
             before.sort(axis=1)
@@ -54,17 +60,19 @@ def embedding_scores(matrix: Matrix, embedding: Floats, context: Context) -> dic
     }
 
 
-def neighborhood_preservation(matrix: Matrix, embedding: Floats, context: Context) -> float:
+def neighborhood_preservation(
+    matrix: Matrix, embedding: Floats, context: Context, metric: str = "euclidean"
+) -> float:
     """The share of each row's K nearest neighbours kept, rescaled so that chance is 0 and all is 1,
     and averaged over K = 1, 2, 4 … up to half the rows."""
     n_rows = len(embedding)
     if n_rows < 3:
         return 1.0
     sizes = 2 ** np.arange((n_rows // 2).bit_length())
-    data, mapped = PointSet(matrix, context), PointSet(Matrix(embedding), context)
+    data, mapped = Distances.of(matrix, metric), Distances.of(Matrix(embedding), "euclidean")
 
     def count_kept(anchors: Integers) -> Integers:
-        before, after = _whole_lines(data, anchors), _whole_lines(mapped, anchors)
+        before, after = _whole_lines(data, anchors, context), _whole_lines(mapped, anchors, context)
         kept = np.zeros_like(sizes)
         for in_data, in_map in zip(before, after, strict=True):
             by_map = in_data[in_map.argsort()[: sizes[-1]]]
@@ -87,19 +95,20 @@ def _trustworthiness(ranks: Integers, n_rows: int) -> float:
     return float(1 - 2 * excess / (2 * n_rows - 3 * count - 1))
 
 
-def _nearest(space: PointSet, anchors: Integers, count: int) -> Integers:
+def _nearest(space: Distances, anchors: Integers, count: int, context: Context) -> Integers:
     """Each anchor's nearest other rows, the nearest first."""
-    distances_to = space.seen_from(anchors)
+    distances_to = space.seen_from(space.matrix.take(anchors))
     best = np.full((len(anchors), count), np.inf)
     found = np.zeros(best.shape, np.int64)
     for tile in space.tiles:
-        squared = distances_to(tile)
+        context.report("quality")
+        lines = distances_to(tile)
         inside = np.flatnonzero((tile.start <= anchors) & (anchors < tile.stop))
-        squared[inside, anchors[inside] - tile.start] = np.inf
-        improved = np.flatnonzero(squared.min(axis=1) < best[:, -1])
-        squared = squared[improved]
-        closest = squared.argpartition(min(count, squared.shape[1]) - 1, axis=1)[:, :count]
-        merged = np.hstack([best[improved], np.take_along_axis(squared, closest, 1)])
+        lines[inside, anchors[inside] - tile.start] = np.inf
+        improved = np.flatnonzero(lines.min(axis=1) < best[:, -1])
+        lines = lines[improved]
+        closest = lines.argpartition(min(count, lines.shape[1]) - 1, axis=1)[:, :count]
+        merged = np.hstack([best[improved], np.take_along_axis(lines, closest, 1)])
         order = merged.argsort(axis=1, kind="stable")[:, :count]
         best[improved] = np.take_along_axis(merged, order, 1)
         rows = np.hstack([found[improved], closest + tile.start])
@@ -107,10 +116,8 @@ def _nearest(space: PointSet, anchors: Integers, count: int) -> Integers:
     return found
 
 
-def _whole_lines(space: PointSet, anchors: Integers) -> Floats:
-    """Squared distances to every row, with each anchor infinitely far from itself."""
-    distances_to, lines = space.seen_from(anchors), np.empty((len(anchors), space.n_rows))
-    for tile in space.tiles:
-        lines[:, tile] = distances_to(tile)
+def _whole_lines(space: Distances, anchors: Integers, context: Context) -> Floats:
+    """Distances to every row, with each anchor infinitely far from itself."""
+    lines = space.lines(space.matrix.take(anchors), context, "quality")
     lines[np.arange(len(anchors)), anchors] = np.inf
     return lines

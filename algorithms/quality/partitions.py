@@ -4,24 +4,33 @@ import numpy as np
 
 from algorithms.core.arrays import Floats, Integers
 from algorithms.core.context import Context
+from algorithms.core.threads import split
+from algorithms.data.labels import NOISE
 from algorithms.data.matrix import Matrix
-from algorithms.quality.distances import PointSet, choose_anchors, map_anchors
+from algorithms.neighbors.metrics import Distances
+from algorithms.quality.distances import choose_anchors, map_anchors
 
 
-def silhouette(matrix: Matrix, labels: Integers, context: Context) -> float:
+def silhouette(
+    matrix: Matrix, labels: Integers, context: Context, metric: str = "euclidean"
+) -> float:
     """The mean of (b − a) / max(a, b), where a is a row's mean distance to the rest of its cluster
-    and b that to the nearest other cluster. A row alone, or in the only cluster, counts as 0."""
-    _, clusters, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+    and b that to the nearest other cluster. A row alone, or in the only cluster, counts as 0.
+    Noise is left out."""
+    members = np.flatnonzero(labels != NOISE)
+    _, clusters, sizes = np.unique(labels[members], return_inverse=True, return_counts=True)
     if len(sizes) < 2:
         return 0.0
-    space, by_cluster = PointSet(matrix, context), clusters.argsort(kind="stable")
+    space, by_cluster = Distances.of(matrix, metric), clusters.argsort(kind="stable")
 
     def widths(anchors: Integers) -> Floats:
-        distances_to, sums = space.seen_from(anchors), np.zeros((len(anchors), len(sizes)))
-        for tile in space.tiles:
+        distances_to = space.seen_from(matrix.take(members[anchors]))
+        sums = np.zeros((len(anchors), len(sizes)))
+        for tile in split(len(members), space.tile_rows):
+            context.report("quality")
             present, starts = np.unique(clusters[by_cluster[tile]], return_index=True)
-            squared = distances_to(by_cluster[tile])
-            sums[:, present] += np.add.reduceat(np.sqrt(squared, out=squared), starts, axis=1)
+            lines = distances_to(members[by_cluster[tile]])
+            sums[:, present] += np.add.reduceat(lines, starts, axis=1)
         own, peers = (np.arange(len(anchors)), clusters[anchors]), sizes[clusters[anchors]] - 1
         within = sums[own] / np.maximum(peers, 1)
         sums[own] = np.inf
@@ -29,12 +38,15 @@ def silhouette(matrix: Matrix, labels: Integers, context: Context) -> float:
         larger = np.maximum(within, between)
         return np.where(peers > 0, (between - within) / np.where(larger > 0, larger, 1), 0)
 
-    return float(np.concatenate(map_anchors(widths, choose_anchors(len(labels), context))).mean())
+    return float(np.concatenate(map_anchors(widths, choose_anchors(len(members), context))).mean())
 
 
 def accuracy(classes: Integers, labels: Integers) -> float:
-    """The share of rows that agree under the best one-to-one matching of clusters to classes."""
-    firsts, seconds, counts = _contingency(classes, labels)
+    """The share of rows that agree under the best one-to-one matching of clusters to classes.
+    Noise agrees with no class."""
+    if not (clustered := labels != NOISE).any():
+        return 0.0
+    firsts, seconds, counts = _contingency(classes[clustered], labels[clustered])
     if firsts.max() > seconds.max():
         firsts, seconds = seconds, firsts
     n_firsts, n_seconds = firsts.max() + 1, seconds.max() + 1
@@ -54,7 +66,9 @@ def accuracy(classes: Integers, labels: Integers) -> float:
 
 
 def adjusted_rand(classes: Integers, labels: Integers) -> float:
-    """Agreement on which pairs of rows belong together: 1 if complete, about 0 by chance."""
+    """Agreement on which pairs of rows belong together: 1 if complete, about 0 by chance.
+    A row of noise is together with no other."""
+    labels = np.where(labels == NOISE, -1 - np.arange(len(labels)), labels)
 
     def pairs(sizes: Integers) -> int:
         return int(sizes @ (sizes - 1)) // 2

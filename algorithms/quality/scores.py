@@ -24,8 +24,8 @@ EMBEDDING_SCORES = (
         "1 less a penalty for rows that are among the 10 nearest in the embedding alone.",
         extra=EXTRA,
     ),
-    Field("distortion", (), "|Mean over pairs of (‖yᵢ − yⱼ‖ − ‖xᵢ − xⱼ‖)|.", extra=EXTRA),
-    Field("mean_abs_distortion", (), "Mean over pairs of |‖yᵢ − yⱼ‖ − ‖xᵢ − xⱼ‖|.", extra=EXTRA),
+    Field("distortion", (), "|Mean over pairs of (‖yᵢ − yⱼ‖ − d(xᵢ, xⱼ))|.", extra=EXTRA),
+    Field("mean_abs_distortion", (), "Mean over pairs of |‖yᵢ − yⱼ‖ − d(xᵢ, xⱼ)|.", extra=EXTRA),
     Field(
         "embedding_fisher_criterion",
         (),
@@ -51,21 +51,23 @@ CLUSTER_SCORES = (
 )
 
 
-def score_embedding(table: Table, embedding: Floats, context: Context) -> dict[str, Any]:
+def score_embedding(
+    table: Table, embedding: Floats, metric: str, context: Context
+) -> dict[str, Any]:
     """How faithful coordinates are to the prepared rows, if the extra asks for that."""
     if EXTRA not in context.extras:
         return {}
-    scores = embedding_scores(table.matrix, embedding, context)
+    scores = embedding_scores(table.matrix, embedding, context, metric)
     known, classes = _labelled_rows(table)
     criterion = fisher_criterion(embedding[known], classes, context) if len(known) else None
     return scores if criterion is None else scores | {"embedding_fisher_criterion": criterion}
 
 
-def score_clusters(table: Table, labels: Integers, context: Context) -> dict[str, Any]:
+def score_clusters(table: Table, labels: Integers, metric: str, context: Context) -> dict[str, Any]:
     """How well clusters agree with the classes and, if the extra asks, stand apart."""
     scores = {}
     if EXTRA in context.extras:
-        scores["silhouette"] = silhouette(table.matrix, labels, context)
+        scores["silhouette"] = silhouette(table.matrix, labels, context, metric)
     known, classes = _labelled_rows(table)
     if len(known):
         scores["accuracy"] = accuracy(classes, labels[known])

@@ -12,6 +12,8 @@ from sklearn.manifold import trustworthiness
 from algorithms import fit
 from algorithms.core.context import Context
 from algorithms.data.matrix import Matrix
+from algorithms.methods.criteria import NEIGHBORHOOD
+from algorithms.methods.method import FittedMethod
 from algorithms.quality import distances
 from algorithms.quality.neighborhoods import embedding_scores, neighborhood_preservation
 from algorithms.quality.partitions import accuracy, adjusted_rand, silhouette
@@ -46,7 +48,7 @@ def expected_scores(rows, mapped):
     "offset", [0, 1e9, np.arange(200)[:, None] % 2 * 1e9], ids=["plain", "offset", "far halves"]
 )
 def test_scores_match_their_definitions(monkeypatch, form, tile, offset):
-    monkeypatch.setattr(distances, "_TILE_ROWS", tile)
+    monkeypatch.setattr("algorithms.neighbors.metrics._TILE_ROWS", tile)
     mapped = normal(0, 200, 2)
     rows = np.hstack([1.2 * mapped, normal(1, 200, 3) / 2]) + offset
     mapped += offset
@@ -99,6 +101,54 @@ def test_a_sample_of_rows_estimates_the_whole_tables_scores(monkeypatch):
     sampled = scores()
     monkeypatch.setattr(distances, "EXACT_ROWS", 10**6)
     assert scores() == pytest.approx(sampled, rel=0.05)
+
+
+@pytest.mark.parametrize("metric", ["cosine", "correlation", "braycurtis", "precomputed"])
+def test_scores_under_a_metric_match_their_definitions(metric):
+    rows, mapped, labels = np.exp(normal(0, 90, 6)), normal(1, 90, 2), np.arange(90) % 3
+    square = cdist(rows, rows, "canberra" if metric == "precomputed" else metric)
+    np.fill_diagonal(square, 0)
+    matrix = Matrix(square if metric == "precomputed" else rows)
+    found = embedding_scores(matrix, mapped, Context(), metric)
+    assert found["trustworthiness"] == pytest.approx(
+        trustworthiness(square, mapped, n_neighbors=10, metric="precomputed")
+    )
+    assert found["mean_abs_distortion"] == pytest.approx(
+        np.abs(cdist(mapped, mapped) - square).sum() / (90 * 89)
+    )
+    assert silhouette(matrix, labels, Context(), metric) == pytest.approx(
+        metrics.silhouette_score(square, labels, metric="precomputed")
+    )
+
+
+def test_a_cosine_map_is_scored_and_swept_by_cosines():
+    rows = normal(0, 80, 3)
+    unequal = rows * np.exp(2 * normal(1, 80, 1))
+    options = {"metric": "cosine", "iterations": 60, "extras": ["quality"]}
+    solution = fit("tsne", unequal, **options)
+    expected = trustworthiness(rows, solution["embedding"], n_neighbors=10, metric="cosine")
+    assert solution["trustworthiness"] == pytest.approx(expected)
+    fitted = FittedMethod(solution.run.model.last.params, solution, solution.run.prepared)
+    unit = Matrix(rows / np.linalg.norm(rows, axis=1, keepdims=True))
+    assert NEIGHBORHOOD.score(fitted, Context()) == pytest.approx(
+        neighborhood_preservation(unit, solution["embedding"], Context())
+    )
+
+
+def test_noise_is_no_cluster():
+    rows, classes = normal(0, 60, 2) + np.arange(60)[:, None] // 20 * 9, np.arange(60) // 20
+    labels = np.where(classes == 2, -1, classes)
+    assert silhouette(Matrix(rows), labels, Context()) == pytest.approx(
+        metrics.silhouette_score(rows[:40], labels[:40])
+    )
+    assert accuracy(classes, labels) == pytest.approx(2 / 3)
+    alone = np.r_[classes[:40], np.arange(2, 22)]
+    assert adjusted_rand(classes, labels) == pytest.approx(
+        metrics.adjusted_rand_score(classes, alone)
+    )
+    nothing = np.full(60, -1)
+    assert silhouette(Matrix(rows), nothing, Context()) == 0
+    assert accuracy(classes, nothing) == adjusted_rand(classes, nothing) == 0
 
 
 def test_one_cluster_or_equal_rows_have_a_silhouette_of_zero():
