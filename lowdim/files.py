@@ -19,9 +19,9 @@ def read_dataset(path: Path, options: Mapping[str, Any], labels: Path | None = N
 
     helper = Helper()
     try:
-        from worker.settings import Settings  # slow to import, so meanwhile the helper starts
+        from service.settings import ApiSettings  # slow to import, so meanwhile the helper starts
 
-        reading = helper.call(read_file, arguments, Settings().helper_time_limit_seconds)
+        reading = helper.call(read_file, arguments, ApiSettings().helper_time_limit_seconds)
         return Dataset(reading.table, reading.warnings)
     finally:
         helper.kill()

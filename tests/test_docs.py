@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from algorithms import METHODS
+from service.settings import ApiSettings
 from tests.servers import LOWDIM, clean_env
-from worker.settings import Settings
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")), *ROOT.glob("examples/**/*.md")]
@@ -57,7 +57,7 @@ def test_every_setting_is_in_the_table():
     listed = re.findall(
         r"^\| `LOWDIM_(\w+)`", (ROOT / "docs/operations.md").read_text(), re.MULTILINE
     )
-    assert [name.lower() for name in listed] == list(Settings.model_fields)
+    assert sorted(name.lower() for name in listed) == sorted(ApiSettings.model_fields)
 
 
 @pytest.mark.parametrize("method", METHODS.values(), ids=list(METHODS))

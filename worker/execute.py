@@ -13,7 +13,7 @@ from algorithms.model.codec import encode_result
 from algorithms.model.run import Inputs
 from algorithms.operations.catalog import execute
 from worker.contents import Loader
-from worker.problem import Problem
+from worker.failure import Failure
 from worker.store.errors import FullError, NotFoundError, UnavailableError
 from worker.store.leases import Attempt
 from worker.store.records import JobRecord, Timings
@@ -43,7 +43,7 @@ def run_attempt(store: Store, attempt: Attempt, threads: int) -> None:
     except (Stopped, NotFoundError):  # canceled or deleted: the record has moved on without us
         outcome = "stopped"
     except Exception as error:
-        fields, seconds = {"error": _problem(error, about)}, time.perf_counter() - began
+        fields, seconds = {"error": _failure(error, about)}, time.perf_counter() - began
         persistently(lambda: store.leases.commit(attempt, "failed", fields, None, seconds))
         outcome = "failed"
     log.info("job %s", outcome, extra=about | {"seconds": round(time.perf_counter() - began, 4)})
@@ -66,9 +66,8 @@ def _succeed(store: Store, attempt: Attempt, threads: int, began: float) -> bool
     }
 
     def commit() -> bool:
-        # Only an estimate was reserved, so a tenth is added for accepted jobs to finish in.
         values = encode_result(run.fields, run.state)
-        blob = store.blobs.stage(values, store.quota * 11 // 10, job.reserved)
+        blob = store.blobs.stage(values, job.owner, job.reserved)
         now = time.perf_counter()
         timings = Timings(load=loaded - began, compute=computed - loaded, store=now - computed)
         return store.leases.commit(
@@ -85,21 +84,19 @@ def _load_inputs(store: Store, job: JobRecord) -> Inputs:
     return inputs
 
 
-def _problem(error: Exception, about: dict[str, str]) -> Problem:
+def _failure(error: Exception, about: dict[str, str]) -> Failure:
     if isinstance(error, InputError):
-        return Problem.from_input(error)
+        return Failure.from_input(error)
     if isinstance(error, MemoryError):
         advice = "Make the job smaller with prepare.sample or prepare.pca."
-        return Problem.of(422, "out-of-memory", f"The worker ran out of memory. {advice}")
+        return Failure.of("out-of-memory", f"The worker ran out of memory. {advice}")
     if isinstance(error, FullError):
-        return Problem.of(
-            507,
+        return Failure.of(
             "store-full",
             "The store has no room for this result. Delete jobs or datasets, or ask for less.",
         )
     log.error("job raised", exc_info=error, extra=about)
-    return Problem.of(
-        500,
+    return Failure.of(
         "internal",
         "The job met a fault in lowdim; the worker's log has it under the job's id.",
     )

@@ -1,8 +1,8 @@
-"""Every setting of the service. Each is read from the variable `LOWDIM_<NAME>`."""
+"""The settings of the store and the workers. Each is read from `LOWDIM_<NAME>`."""
 
 from typing import Literal
 
-from pydantic import Field, PositiveFloat, PositiveInt, SecretStr
+from pydantic import Field, PositiveFloat, PositiveInt
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from algorithms.core.memory import machine_memory
@@ -18,23 +18,12 @@ class Settings(BaseSettings):
         "redis://127.0.0.1:6379/0", pattern="^(redis|rediss|unix)://", repr=False
     )
 
-    api_keys: SecretStr = SecretStr("")
-    check_keys: SecretStr = SecretStr("")
-    allowed_hosts: str = ""
-    allow_open_access: bool = False
-
-    max_upload_bytes: PositiveInt = 2 << 30
-    max_decompressed_bytes: PositiveInt = 4 << 30
-    max_cells: PositiveInt = 500_000_000
-    max_json_depth: PositiveInt = 16
     # A quarter, since rewriting the append-only file can double Redis, and jobs need the rest.
     max_store_bytes: PositiveInt = Field(default_factory=lambda: machine_memory() // 4)
+    max_owner_bytes: PositiveInt | None = None
     max_queued_jobs: PositiveInt = 10_000
-    retention_seconds: PositiveFloat | None = None
 
     job_time_limit_seconds: PositiveFloat = 3600
-    helper_time_limit_seconds: PositiveFloat = 300
-    helper_processes: PositiveInt = 4
     worker_memory_bytes: PositiveInt = Field(default_factory=machine_memory)
     quick_processes: PositiveInt = Field(default_factory=lambda: min(8, max(2, available_cores())))
     heavy_threads: PositiveInt = Field(default_factory=available_cores)

@@ -95,9 +95,9 @@ def api(host: Host = "127.0.0.1", port: Port = 8000) -> None:
     """Run the API alone, against LOWDIM_REDIS_URL."""
     from service.launch.api import serve_http
     from service.launch.listening import address_of, listen
-    from worker.settings import Settings
+    from service.settings import ApiSettings
 
-    listener = listen(host, port, Settings())
+    listener = listen(host, port, ApiSettings())
     print(f"lowdim's API is at {address_of(listener)}", flush=True)
     serve_http(listener.detach())
 

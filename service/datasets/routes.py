@@ -37,7 +37,7 @@ async def list_datasets(
     service: Service, caller: Owner, query: Annotated[PageQuery, Query()]
 ) -> Response:
     records, before = await service.on_thread(
-        service.store.page, DatasetRecord, caller.owner, query.limit, query.before, None
+        service.store.page, DatasetRecord, caller.owner, query.limit, query.before
     )
     return Page[DatasetReply](
         items=list(map(DatasetReply.of, records)), next=cursor(before)

@@ -56,10 +56,10 @@ class Upload(Dataset):
         return digest.hexdigest()
 
     @contextmanager
-    def staged(self, backend: Backend) -> Iterator[Staged]:
+    def staged(self, backend: Backend, owner: str) -> Iterator[Staged]:
         """The table in the store, for as long as it takes a record to adopt it."""
         blobs = backend.store.blobs
-        blob = blobs.stage(encode_table(self.table), backend.store.quota)
+        blob = blobs.stage(encode_table(self.table), owner)
         try:
             yield blob
         finally:
@@ -118,5 +118,5 @@ def create_dataset(backend: Backend, body: Body, caller: Caller, query: Mapping[
     name = parse(DatasetRequest, parts.members).name or (parts.file_name or "")[:MAX_NAME_LENGTH]
     upload = Upload(reading)
     record = replace(upload.record(listed=True), name=name, ttl=backend.settings.retention_seconds)
-    with upload.staged(backend) as blob:
+    with upload.staged(backend, caller.owner) as blob:
         return backend.store.create(caller.owner, [record], blob)

@@ -2,16 +2,17 @@
 
 import time
 
+from service.http.access import Keys
 from service.readers import Limits
+from service.settings import ApiSettings
 from worker.runtime.doorbell import Doorbell
-from worker.settings import Settings
 from worker.store.leases import Offer
 from worker.store.store import Store
 
 _OFFERS_KEPT_SECONDS = 1.0
 
 
-def reading_limits(settings: Settings) -> Limits:
+def reading_limits(settings: ApiSettings) -> Limits:
     return Limits(
         max_decompressed_bytes=settings.max_decompressed_bytes,
         max_cells=settings.max_cells,
@@ -20,11 +21,11 @@ def reading_limits(settings: Settings) -> Limits:
 
 
 class Backend:
-    def __init__(self, settings: Settings, is_helper: bool = False) -> None:
+    def __init__(self, settings: ApiSettings, is_helper: bool = False) -> None:
         self.settings = settings
         self.is_helper = is_helper
         self.limits = reading_limits(settings)
-        self.store = Store(settings)
+        self.store = Store(settings, Keys(settings).n_owners)
         self.doorbell = Doorbell(settings)
         self._offers: tuple[float, list[Offer]] = (0.0, [])
 

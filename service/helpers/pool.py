@@ -12,15 +12,15 @@ from algorithms.core.errors import InputError
 from service.helpers.backend import Backend
 from service.helpers.isolation import Helper, answer_calls
 from service.http.problems import ProblemError
+from service.settings import ApiSettings
 from worker.logs import configure_logs
-from worker.settings import Settings
 from worker.store.errors import StoreError
 
 _MAIN = "service.helpers.pool:serve_calls"
 
 
 class Helpers:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: ApiSettings) -> None:
         self._settings = settings
         self._turns = anyio.CapacityLimiter(settings.helper_processes)
         self._threads = anyio.CapacityLimiter(settings.helper_processes)
@@ -58,7 +58,7 @@ class Helpers:
 def serve_calls(descriptor: int) -> None:
     os.nice(5)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group; the API ends us
-    settings = Settings()
+    settings = ApiSettings()
     configure_logs(settings.log_level)
     for module in ("service.jobs.submission", "service.results.downloads", "polars"):
         importlib.import_module(module)

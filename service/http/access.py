@@ -13,9 +13,8 @@ from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from algorithms.core.errors import InputError
-from service.http.problems import ProblemError, problem_response
-from worker.problem import Problem
-from worker.settings import Settings
+from service.http.problems import Problem, ProblemError, problem_response
+from service.settings import ApiSettings
 from worker.store.errors import NotFoundError
 from worker.store.records import JobRecord
 
@@ -35,7 +34,7 @@ class Caller:
 class Keys:
     """Holds only digests, which also makes every comparison the same length."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: ApiSettings) -> None:
         full = _parse_keys("LOWDIM_API_KEYS", settings.api_keys.get_secret_value())
         check = _parse_keys("LOWDIM_CHECK_KEYS", settings.check_keys.get_secret_value())
         self._callers = [(digest, Caller(owner)) for owner, digest in full]
@@ -50,6 +49,10 @@ class Keys:
     @property
     def are_required(self) -> bool:
         return bool(self._callers)
+
+    @property
+    def n_owners(self) -> int:
+        return len({caller.owner for _, caller in self._callers}) or 1
 
     def identify(self, key: str | None) -> Caller:
         if not self.are_required:

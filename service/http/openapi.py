@@ -20,9 +20,9 @@ from algorithms.methods.method import AnyMethod
 from algorithms.operations.catalog import OPERATIONS
 from algorithms.operations.operation import AnyOperation
 from service.http.bodies import json_members
+from service.http.problems import Problem
 from service.jobs import requests
 from service.readers import ReadOptions
-from worker.problem import Problem
 
 Schema = dict[str, Any]
 

@@ -1,16 +1,18 @@
-"""Every error as `application/problem+json`."""
+"""Every error as problem details (RFC 9457), in a reply or in a failed job."""
 
 import logging
 from collections.abc import Mapping
+from http import HTTPStatus
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from algorithms.core.errors import InputError, InvalidMembersError
-from worker.problem import Problem
+from worker.failure import Failure, Fault
 from worker.store import errors
 from worker.store.records import JobRecord
 
@@ -25,16 +27,48 @@ _MEANINGS = {
     422: "The request or its data is wrong; `detail` names the cause and the remedy.",
     429: "The owner's queue is full; see Retry-After.",
     503: "Redis is away; see Retry-After.",
-    507: "The store is full.",
+    507: "The store, or the owner's part of it, is full.",
 }
 _HEADERS = {
     401: {"WWW-Authenticate": "Bearer"},
     429: {"Retry-After": "5"},
     503: {"Retry-After": "1"},
 }
+_FAILURE_STATUSES = {
+    "too-large": 413,
+    "invalid-input": 422,
+    "out-of-memory": 422,
+    "time-limit": 422,
+    "store-full": 507,
+}
 _MOST_JOBS_LISTED = 1000
 
 log = logging.getLogger(__name__)
+
+
+class Problem(BaseModel):
+    type: str
+    title: str
+    status: int
+    detail: str
+    errors: list[Fault] | None = Field(None, exclude_if=lambda faults: faults is None)
+    jobs: list[str] | None = Field(None, exclude_if=lambda jobs: jobs is None)
+    """The jobs that stand in the way of a deletion."""
+
+    @classmethod
+    def of(cls, status: int, kind: str, detail: str) -> "Problem":
+        title = HTTPStatus(status).phrase
+        return cls(type=f"urn:lowdim:{kind}", title=title, status=status, detail=detail)
+
+    @classmethod
+    def from_failure(cls, failure: Failure) -> "Problem":
+        problem = cls.of(_FAILURE_STATUSES.get(failure.kind, 500), failure.kind, failure.detail)
+        problem.errors = failure.errors
+        return problem
+
+    @classmethod
+    def from_input(cls, error: InputError) -> "Problem":
+        return cls.from_failure(Failure.from_input(error))
 
 
 class ProblemError(Exception):
@@ -124,8 +158,9 @@ def _explain_store(error: errors.StoreError) -> Problem:
             return Problem.of(
                 507,
                 "store-full",
-                "The store has no room for this. Delete jobs or datasets that you no longer need, "
-                "or raise LOWDIM_MAX_STORE_BYTES.",
+                "The store has no room for this; /v1/usage says how much you have. Delete jobs or "
+                "datasets that you no longer need, or raise LOWDIM_MAX_STORE_BYTES (and any "
+                "LOWDIM_MAX_OWNER_BYTES).",
             )
         case errors.UnsuitableError():
             return Problem.of(503, "store-unsuitable", str(error))

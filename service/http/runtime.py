@@ -11,7 +11,7 @@ from fastapi import Depends, Request
 from service.helpers.backend import Backend
 from service.helpers.pool import Helpers
 from service.http.spool import remove_abandoned_spools
-from worker.settings import Settings
+from service.settings import ApiSettings
 from worker.store.events import Events
 
 # Fewer than the store has connections, so that no thread waits for one.
@@ -21,7 +21,7 @@ Value = TypeVar("Value")
 
 
 class Runtime:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: ApiSettings) -> None:
         self.settings = settings
         self.backend = Backend(settings)
         self.store = self.backend.store

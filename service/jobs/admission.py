@@ -1,5 +1,7 @@
 """Whether the workers can take a planned job, and in which queue."""
 
+from math import inf
+
 from algorithms.core.errors import InputError
 from algorithms.core.memory import check_memory, in_words
 from algorithms.operations.operation import Plan
@@ -13,11 +15,12 @@ def choose_queue(backend: Backend, plan: Plan) -> Queue:
     # Any worker may claim the job, so it must fit the smallest.
     memory = min((offer.memory_bytes for offer in offers), default=settings.worker_memory_bytes)
     check_memory(plan.memory_bytes, memory)
-    if plan.result_bytes > backend.store.quota:
+    most = min(backend.store.quota, settings.max_owner_bytes or inf)
+    if plan.result_bytes > most:
         raise InputError(
-            f"The result would take {in_words(plan.result_bytes)}, and the whole store holds "
-            f"{in_words(backend.store.quota)}. Responder for fewer extras, components or rows, or "
-            "raise LOWDIM_MAX_STORE_BYTES."
+            f"The result would take {in_words(plan.result_bytes)}, and you may store at most "
+            f"{in_words(most)}. Ask for fewer extras, components or rows, or raise "
+            "LOWDIM_MAX_STORE_BYTES (and any LOWDIM_MAX_OWNER_BYTES)."
         )
     # Compiling takes seconds, and no quick job should wait behind that.
     is_compiled = not plan.kernels or (offers and all(offer.has_kernels for offer in offers))

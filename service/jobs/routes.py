@@ -3,6 +3,7 @@ from typing import Annotated, Any, Literal
 
 from fastapi import Depends, Header, Query, Request, Response
 from fastapi.responses import StreamingResponse
+from pydantic import Field
 
 from algorithms.operations.catalog import OPERATIONS
 from algorithms.operations.operation import AnyOperation
@@ -12,7 +13,7 @@ from service.http.problems import documented
 from service.http.replies import JSON, Page
 from service.http.routing import DeleteQuery, PageQuery, StrictQuery, cursor, receive, resource
 from service.http.runtime import Runtime, Service
-from service.jobs.requests import encode_options
+from service.jobs.requests import MAX_NAME_LENGTH, encode_options
 from service.jobs.schemas import Job, job_path
 from service.jobs.submission import Submission, submit
 from service.jobs.waiting import find_job, server_sent_events, wait_for, wait_seconds
@@ -29,6 +30,17 @@ class IncludeQuery(StrictQuery):
 
 class JobPageQuery(PageQuery):
     status: Status | None = None
+    parent: str | None = Field(None, max_length=100)
+    """Only the jobs that build on this job, such as its checks and transforms."""
+    dataset: str | None = Field(None, max_length=100)
+    """Only the jobs whose data is this dataset, or this job's output."""
+    name: str | None = Field(None, max_length=MAX_NAME_LENGTH)
+    """Only the jobs with exactly this name."""
+
+    @property
+    def matching(self) -> dict[str, str]:
+        fields = {"parent": self.parent, "source": self.dataset, "name": self.name}
+        return {field: value for field, value in fields.items() if value is not None}
 
 
 @dataclass(frozen=True)
@@ -125,9 +137,9 @@ for _operation in OPERATIONS.values():
 async def list_jobs(
     service: Service, caller: Owner, query: Annotated[JobPageQuery, Query()]
 ) -> Response:
-    records, before = await service.on_thread(
-        service.store.page, JobRecord, caller.owner, query.limit, query.before, query.status
-    )
+    """The caller's jobs, newest first. A job must pass every filter that is given."""
+    page = (JobRecord, caller.owner, query.limit, query.before, query.status, query.matching)
+    records, before = await service.on_thread(service.store.page, *page)
     return Page[Job](items=list(map(Job.of, records)), next=cursor(before)).respond()
 
 

@@ -7,8 +7,8 @@ from pydantic import Field, create_model
 from algorithms.catalog import METHODS
 from algorithms.operations.catalog import OPERATIONS, operations_on
 from service import plots
+from service.http.problems import Problem
 from service.http.replies import Identity, OperationName, Reply, Time, shared_members
-from worker.problem import Problem
 from worker.store.records import JobRecord, Status, Timings
 
 
@@ -61,6 +61,7 @@ class Job(ShownOptions, Identity):
         derived = {
             "dataset": None if record.inline else record.source,
             "progress": dict(zip(JobProgress.model_fields, progress, strict=True)),
+            "error": record.error and Problem.from_failure(record.error),
             "result_fields": list(record.result_fields),
             "links": _links(record),
         }

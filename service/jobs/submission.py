@@ -147,7 +147,7 @@ def _store(
     job_id = idempotency and backend.store.recall(owner, idempotency)
     if not job_id:
         inline: list[NewDataset] = [upload.record(listed=False)] if upload else []
-        with upload.staged(backend) if upload else nullcontext() as blob:
+        with upload.staged(backend, owner) if upload else nullcontext() as blob:
             job_id = backend.store.create(owner, [*inline, *trials, job], blob, idempotency)
         for each in trials or [job]:
             backend.doorbell.ring(each.queue)

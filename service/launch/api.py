@@ -8,8 +8,8 @@ import uvicorn
 
 from service.app import create_app
 from service.http.runtime import Runtime
+from service.settings import ApiSettings
 from worker.logs import configure_logs
-from worker.settings import Settings
 from worker.store.errors import UnavailableError
 
 # Longer than proxies and clients keep an idle connection, so that it is never we who close it.
@@ -18,7 +18,7 @@ ALIVE_SECONDS = 75
 
 def serve_http(descriptor: int) -> None:
     """Answer on a socket that is listening already."""
-    settings = Settings()
+    settings = ApiSettings()
     configure_logs(settings.log_level)
     runtime = Runtime(settings)
     with suppress(UnavailableError):  # Redis may come later; an unsuitable one is refused now

@@ -5,10 +5,10 @@ import socket
 
 from algorithms.core.errors import InputError
 from service.http.access import Keys, is_loopback
-from worker.settings import Settings
+from service.settings import ApiSettings
 
 
-def listen(host: str, port: int, settings: Settings) -> socket.socket:
+def listen(host: str, port: int, settings: ApiSettings) -> socket.socket:
     if not (Keys(settings).are_required or is_loopback(host) or settings.allow_open_access):
         raise InputError(
             f"Without keys, anyone who reaches {host} could read and delete everything. Set "

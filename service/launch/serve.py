@@ -14,9 +14,9 @@ from urllib.parse import quote, urlsplit
 
 from algorithms.core.errors import InputError
 from service.launch.listening import address_of, listen
+from service.settings import ApiSettings
 from worker.logs import configure_logs
 from worker.runtime.children import Child, python_call, stop_requested
-from worker.settings import Settings
 from worker.store.errors import UnavailableError
 from worker.store.store import Store
 
@@ -38,7 +38,7 @@ _REDIS_OPTIONS = {
 
 
 def serve(host: str, port: int, folder: Path) -> None:
-    settings, stop, program = Settings(), stop_requested(), _find_redis()
+    settings, stop, program = ApiSettings(), stop_requested(), _find_redis()
     configure_logs(settings.log_level)
     folder = folder.resolve()
     with ExitStack() as stack:
@@ -139,7 +139,7 @@ def _is_ready(address: str) -> bool:
     return False
 
 
-def _greeting(address: str, folder: Path, settings: Settings) -> str:
+def _greeting(address: str, folder: Path, settings: ApiSettings) -> str:
     key = ' -H "Authorization: Bearer $KEY"' if settings.api_keys.get_secret_value() else ""
     return f"""
 lowdim is ready at {address} (data in {folder}; Ctrl-C stops it).

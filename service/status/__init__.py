@@ -1,1 +1,1 @@
-"""Health, readiness and metrics."""
+"""Health, readiness, usage and metrics."""

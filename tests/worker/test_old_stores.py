@@ -26,6 +26,16 @@ def test_a_saved_store_opens_whole(version):
         client = cluster.start_api()
 
         assert client.wait(saved["queued"])["status"] == "succeeded"
+        usage, total = client.get("/v1/usage").json(), cluster.store.hget("lowdim:state", "bytes")
+        records = cluster.store.keys("lowdim:record:*")
+        assert usage["bytes"] == sum(int(cluster.store.hget(each, "bytes")) for each in records)
+        assert (usage["bytes"], usage["jobs"]) == (int(total), len(saved["jobs"]) + 1)
+        for member in ("parent", "dataset"):
+            value = next(job[member] for job in saved["jobs"] if job[member])
+            found = client.get("/v1/jobs", params={member: value}).json()["items"]
+            expected = [job["id"] for job in saved["jobs"] if job[member] == value]
+            assert [job["id"] for job in found] == expected
+        assert any(job["error"] for job in saved["jobs"])
         for dataset in saved["datasets"]:
             assert_holds(client.get(f"/v1/datasets/{dataset['id']}").json(), dataset)
         for job in saved["jobs"]:

@@ -26,33 +26,44 @@ def cluster():
 
 @pytest.fixture
 def store(cluster):
-    opened = Store(Settings(redis_url=cluster.env["LOWDIM_REDIS_URL"], lease_seconds=0.2))
+    url = cluster.env["LOWDIM_REDIS_URL"]
+    opened = Store(Settings(redis_url=url, lease_seconds=0.2, max_store_bytes=20_000_000))
     opened.leases.sweep("worker", OFFER)
     yield opened
     opened.connection.close()
 
 
-def add_job(store, owner):
-    job = NewJob(operation="fit", method="pca", spec="{}", params={}, options={}, queue="heavy")
-    return store.create(owner, [job])
+def new_job(**members):
+    return NewJob(
+        operation="fit",
+        method="pca",
+        spec="{}",
+        params={},
+        options={},
+        **{"queue": "quick"} | members,
+    )
+
+
+def add_job(store, owner, **members):
+    return store.create(owner, [new_job(**members)])
 
 
 def test_owners_take_turns(store):
     flood, other = [add_job(store, "flood") for _ in range(4)], add_job(store, "other")
-    order = [store.leases.claim("worker", pid, "heavy").job_id for pid in range(5)]
+    order = [store.leases.claim("worker", pid, "quick").job_id for pid in range(5)]
     assert order == [flood[0], other, *flood[1:]]
-    assert store.leases.claim("worker", 9, "heavy") is None
+    assert store.leases.claim("worker", 9, "quick") is None
 
 
 def test_an_overtaken_attempt_can_neither_report_nor_commit(store, cluster):
     job, later = add_job(store, "owner"), add_job(store, "owner")
-    stale = store.leases.claim("worker", 1, "heavy")
+    stale = store.leases.claim("worker", 1, "quick")
     assert until(lambda: store.leases.sweep("worker", OFFER)) == [job]
-    current = store.leases.claim("worker", 2, "heavy")
+    current = store.leases.claim("worker", 2, "quick")
     assert current.job_id == job != later
 
     def commit(attempt, value):
-        blob = store.blobs.stage({"result.x": np.full(300_000, value)}, quota=10**9)
+        blob = store.blobs.stage({"result.x": np.full(300_000, value)}, "owner")
         return store.leases.commit(attempt, "succeeded", {}, blob, 0)
 
     assert not store.leases.report(stale, Progress("fit", 1, 2, None))
@@ -63,13 +74,13 @@ def test_an_overtaken_attempt_can_neither_report_nor_commit(store, cluster):
 
 def test_a_claim_whose_reply_was_lost_costs_the_job_nothing(store):
     job = add_job(store, "owner")
-    assert [store.leases.claim("worker", 1, "heavy").job_id for _ in range(4)] == [job] * 4
+    assert [store.leases.claim("worker", 1, "quick").job_id for _ in range(4)] == [job] * 4
     assert store.get(JobRecord, job).attempt == 1
 
 
 def test_a_blob_that_nobody_adopts_is_swept(store, cluster):
     before = cluster.keys()
-    store.blobs.stage({"x": np.random.default_rng(0).random(300_000)}, quota=10**9)
+    store.blobs.stage({"x": np.random.default_rng(0).random(300_000)}, "owner")
     assert store.counters()["bytes"] == 2_400_000
     until(lambda: not store.leases.sweep("worker", OFFER) and store.counters()["bytes"] == 0)
     assert cluster.keys() == before
@@ -77,9 +88,11 @@ def test_a_blob_that_nobody_adopts_is_swept(store, cluster):
 
 @pytest.mark.parametrize("kept_as", [np.uint8, np.float32, np.float64])
 def test_an_array_streams_in_its_own_type_however_it_is_kept(store, kept_as):
-    job, attempt = add_job(store, "owner"), store.leases.claim("worker", 1, "heavy")
+    job, attempt = add_job(store, "owner"), store.leases.claim("worker", 1, "quick")
     array = (200 * np.random.default_rng(0).random((400_000, 3))).astype(kept_as).astype(float)
-    store.leases.commit(attempt, "succeeded", {}, store.blobs.stage({"result.x": array}, 10**9), 0)
+    store.leases.commit(
+        attempt, "succeeded", {}, store.blobs.stage({"result.x": array}, "owner"), 0
+    )
     pieces = stream_field(store, store.get(JobRecord, job), "x")
     assert b"".join(piece.tobytes() for piece in pieces) == array.tobytes()
 
@@ -87,7 +100,7 @@ def test_an_array_streams_in_its_own_type_however_it_is_kept(store, kept_as):
 def test_a_blob_over_the_quota_leaves_no_chunk_behind(store, cluster):
     before = cluster.keys()
     with pytest.raises(FullError):
-        store.blobs.stage({"x": np.random.default_rng(0).random(300_000)}, quota=10**6)
+        store.blobs.stage({"x": np.random.default_rng(0).random(3_000_000)}, "owner")
     assert cluster.keys() == before
 
 
@@ -128,3 +141,13 @@ def test_celery_checks_a_tls_servers_certificate():
 def test_a_redis_that_evicts_is_refused(cluster):
     cluster.store.config_set("maxmemory", "1gb", "maxmemory-policy", "allkeys-lru")
     assert "noeviction" in lowdim("api", "--port", 0, env=cluster.env).stderr
+
+
+def test_a_filter_finds_its_matches_however_far_apart_they_are(store):
+    jobs = [new_job(name="rare" if n % 1100 == 0 else "common") for n in range(2300)]
+    store.create("owner", jobs)
+    first, before = store.page(JobRecord, "owner", 2, None, matching={"name": "rare"})
+    rest, end = store.page(JobRecord, "owner", 2, before, "queued", {"name": "rare"})
+    assert [job.id for job in (*first, *rest)] == [job.id for job in jobs[2200::-1100]]
+    assert end is None
+    assert store.page(JobRecord, "other", 2, None, matching={"name": "rare"}) == ([], None)

@@ -55,8 +55,11 @@ class Blobs:
         self._connection = connection
         self._patience = round(patience_seconds * 1000)
 
-    def stage(self, values: Mapping[str, Any], quota: int, reserved: int = 0) -> Staged:
-        """Write a blob. Unless a record adopts it soon, the sweeper frees it."""
+    def stage(self, values: Mapping[str, Any], owner: str, reserved: int | None = None) -> Staged:
+        """Write a blob. Unless a record adopts it soon, the sweeper frees it.
+
+        For a job's result, `reserved` is the room that the job already holds.
+        """
         encoded = {name: _encode(value) for name, value in values.items()}
         manifest = {name: entry for name, (entry, _) in encoded.items()}
         blob, total = secrets.token_hex(12), sum(entry.bytes for entry in manifest.values())
@@ -73,7 +76,7 @@ class Blobs:
                 blob=blob,
                 bytes=total,
                 first=index == 0,
-                quota=quota,
+                owner=owner,
                 reserved=reserved,
                 patience=self._patience,
             )

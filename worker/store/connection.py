@@ -8,6 +8,7 @@ from typing import Any
 import orjson
 import redis
 
+from worker.settings import Settings
 from worker.store import errors
 
 FORMAT_VERSION = 1
@@ -16,7 +17,7 @@ MAX_CONNECTIONS = 48
 # Long enough for an fsync behind a rewrite of the append-only file.
 SOCKET_TIMEOUT_SECONDS = 10
 
-_LUA_FILES = ("shared", "records", "leases")
+_LUA_FILES = ("shared", "room", "blobs", "lifecycle", "records", "leases")
 _REFUSALS: dict[bytes, type[errors.StoreError]] = {
     b"not_found": errors.NotFoundError,
     b"full": errors.FullError,
@@ -32,11 +33,11 @@ def key(*parts: str) -> str:
 
 
 class Connection:
-    def __init__(self, url: str) -> None:
+    def __init__(self, settings: Settings, n_owners: int | None) -> None:
         # A pool made here has no retries, which suits us: a script may have run though its reply
         # was lost. The pool itself replaces a connection that Redis has closed.
         pool = redis.BlockingConnectionPool.from_url(
-            url,
+            settings.redis_url,
             max_connections=MAX_CONNECTIONS,
             timeout=SOCKET_TIMEOUT_SECONDS,
             socket_timeout=SOCKET_TIMEOUT_SECONDS,
@@ -48,7 +49,8 @@ class Connection:
         source = "".join((lua / f"{name}.lua").read_text() for name in _LUA_FILES)
         self._scripts = self._redis.register_script(source + "return scripts[given.script]()")
         self._is_open = False
-        self.max_memory = 0
+        self._settings, self._n_owners = settings, n_owners
+        self.quota = settings.max_store_bytes
 
     @contextmanager
     def client(self) -> Iterator[Any]:
@@ -79,19 +81,21 @@ class Connection:
         """Write chunks and run a script in one transaction, which spares Lua copying them."""
         with self.client(), self._redis.pipeline() as both:
             both.hset(hash_key, items=list(chunks))
-            self._scripts(args=[_given(script, arguments)], client=both)
+            self._scripts(args=[self._given(script, arguments)], client=both)
             return _values(both.execute()[1])
 
     def close(self) -> None:
         self._redis.connection_pool.disconnect()
 
     def _run(self, script: str, chunks: Sequence[Any], arguments: dict[str, Any]) -> list[Any]:
-        return _values(self._scripts(args=[_given(script, arguments), *chunks]))
+        return _values(self._scripts(args=[self._given(script, arguments), *chunks]))
 
     def _open(self) -> None:
         memory: Any = self._redis.info("memory")
-        self.max_memory = memory.get("maxmemory", 0)
-        if self.max_memory and memory.get("maxmemory_policy") != "noeviction":
+        max_memory, wanted = memory.get("maxmemory", 0), self._settings.max_store_bytes
+        # Well under any limit of Redis's own, where it would drop messages and refuse commits.
+        self.quota = min(wanted, max_memory * 3 // 4 or wanted)
+        if max_memory and memory.get("maxmemory_policy") != "noeviction":
             raise errors.UnsuitableError(
                 "This Redis evicts keys when it is full, which would lose jobs. Set its "
                 "maxmemory-policy to noeviction."
@@ -104,11 +108,15 @@ class Connection:
             )
         self._is_open = True
 
-
-def _given(script: str, arguments: dict[str, Any]) -> bytes:
-    # In Lua an absent member is false, but a null one is not.
-    present = {name: value for name, value in arguments.items() if value is not None}
-    return orjson.dumps(present | {"script": script})
+    def _given(self, script: str, arguments: dict[str, Any]) -> bytes:
+        room = {
+            "quota": self.quota,
+            "max_owner_bytes": self._settings.max_owner_bytes,
+            "n_owners": self._n_owners,
+        }
+        # In Lua an absent member is false, but a null one is not.
+        present = {name: value for name, value in (room | arguments).items() if value is not None}
+        return orjson.dumps(present | {"script": script})
 
 
 def _values(reply: Any) -> list[Any]:

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 from pydantic import BaseModel
 
 from algorithms.core.context import Progress
-from worker.problem import Problem
+from worker.failure import Failure
 from worker.settings import Settings
 from worker.store.blobs import Staged
 from worker.store.connection import Connection, key
@@ -47,14 +47,12 @@ class Leases:
         self._connection = connection
         self._lease = round(settings.lease_seconds * 1000)
         self._time_limit = settings.job_time_limit_seconds
-        self._crashed = Problem.of(
-            500,
+        self._crashed = Failure.of(
             "worker-lost",
             f"The job's process died in each of {MAX_ATTEMPTS} attempts, most often for lack of "
             "memory. Make the job smaller with prepare.sample or prepare.pca.",
         ).model_dump_json()
-        self._timed_out = Problem.of(
-            422,
+        self._timed_out = Failure.of(
             "time-limit",
             f"The job ran past the time limit of {self._time_limit:g} s. Make it smaller with "
             "prepare.sample or fewer iterations, or raise LOWDIM_JOB_TIME_LIMIT_SECONDS.",
@@ -79,15 +77,17 @@ class Leases:
         blob: Staged | None,
         seconds: float,
     ) -> bool:
-        """End the job, unless this attempt has been overtaken."""
+        """End the job, unless this attempt has been overtaken. A blob must find room."""
+        encoded = encode_fields(fields)
         (accepted,) = self._connection.run(
             "commit",
             blob.tail if blob else (),
             id=attempt.job_id,
             token=attempt.token,
             status=status,
-            fields=encode_fields(fields),
+            fields=encoded,
             blob=blob and blob.argument(),
+            bytes=sum(map(len, encoded.values())),
             bucket=bisect.bisect_left(DURATION_BUCKETS, seconds),
         )
         return bool(accepted)

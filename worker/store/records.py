@@ -13,7 +13,7 @@ from pydantic_core import to_json
 from algorithms.core.context import Progress
 from algorithms.data.summary import Summary
 from algorithms.model.codec import RESULT_PREFIX
-from worker.problem import Problem
+from worker.failure import Failure
 from worker.store.blobs import Entry
 
 Status: TypeAlias = Literal["queued", "running", "succeeded", "failed", "canceled"]
@@ -102,7 +102,7 @@ class JobRecord(Record, frozen=True):
     finished_at: datetime | None = None
     timings: Json[Timings] | None = None
     warnings: Json[list[str]] = []
-    error: Json[Problem] | None = None
+    error: Json[Failure] | None = None
 
     @property
     def has_ended(self) -> bool:

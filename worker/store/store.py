@@ -1,9 +1,9 @@
 """Creating, finding and deleting records."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import pydantic_core
 
@@ -34,19 +34,29 @@ class Idempotency:
         return {"idempotency_key": self.key, "fingerprint": self.fingerprint}
 
 
+class Usage(NamedTuple):
+    bytes: int
+    datasets: int
+    jobs: int
+    available_bytes: int
+
+
 class Store:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, n_owners: int | None = None) -> None:
+        """Only the API knows `n_owners`, how many share the store. It notes that for workers."""
         self.settings = settings
-        self.connection = Connection(settings.redis_url)
+        self.connection = Connection(settings, n_owners)
         self.blobs = Blobs(self.connection, patience_seconds=3 * settings.lease_seconds)
         self.leases = Leases(self.connection, settings)
 
     @property
     def quota(self) -> int:
-        """Well under any limit of Redis's own, where it would drop messages and refuse commits."""
+        """The bytes that all owners together may store."""
         with self.connection.client():
-            theirs = self.connection.max_memory * 3 // 4
-        return min(self.settings.max_store_bytes, theirs or self.settings.max_store_bytes)
+            return self.connection.quota
+
+    def usage(self, owner: str) -> Usage:
+        return Usage(*self.connection.run("usage", owner=owner))
 
     def recall(self, owner: str, idempotency: Idempotency) -> str | None:
         """The job that this request made before, if any."""
@@ -76,7 +86,7 @@ class Store:
             needs=sorted(held - {record.id for record in records}),
             blob=blob and blob.argument(),
             bytes=sum(sizes) + sum(job.reserved for job in jobs),
-            quota=self.quota,
+            by_check_key=any(job.grader for job in jobs),
             jobs=len(jobs),
             max_queued=self.settings.max_queued_jobs,
             **(idempotency.arguments() if idempotency else {}),
@@ -117,21 +127,27 @@ class Store:
         return self.blobs.read(record.id, record.blob or "", record.manifest, names)
 
     def page(
-        self, kind: type[Kind], owner: str, limit: int, before: int | None, status: Status | None
+        self,
+        kind: type[Kind],
+        owner: str,
+        limit: int,
+        before: int | None,
+        status: Status | None = None,
+        matching: Mapping[str, str] | None = None,
     ) -> tuple[list[Kind], int | None]:
-        """Records, newest first, and the `before` of the next page. Long ones make a short page."""
+        """Records, newest first, and the `before` of the next page. Long ones make a short page.
+
+        `matching` holds the values that the records' fields must have.
+        """
         index = key(kind.KIND, owner) + (f"/{status}" if status else "")
-        newest = "+inf" if before is None else f"({before}"
-        with self.connection.client() as client:
-            listed = client.zrevrangebyscore(index, newest, "-inf", 0, limit + 1, withscores=True)
         records: list[Kind] = []
         room, last = _PAGE_BYTES, None
-        for count, (record_id, order) in enumerate(listed):
-            if count == limit or room < 0:
+        for record_id, order in self._scan(index, before, limit + 1, matching or {}):
+            if len(records) == limit or room < 0:
                 return records, last
-            last = int(order)
+            last = order
             with suppress(NotFoundError):  # deleted since we listed it
-                records.append(record := self.find(kind, owner, record_id.decode()))
+                records.append(record := self.find(kind, owner, record_id))
                 room -= record.bytes - sum(entry.bytes for entry in record.manifest.values())
         return records, None
 
@@ -153,6 +169,16 @@ class Store:
     def count_messages(self, celery_queue: str) -> int:
         with self.connection.client() as client:
             return int(client.llen(celery_queue))
+
+    def _scan(
+        self, index: str, before: int | None, wanted: int, matching: Mapping[str, str]
+    ) -> Iterator[tuple[str, int]]:
+        """The id and order of each match, in steps short enough to hold up nobody else."""
+        while before != 0:
+            before, *found = self.connection.run(
+                "scan", index=index, before=before, wanted=wanted, matching=matching
+            )
+            yield from ((record_id.decode(), order) for record_id, order in found)
 
     def _long_fields(self, record_id: str, *names: str) -> list[bytes]:
         """The first of which every such record has. One that is absent is empty."""

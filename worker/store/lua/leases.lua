@@ -56,7 +56,13 @@ function scripts.commit()
     return {'ok', 0}
   end
   if blob and not is_intact(blob) then return {'lost'} end
+  local owner, bytes = get(id, 'owner'), given.bytes
+  if blob and not blob.staged and not has_room_for_result(owner, blob.bytes, get(id, 'reserved')) then
+    return {'full'}
+  end
   if blob then adopt_blob(id, blob) end
+  charge(owner, bytes)
+  call('HINCRBY', key('record', id), 'bytes', bytes)
   set_all(id, given.fields)
   count('milliseconds', now - get(id, 'claimed_at'))
   count('duration:' .. given.bucket, 1)

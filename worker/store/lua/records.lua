@@ -3,30 +3,9 @@
 function scripts.open()
   -- Not HSETNX, which a full Redis refuses even where it would write nothing.
   if call('HEXISTS', STATE, 'format') == 0 then call('HSET', STATE, 'format', given.format) end
-  return {'ok', call('HGET', STATE, 'format')}
-end
-
--- Follows each write of a staged blob's chunks, in one transaction with it.
-function scripts.stage()
-  local function refuse(reason)
-    call('UNLINK', key('blob', given.blob))
-    return {reason}
-  end
-  if given.first then
-    local unreserved = given.bytes - given.reserved
-    if unreserved > 0 and not has_room(unreserved) then return refuse('full') end
-    count('bytes', given.bytes)
-    call('HSET', key('blob', given.blob), 'bytes', given.bytes)
-  elseif not call('ZSCORE', STAGED, given.blob) then
-    return refuse('lost')
-  end
-  call('ZADD', STAGED, now + given.patience, given.blob)
-  return {'ok'}
-end
-
-function scripts.discard()
-  discard_blob(given.blob)
-  return {'ok'}
+  local format = tonumber(call('HGET', STATE, 'format'))
+  if format <= given.format then recount_usage_if_stale() end
+  return {'ok', format}
 end
 
 function scripts.recall()
@@ -45,13 +24,15 @@ function scripts.create()
     if not is_visible(id, owner) then return {'not_found', id} end
   end
   if blob and not is_intact(blob) then return {'lost'} end
-  if not has_room(given.bytes + (blob and not blob.staged and blob.bytes or 0)) then
-    return {'full'}
-  end
+  local room, share = available(owner)
+  -- A check key is handed out, so it must leave its owner some room.
+  if given.by_check_key then room = room - share / 2 end
+  if given.bytes + uncharged_bytes(blob) > room then return {'full'} end
   local queued = call('ZCARD', key('job', owner) .. '/queued')
   if given.jobs > 0 and queued + given.jobs > given.max_queued then return {'queue_full'} end
 
-  count('bytes', given.bytes)
+  charge(owner, given.bytes)
+  if given.n_owners then call('HSET', STATE, 'n_owners', given.n_owners) end
   for _, fields in ipairs(given.records) do
     local id = fields.id
     fields.owner, fields.created_at, fields.order = owner, now, count('order', 1)
@@ -72,6 +53,23 @@ function scripts.create()
     set(id, 'idempotency_key', given.idempotency_key, 'fingerprint', given.fingerprint)
   end
   return {'ok', id}
+end
+
+-- Looks through a stretch of an index, newest first. Answers with the `before` of the next stretch
+-- (0 after the last), and then the id and order of each record that matches.
+function scripts.scan()
+  local length = next(given.matching) and 1000 or given.wanted
+  local newest = given.before and string.format('(%d', given.before) or '+inf'
+  local listed = call('ZREVRANGEBYSCORE', given.index, newest, '-inf', 'WITHSCORES', 'LIMIT', 0, length)
+  local answer = {'ok', #listed == 2 * length and tonumber(listed[#listed]) or 0}
+  for i = 1, #listed, 2 do
+    local matches = true
+    for field, value in pairs(given.matching) do
+      matches = matches and get(listed[i], field) == value
+    end
+    if matches then answer[#answer + 1] = {listed[i], tonumber(listed[i + 1])} end
+  end
+  return answer
 end
 
 function scripts.cancel()
