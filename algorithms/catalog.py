@@ -1,8 +1,10 @@
 """The one list of methods."""
 
 from algorithms.core.errors import InputError
+from algorithms.methods import neighbors
 from algorithms.methods.autoencoder import method as autoencoder
 from algorithms.methods.clustering import gmm, kmeans
+from algorithms.methods.clustering.leiden import method as leiden
 from algorithms.methods.linear import (
     drlv,
     dro,
@@ -14,6 +16,7 @@ from algorithms.methods.linear import (
 )
 from algorithms.methods.manifold import sne
 from algorithms.methods.manifold.tsne import method as tsne
+from algorithms.methods.manifold.umap import method as umap
 from algorithms.methods.method import AnyMethod
 
 _ALL: list[AnyMethod] = [
@@ -24,11 +27,14 @@ _ALL: list[AnyMethod] = [
     factor_analysis.METHOD,
     random_projection.METHOD,
     kernel_pca.METHOD,
+    umap.METHOD,
     tsne.METHOD,
     sne.METHOD,
     kmeans.METHOD,
     gmm.METHOD,
+    leiden.METHOD,
     autoencoder.METHOD,
+    neighbors.METHOD,
 ]
 
 METHODS = {method.name: method for method in _ALL}

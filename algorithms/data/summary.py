@@ -8,6 +8,13 @@ Kind: TypeAlias = Literal["features", "distances"]
 """What a table's numbers are: measurements of each row, or its distances to other rows."""
 
 
+class NeighborSummary(BaseModel, frozen=True):
+    """Of the graph that comes with the rows of a `neighbors` job."""
+
+    count: int
+    metric: str
+
+
 class Summary(BaseModel, frozen=True):
     """What planning a job needs to know of a table, so that it need not load one."""
 
@@ -25,6 +32,7 @@ class Summary(BaseModel, frozen=True):
     n_incomplete_rows: int = 0
     first_missing: tuple[str, ...] = ()
     """Where the first few missing values are, in words."""
+    neighbors: NeighborSummary | None = None
 
     def column_names(self) -> list[str]:
         """The given names, or x1, x2, … where there are none."""

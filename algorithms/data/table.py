@@ -12,7 +12,8 @@ from algorithms.core.errors import InputError
 from algorithms.core.threads import split
 from algorithms.data.labels import Labels
 from algorithms.data.matrix import BLOCK_CELLS, Matrix
-from algorithms.data.summary import Kind, Summary
+from algorithms.data.neighbors import NeighborGraph
+from algorithms.data.summary import Kind, NeighborSummary, Summary
 
 # Beyond these, sums of squares leave the range of float64.
 LARGEST_VALUE = 1e100
@@ -35,6 +36,8 @@ class Table:
     kind: Kind = "features"
     source_rows: Integers | None = None
     """Which rows of its source these are, in rising order; None for all of them."""
+    neighbors: NeighborGraph | None = None
+    """Among these very rows, where a `neighbors` job has found them already."""
 
     @classmethod
     def of(
@@ -104,12 +107,15 @@ class Table:
     def without_columns(self) -> "Table":
         """What is known of the rows, apart from their numbers."""
         matrix = Matrix(np.empty((self.matrix.shape[0], 0)))
-        return replace(self, matrix=matrix, columns=None, image_shape=None, kind="features")
+        return replace(
+            self, matrix=matrix, columns=None, image_shape=None, kind="features", neighbors=None
+        )
 
     def take(self, rows: slice | Integers) -> "Table":
         return replace(
             self,
             source_rows=self.source_indices[rows],
+            neighbors=None,
             matrix=self.matrix.take(rows),
             labels=self.labels and self.labels.take(rows),
             annotations={name: column[rows] for name, column in self.annotations.items()},
@@ -128,7 +134,7 @@ class Table:
         )
 
     def summary(self) -> Summary:
-        rows, columns = self.missing_cells()
+        (rows, columns), graph = self.missing_cells(), self.neighbors
         return Summary(
             n_rows=self.matrix.shape[0],
             n_columns=self.matrix.shape[1],
@@ -143,6 +149,7 @@ class Table:
                 f"row {row + 1}, {self.name_column(column)}"
                 for row, column in zip(rows[:3], columns[:3], strict=True)
             ),
+            neighbors=graph and NeighborSummary(count=graph.count, metric=graph.metric),
         )
 
     def _locate(self, chosen: Mask) -> tuple[Integers, Integers]:

@@ -90,6 +90,8 @@ class Method(Generic[Asked, Resolved]):
     """Whether sparse rows stay sparse. Other methods are given a dense matrix."""
     needs_training: bool = False
     """Whether `transform` goes through the training rows, which a saved model then holds."""
+    neighbors_needed: Callable[[Resolved, Summary], int] | None = None
+    """How many neighbours of each row the fit uses, if it can take them from a `neighbors` job."""
     kernels: tuple[str, ...] = ()
     """The modules whose import compiles this method's Numba kernels."""
     criterion: Criterion

@@ -10,6 +10,7 @@ from algorithms.core.arrays import Array
 from algorithms.core.context import Context
 from algorithms.core.fields import Field
 from algorithms.data.matrix import Matrix
+from algorithms.data.neighbors import NeighborGraph
 from algorithms.data.table import Table, narrowest
 from algorithms.quality.scores import (
     CLUSTER_SCORES,
@@ -55,6 +56,13 @@ def _coordinates_as_data(method: str, fields: Fields, rows: Table, _: object) ->
     return replace(rows.without_columns(), matrix=Matrix(narrowest(embedding)), columns=names)
 
 
+def _neighbors_as_data(_: str, fields: Fields, __: Table, prepared: Callable[[], Table]) -> Table:
+    if "recall" not in fields:  # new rows, whose neighbours are not among themselves
+        return prepared()
+    graph = NeighborGraph(*(fields[name] for name in ("indices", "distances", "metric", "recall")))
+    return replace(prepared(), neighbors=graph)
+
+
 COORDINATES = Output(
     kind="reducer",
     field="embedding",
@@ -71,4 +79,13 @@ CLUSTERS = Output(
     score_fields=CLUSTER_SCORES,
     score=score_clusters,
     columns=lambda _, fields: {"cluster": fields["labels"]},
+)
+NEIGHBORS = Output(
+    kind="graph",
+    field="indices",
+    placeholder=-1,
+    score_fields=(),
+    score=lambda *_: {},
+    columns=lambda *_: {},
+    as_data=_neighbors_as_data,
 )

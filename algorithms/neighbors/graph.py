@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from algorithms.core.arrays import Array, Floats, Integers
+from algorithms.core.arrays import Floats, Integers, Mask
 from algorithms.core.context import Context
 from algorithms.core.estimate import CELLS_PER_SECOND, Estimate
 from algorithms.core.threads import map_blocks, split
@@ -29,6 +29,8 @@ if TYPE_CHECKING:
 
 SEARCH_KERNELS = ("algorithms.neighbors.search_kernels",)
 """For the `kernels` of a method that searches."""
+FUZZY_KERNELS = (*SEARCH_KERNELS, "algorithms.neighbors.fuzzy_kernels")
+"""For one that also weighs the neighbours as UMAP does."""
 
 # With a smaller share of its cells stored, a sparse matrix is quicker to search as it is.
 _THIN = 0.05
@@ -36,7 +38,7 @@ _SORTED_CELLS = 1 << 16
 
 
 def neighbor_graph(table: Table, count: int, metric: str, context: Context) -> NeighborGraph:
-    """Each row's nearest other rows.
+    """Each row's nearest other rows. A table that comes with a graph is not searched again.
 
     Args:
         table: Prepared features, dense or sparse, or a square matrix of distances.
@@ -44,6 +46,8 @@ def neighbor_graph(table: Table, count: int, metric: str, context: Context) -> N
         metric: A `Metric`. It is ignored for distances.
         context: Hears of progress, and seeds the index.
     """
+    if table.neighbors is not None:
+        return table.neighbors.nearest(count)
     return _search(table, None, count, metric, context)
 
 
@@ -62,14 +66,31 @@ def neighbors_among(
     return _search(training, new, count, metric, context)
 
 
+def linked_groups(indices: Integers, links: Mask | None = None) -> Integers:
+    """Each row's connected component, numbered by first appearance.
+
+    Args:
+        indices: Each row's neighbours.
+        links: Which of them to follow; all by default.
+    """
+    from scipy.sparse import coo_array, csgraph  # slow to import
+
+    rows, places = np.nonzero(np.ones(indices.shape, bool) if links is None else links)
+    edges = coo_array((np.ones(len(rows)), (rows, indices[rows, places])), (len(indices),) * 2)
+    groups: Integers = csgraph.connected_components(edges, directed=False)[1]
+    return groups
+
+
 def estimate_search(summary: Summary, count: int, metric: str) -> Estimate:
     """Of `neighbor_graph` on such a table."""
     n_rows, edges = summary.n_rows, summary.n_rows * count
+    if summary.neighbors is not None:
+        return Estimate(edges / CELLS_PER_SECOND, 12 * edges)
     if not uses_index(summary, metric):
         selecting = n_rows * (2e-5 + 3 * n_rows / CELLS_PER_SECOND)
         return Estimate(all_pairs_seconds(metric, summary) + selecting, 24 * edges + 8000 * n_rows)
     cells = n_rows * summary.n_columns
-    seconds = cells * (2e-8 + min(n_rows, 5000) * 2e-11) + edges * 8e-8
+    seconds = cells * (2e-8 + min(n_rows, 10_000) * 2e-11) + edges * 8e-8
     return Estimate(seconds, 12 * cells + 20 * edges)
 
 
@@ -80,24 +101,33 @@ def uses_index(summary: Summary, metric: str) -> bool:
     return metric_in_use(metric, summary) in GEOMETRIC and not stays_sparse
 
 
-def _search(
+def search_index(
     training: Table, new: Table | None, count: int, metric: str, context: Context
-) -> NeighborGraph:
-    if not uses_index(training.summary(), metric):
-        return _measure_all_pairs(training, new, count, metric, context)
+) -> tuple["Matches", Integers, Frame]:
+    """The index's own answer, the training rows in the order that it numbers them, and its frame.
+
+    The queries are the `new` rows or, without any, the training rows in that order.
+    """
     from algorithms.neighbors.index import Index
 
     frame = Frame.of(training.matrix, metric)
     index = Index.of(frame.rows(training.matrix, context), context)
     queries = None if new is None else frame.rows(new.matrix, context)
-    found, order = index.neighbours(count, context, queries), index.order.astype(np.uint32)
-    del index
+    return index.neighbours(count, context, queries), index.order, frame
+
+
+def _search(
+    training: Table, new: Table | None, count: int, metric: str, context: Context
+) -> NeighborGraph:
+    if not uses_index(training.summary(), metric):
+        return _measure_all_pairs(training, new, count, metric, context)
+    found, order, frame = search_index(training, new, count, metric, context)
     places = order if new is None else np.arange(len(found.rows))
     return NeighborGraph(*_in_order(found, order, places, frame), metric, found.recall)
 
 
 def _in_order(
-    found: "Matches", order: Array, places: Integers, frame: Frame
+    found: "Matches", order: Integers, places: Integers, frame: Frame
 ) -> tuple[Integers, Floats]:
     """The index's answer with the data's own row numbers and units, each line at its place."""
     shape = len(places), found.wanted

@@ -20,6 +20,7 @@ _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
 _FLOATS, _INTS = ir.VectorType(_FLOAT, LANES), ir.VectorType(_INT, LANES)
 _QUARTER = ir.VectorType(_FLOAT, 4)
 _ROOT_HALF = _INTS(0x3F3504F3)  # the bits of √½
+_ROUGH_ONE = _FLOATS((127 - 0.045) * 2**23)  # the bits of 1, less their mean error as a logarithm
 
 
 class _LanesType(types.Type):  # type: ignore[misc]
@@ -101,6 +102,21 @@ def _mantissa(builder: Any, value: Any) -> Any:
     return builder.bitcast(builder.add(fraction, _ROOT_HALF), _FLOATS)
 
 
+def _rough_power(builder: Any, value: Any, exponent: Any) -> Any:
+    """A float's bits, read as an integer, are nearly a linear function of its logarithm."""
+    bits = builder.sitofp(builder.bitcast(value, _INTS), _FLOATS)
+    offset = builder.fmul(builder.fsub(_FLOATS(1), exponent), _ROUGH_ONE)
+    scaled = builder.fmul(bits, exponent, flags=["contract"])
+    scaled = builder.fadd(scaled, offset, flags=["contract"])
+    return builder.bitcast(builder.fptosi(scaled, _INTS), _FLOATS)
+
+
+def _square_root(builder: Any, value: Any) -> Any:
+    kind = ir.FunctionType(_FLOATS, [_FLOATS])
+    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.sqrt.v{LANES}f32")
+    return builder.call(function, [value])
+
+
 def _bits(builder: Any, flags: Any) -> Any:
     return builder.zext(builder.bitcast(flags, ir.IntType(LANES)), ir.IntType(64))
 
@@ -115,6 +131,9 @@ bits_at_most = _lanewise(lambda code, a, b: _bits(code, code.fcmp_ordered("<=", 
 zero_unless_below = _lanewise(
     lambda code, value, a, b: code.select(code.fcmp_ordered("<", a, b), value, _FLOATS(None))
 )
+square_root = _lanewise(_square_root)
+rough_power = _lanewise(_rough_power)
+"""aᵇ within a few percent, where a is positive and the result is a normal float."""
 _truncate = _lanewise(lambda code, a: code.sitofp(code.fptosi(a, _INTS), _FLOATS))
 _two_to_the = _lanewise(_power_of_two)
 _binary_exponent = _lanewise(_exponent)

@@ -14,6 +14,7 @@ from algorithms.core.validation import parse
 from algorithms.data.summary import Summary
 from algorithms.data.table import Table
 from algorithms.methods.method import AnyMethod, Fit, FittedMethod, job_metric
+from algorithms.methods.neighbors import check_graph_size, check_use_of_graph
 from algorithms.model.chain import Link
 from algorithms.model.options import FitOptions, Spec
 from algorithms.model.run import Inputs
@@ -40,9 +41,11 @@ def plan(spec: FitSpec, inputs: Inputs) -> Plan:
             f"/extras/{spec.extras.index(unknown[0])}",
         )
     asked = parse(method.params, spec.params, "/params")
+    check_use_of_graph(method, spec.prepare, given)
     prepared = prepared_summary(given, spec.prepare)
     params = method.resolve(asked, _as_received(method, prepared))
     _check_extras(method, params, spec.extras)
+    check_graph_size(method, params, prepared)
     cost = estimate_fit(method, params, spec.prepare, given)
     result_bytes = _result_bytes(method, params, spec, prepared, given)
     seconds = cost.seconds + result_bytes / 3 / CELLS_PER_SECOND

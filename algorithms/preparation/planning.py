@@ -32,7 +32,11 @@ def prepared_summary(summary: Summary, steps: Prepare) -> Summary:
         return Summary(n_rows=n_rows, n_columns=steps.pca, n_classes=summary.n_classes)
     stored = summary.n_stored and summary.n_stored * n_rows // summary.n_rows
     return Summary(
-        n_rows=n_rows, n_columns=summary.n_columns, n_stored=stored, n_classes=summary.n_classes
+        n_rows=n_rows,
+        n_columns=summary.n_columns,
+        n_stored=stored,
+        n_classes=summary.n_classes,
+        neighbors=summary.neighbors,
     )
 
 

@@ -25,6 +25,7 @@ GRADERS: dict[str, Callable[[Case], Sequence[Theory]]] = {
     "factor_analysis": latent.theories,
     "random_projection": projection.theories,
     "kernel_pca": kernel.theories,
+    "umap": maps.theories,
     "tsne": maps.theories,
     "sne": maps.theories,
     "kmeans": partition.theories,

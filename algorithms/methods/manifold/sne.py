@@ -24,7 +24,6 @@ from algorithms.methods.manifold.tsne.schedule import Setting, setting
 from algorithms.methods.manifold.tsne.start import starting_map
 from algorithms.methods.method import Fit, Method
 from algorithms.methods.outputs import COORDINATES
-from algorithms.neighbors.frame import Frame
 
 MOST_ROWS = 10_000
 
@@ -57,13 +56,12 @@ def _damped(params: ResolvedMapParams, iteration: int, n_rows: int) -> Setting:
 
 
 def _fit(table: Table, params: ResolvedSneParams, context: Context) -> Fit:
-    from algorithms.methods.manifold.tsne import affinities, forces, optimiser
-    from algorithms.neighbors import index as neighbours
+    from algorithms.methods.manifold.tsne import affinities, distances, forces, optimiser
 
-    rows = Frame.of(table.matrix, params.metric).rows(table.matrix, context)
+    rows = distances.as_points(table, params.metric, context)
     start, order = starting_map(rows, params, context), np.arange(len(rows))
-    distances = neighbours.all_squared_distances(rows, context)
-    conditional = affinities.conditional(distances, params.perplexity, context)
+    squared = distances.between_all(table, rows, params.metric, context)
+    conditional = affinities.conditional(squared, params.perplexity, context)
     objective = forces.DenseGaussian(conditional, params.symmetric)
     return Fit(optimiser.descend(objective, start, order, params, _damped, context))
 
@@ -72,6 +70,7 @@ METHOD = Method(
     name="sne",
     title="Stochastic neighbour embedding",
     description="t-SNE's predecessor, whose Gaussian map crowds the clusters together.",
+    inputs=("features", "distances"),
     output=COORDINATES,
     params=SneParams,
     resolved=ResolvedSneParams,

@@ -104,6 +104,8 @@ def test_transforming_the_training_rows_gives_the_result_back(method):
             solution.transform(rows)
         return
     expected = solution[method.output.field]
+    if method.name == "neighbors":  # as a new row, each finds its own copy first
+        expected = np.c_[np.arange(len(rows)), expected[:, :-1]]
     tolerance = 0.05 if "kl_divergence" in solution else 1e-6
     assert np.abs(solution.transform(rows) - expected).max() <= tolerance * np.ptp(expected)
 
@@ -205,9 +207,10 @@ DEGENERATE = {
 }
 
 
-_TOO_SMALL_FOR_A_MAP = dict.fromkeys(["tsne", "sne"], "at least 3 rows")
+_TOO_SMALL_FOR_A_MAP = dict.fromkeys(["umap", "tsne", "sne"], "at least 3 rows")
 _ALL_EQUAL = dict.fromkeys(
-    ["drlv", "lda", "factor_analysis", "kernel_pca", "tsne", "sne"], "rows are equal"
+    ["drlv", "lda", "factor_analysis", "kernel_pca", "umap", "tsne", "sne", "leiden", "neighbors"],
+    "rows are equal",
 ) | {"gmm": "distinct rows"}
 REFUSALS = {
     "one row": {
@@ -216,6 +219,8 @@ REFUSALS = {
         "lda": "at least 2 classes",
         "factor_analysis": "1 × 3",
         "kernel_pca": "at least 2",
+        "leiden": "one row",
+        "neighbors": "0 other",
         **_TOO_SMALL_FOR_A_MAP,
     },
     "two rows": {"lda": "only one row", **_TOO_SMALL_FOR_A_MAP},

@@ -27,10 +27,11 @@ from algorithms.methods.manifold.tsne.schedule import setting, weak_edge_patienc
 from algorithms.methods.manifold.tsne.start import starting_map
 from algorithms.methods.method import Fit, FittedMethod, Method
 from algorithms.methods.outputs import COORDINATES
-from algorithms.neighbors.frame import Frame
+from algorithms.neighbors.graph import SEARCH_KERNELS, estimate_search, neighbor_graph, uses_index
+from algorithms.neighbors.metrics import GEOMETRIC, all_pairs_seconds
 
 KERNELS = (
-    "algorithms.neighbors.search_kernels",
+    *SEARCH_KERNELS,
     *(f"{__package__}.{stage}_kernels" for stage in ("affinity", "force", "pair", "tree", "mesh")),
 )
 
@@ -41,6 +42,8 @@ def estimate_all_pairs(
     pairs = summary.n_rows**2
     iteration = 1e-4 + pairs * seconds_a_pair
     seconds = pairs * (5e-9 + summary.n_columns * 3e-11) + params.iterations * iteration
+    if params.metric not in GEOMETRIC:
+        seconds += all_pairs_seconds(params.metric, summary)
     return Estimate(seconds + summary.n_cells * 2e-8, 4 * pairs + 16 * summary.n_cells)
 
 
@@ -48,29 +51,38 @@ def _estimate(params: ResolvedMapParams, summary: Summary) -> Estimate:
     if params.algorithm == "exact":
         return estimate_all_pairs(params, summary, 2e-10)
     n_rows = summary.n_rows
-    edges = n_rows * neighbour_count(params.perplexity, n_rows)
-    search = summary.n_cells * (2e-8 + min(n_rows, 10_000) * 2e-11) + edges * 8e-8
+    count = neighbour_count(params.perplexity, n_rows)
+    edges, search = n_rows * count, estimate_search(summary, count, params.metric)
     iteration = 1e-4 + edges * 7e-10 + n_rows * (3e-7 if params.n_components == 3 else 7e-8)
     memory = 26 * edges + 12 * summary.n_cells + 200 * n_rows
-    return Estimate(search + params.iterations * iteration, memory)
+    return Estimate(search.seconds + params.iterations * iteration, max(memory, search.bytes))
+
+
+def _neighbors_needed(params: ResolvedMapParams, summary: Summary) -> int:
+    return 0 if params.algorithm == "exact" else neighbour_count(params.perplexity, summary.n_rows)
 
 
 def _fit(table: Table, params: ResolvedMapParams, context: Context) -> Fit:
-    from algorithms.methods.manifold.tsne import affinities, forces, optimiser
-    from algorithms.neighbors import index as neighbours
+    from algorithms.methods.manifold.tsne import affinities, distances, forces, optimiser
+    from algorithms.neighbors.index import Index
 
-    rows = Frame.of(table.matrix, params.metric).rows(table.matrix, context)
+    rows = distances.as_points(table, params.metric, context)
     start = starting_map(rows, params, context)
     if params.algorithm == "exact":
-        distances = neighbours.all_squared_distances(rows, context)
-        exact = forces.DenseStudent(affinities.conditional(distances, params.perplexity, context))
+        squared = distances.between_all(table, rows, params.metric, context)
+        exact = forces.DenseStudent(affinities.conditional(squared, params.perplexity, context))
         return Fit(optimiser.descend(exact, start, np.arange(len(rows)), params, setting, context))
     # Each stage's input is let go as soon as it has served: together they would double the peak.
-    index = neighbours.Index.of(rows, context)
-    del rows
-    order = index.order
-    found = index.neighbours(neighbour_count(params.perplexity, len(order)), context)
-    del index
+    count, order = neighbour_count(params.perplexity, len(rows)), np.arange(len(rows))
+    if table.neighbors is None and uses_index(table.summary(), params.metric):
+        # Straight from the index, whose order keeps a row's neighbours near it in memory.
+        index = Index.of(rows, context)
+        del rows
+        order, found = index.order, index.neighbours(count, context)
+        del index
+    else:
+        del rows
+        found = distances.as_matches(neighbor_graph(table, count, params.metric, context))
     graph = affinities.joint_graph(found, params.perplexity, context)
     del found
     objective = forces.SparseStudent(graph, weak_edge_patience(params, len(order)))
@@ -82,16 +94,14 @@ def _transform(
 ) -> dict[str, Any]:
     from algorithms.methods.manifold.tsne.placement import place
 
-    training = fitted.training.matrix
-    frame = Frame.of(training, fitted.params.metric)
-    rows, known = frame.rows(table.matrix, context), frame.rows(training, context)
-    return {"embedding": place(rows, known, fitted["embedding"], fitted.params.perplexity, context)}
+    return {"embedding": place(table, fitted.training, fitted["embedding"], fitted.params, context)}
 
 
 METHOD = Method(
     name="tsne",
     title="t-SNE",
     description="A map in one to three dimensions that keeps each row near its neighbours.",
+    inputs=("features", "distances"),
     output=COORDINATES,
     params=MapParams,
     resolved=ResolvedMapParams,
@@ -103,6 +113,7 @@ METHOD = Method(
     fit=_fit,
     transform=_transform,
     needs_training=True,
+    neighbors_needed=_neighbors_needed,
     kernels=KERNELS,
     criterion=NEIGHBORHOOD,
 )

@@ -8,17 +8,17 @@ from algorithms.core.errors import InputError
 from algorithms.core.fields import Axis, Field, embedding, iteration_fields
 from algorithms.core.validation import Strict
 from algorithms.data.summary import Summary
+from algorithms.methods.manifold.maps import Coordinate, check_row_count, check_start
+from algorithms.methods.neighbors import resolve_metric
+from algorithms.neighbors.metrics import Metric
 
-FEWEST_ROWS = 3
 FEWEST_LATE_ITERATIONS = 170
 """What the fast schedule runs after the exaggeration on large data."""
 ALL_PAIRS_ROWS = 20_000
 """The affinities of all pairs then take 1.6 GB."""
 _MOST_ITERATIONS = 100_000
 _NEIGHBOURS_PER_PERPLEXITY = 3
-_NARROWEST_START = 1e-20
 
-Coordinate = Annotated[float, pydantic.Field(ge=-1e6, le=1e6)]
 Iteration = Annotated[int, pydantic.Field(ge=0, le=_MOST_ITERATIONS)]
 Rate = Annotated[float, pydantic.Field(gt=0, le=1e8)]
 
@@ -28,8 +28,7 @@ class MapParams(Strict):
     """Dimensions of the map: 2 by default, or as many as a matrix given as init has."""
     perplexity: float | None = pydantic.Field(None, ge=1, le=10_000)
     """About how many neighbours each row has: 30, or a third of the other rows if that is less."""
-    metric: Literal["euclidean", "cosine"] = "euclidean"
-    """How rows are compared."""
+    metric: Metric = "euclidean"
     schedule: Literal["fast", "classic"] = "fast"
     """Picks the defaults below: tuned for speed, or those of van der Maaten's 2008 program."""
     algorithm: Literal["auto", "exact"] | None = None
@@ -112,8 +111,7 @@ def with_defaults(
 ) -> Params:
     """Fill in what is unset, from `defaults` or else from the schedule, and check the whole."""
     n_rows = summary.n_rows
-    if n_rows < FEWEST_ROWS:
-        raise InputError(f"A map needs at least {FEWEST_ROWS} rows, but there are {n_rows}.")
+    check_row_count(n_rows)
     given_start = params.init if isinstance(params.init, list) else None
     defaults = {
         "n_components": min(max(len(given_start[0]), 1), 3) if given_start else 2,
@@ -122,7 +120,7 @@ def with_defaults(
         **defaults,
     }
     unset = {name: value for name, value in defaults.items() if getattr(params, name) is None}
-    filled = params.as_type(resolved, **unset)
+    filled = params.as_type(resolved, metric=resolve_metric(params, summary), **unset)
     _check(filled, n_rows)
     return filled
 
@@ -179,18 +177,4 @@ def _check(params: ResolvedMapParams, n_rows: int) -> None:
             "/params/snapshots",
         )
     if isinstance(params.init, list):
-        _check_start(params.init, n_rows, params.n_components)
-
-
-def _check_start(start: list[list[float]], n_rows: int, width: int) -> None:
-    if len(start) != n_rows or any(len(row) != width for row in start):
-        raise InputError(
-            f"init must have {n_rows:,} rows, one for each row used, of {width} number(s) each.",
-            "/params/init",
-        )
-    if any(max(column) - min(column) < _NARROWEST_START for column in zip(*start, strict=True)):
-        raise InputError(
-            "A column of init has one value throughout, so no force could ever move the rows "
-            "along it. Give points that differ, or use 'pca' or 'random'.",
-            "/params/init",
-        )
+        check_start(params.init, n_rows, params.n_components)

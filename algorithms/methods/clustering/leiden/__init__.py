@@ -1,0 +1,1 @@
+"""Leiden communities of the neighbour graph."""

@@ -1,0 +1,1 @@
+"""UMAP (McInnes, Healy and Melville, 2018), with a module for each stage."""
