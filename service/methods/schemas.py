@@ -20,7 +20,8 @@ class MethodInfo(Reply):
     title: str
     description: str
     kind: str
-    """What it gives for each row: coordinates (`reducer`) or a cluster (`clustering`)."""
+    """What it gives for each row: coordinates (`reducer`), a cluster (`clustering`) or its
+    neighbours (`graph`)."""
     params: dict[str, Any]
     """A JSON Schema."""
     example: dict[str, Any]

@@ -56,6 +56,10 @@ def project_rows(subject: Subject, view: View) -> Floats:
     return view.project(subject.job.prepared.matrix)
 
 
+def has_centers(subject: Subject) -> bool:
+    return any(each.axes == ("cluster", "column") for each in subject.job.method.fields)
+
+
 def project_centers(subject: Subject, view: View) -> Floats:
     name = next(f.name for f in subject.job.method.fields if f.axes == ("cluster", "column"))
     return view.project(Matrix(subject.link.values[name]))

@@ -17,12 +17,12 @@ class Coordinates:
     labels: list[str]
     """The names of the chosen axes."""
     view: clusters.View | None = None
-    """How a clustering's rows were projected."""
+    """How the rows were projected, where the job gives them no coordinates."""
 
 
 def count_axes(subject: Subject) -> int:
     """How many axes a viewer is offered."""
-    if subject.job.method.output.kind != "clustering":
+    if subject.job.method.output.kind == "reducer":
         return int(subject.fields["embedding"].shape[1])
     n_rows, n_columns = subject.job.fit.prepared.matrix.shape
     return n_columns if n_columns <= 2 else min(max(n_rows, 2), _MOST_AXES_OF_A_CLUSTERING)
@@ -30,7 +30,7 @@ def count_axes(subject: Subject) -> int:
 
 def choose_coordinates(subject: Subject, snapshot: Floats | None = None) -> Coordinates:
     """On the axes that the options name: of the embedding, or of a snapshot in its place."""
-    if subject.job.method.output.kind == "clustering":
+    if subject.job.method.output.kind != "reducer":
         view = clusters.choose_view(subject)
         return Coordinates(clusters.project_rows(subject, view), view.labels, view)
     embedding = subject.fields["embedding"] if snapshot is None else snapshot

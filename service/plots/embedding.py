@@ -39,7 +39,7 @@ def draw_embedding(figure: Figure, subject: Subject) -> str:
     else:
         entries = draw_points(axes, points, coloring)
     own_centers = None
-    if view is not None:
+    if view is not None and clusters.has_centers(subject):
         centers = clusters.project_centers(subject, view)
         entries.append(clusters.draw_centers(axes, centers))
         if dimensions == 2:

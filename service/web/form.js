@@ -6,7 +6,11 @@ import { fieldSet } from "./fields.js";
 import { counted, words } from "./format.js";
 
 const PARAMETERS_IN_VIEW = 3;
-const KINDS = { reducer: "Reduce dimensions", clustering: "Find clusters" };
+const KINDS = {
+  reducer: "Reduce dimensions",
+  clustering: "Find clusters",
+  graph: "Find neighbours",
+};
 const SEED = { type: "integer", default: 0, description: "The same seed gives the same result." };
 
 export function methodForm(dataset, methods, prepareSchema, go) {

@@ -1,4 +1,4 @@
-"""Grading t-SNE and SNE by the neighbours that a map keeps, since no two runs agree on places."""
+"""Grading UMAP, t-SNE and SNE by the neighbours that a map keeps, since no two runs agree on places."""
 
 from functools import partial
 

@@ -67,4 +67,5 @@ def _principal_coordinates(
     axes = principal_axes(Matrix(squared[:n_landmarks]), width, context).components
     scores = squared @ axes.T
     sizes = np.sqrt(np.linalg.norm(scores[:n_landmarks], axis=0))
-    return np.divide(scores, np.maximum(sizes, 1e-3 * sizes.max() or 1), dtype=np.float64)
+    coordinates: Floats = scores / np.maximum(sizes, 1e-3 * sizes.max() or 1)
+    return coordinates
