@@ -1,4 +1,4 @@
-"""Grading UMAP, t-SNE and SNE by the neighbours that a map keeps, since no two runs agree on places."""
+"""Grading a map by the neighbours that it keeps, since no two runs agree on places."""
 
 from functools import partial
 
@@ -6,12 +6,10 @@ import numpy as np
 
 from algorithms.core.arrays import Floats
 from algorithms.data.matrix import Matrix
-from algorithms.data.table import Table
 from algorithms.grading.case import Case
 from algorithms.grading.linearity import linear_fit
 from algorithms.grading.marks import Given, Mark, Marks, Theory
-from algorithms.preparation.pipeline import Preparation
-from algorithms.preparation.steps import Prepare
+from algorithms.methods.method import job_metric
 from algorithms.quality.neighborhoods import NEIGHBORS, embedding_scores
 
 _SLACK = 0.15
@@ -33,9 +31,7 @@ def theories(case: Case) -> list[Theory]:
 def mark_neighbours(case: Case, rows: Matrix, embedding: Floats, slack: float) -> Mark:
     """The error is the share of the reference's quality, above chance, that the map lacks."""
     chance = {"neighbor_recall": NEIGHBORS / max(case.n_rows - 1, 1), "trustworthiness": 0.5}
-    known, own = (
-        embedding_scores(rows, each, case.context) for each in (case["embedding"], embedding)
-    )
+    known, own = (_scores(case, rows, each) for each in (case["embedding"], embedding))
     error = max(
         max(known[name] - own[name], 0) / max(known[name] - level, slack)
         for name, level in chance.items()
@@ -54,7 +50,7 @@ def mark_neighbours(case: Case, rows: Matrix, embedding: Floats, slack: float) -
 def _mark(case: Case, given: Given) -> Marks:
     marks = {}
     if "embedding" in given:
-        rows, embedding = _compared_rows(case), given["embedding"]
+        rows, embedding = case.reference.prepared.matrix, given["embedding"]
         mark = mark_neighbours(case, rows, embedding, _SLACK)
         projected = mark.fits and _is_projection(case, rows, embedding)
         marks["embedding"] = Mark(False, mark.error, _PROJECTED) if projected else mark
@@ -73,7 +69,7 @@ def _is_projection(case: Case, rows: Matrix, embedding: Floats) -> bool:
         _bend(case, embedding) < _LINEAR
         and _bend(case, case["embedding"]) > _BENT
         # Symmetric data, such as a ring, can have a linear optimum, which loses no neighbour.
-        and embedding_scores(rows, embedding, case.context)["neighbor_recall"] < 1
+        and _scores(case, rows, embedding)["neighbor_recall"] < 1
     )
 
 
@@ -85,10 +81,6 @@ def _bend(case: Case, embedding: Floats) -> float:
     return float(np.linalg.norm(sample - fitted) / np.linalg.norm(sample - sample.mean(axis=0)))
 
 
-def _compared_rows(case: Case) -> Matrix:
-    """The rows, such that their Euclidean neighbours are those of the task's metric."""
-    matrix = case.reference.prepared.matrix
-    if case.params.metric == "euclidean":
-        return matrix
-    plain = matrix if matrix.shift is None and matrix.scale is None else Matrix(matrix.dense())
-    return Preparation(Prepare(normalize="l2")).in_units(Table(plain)).matrix
+def _scores(case: Case, rows: Matrix, embedding: Floats) -> dict[str, float]:
+    metric = job_metric(case.params, case.reference.prepared)
+    return embedding_scores(rows, embedding, case.context, metric)

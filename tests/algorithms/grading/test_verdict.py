@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 import algorithms
 from algorithms.grading.gaussians import VARIANCE_FLOOR
+from algorithms.grading.graders.catalog import GRADERS
 from algorithms.grading.report import Verdict, without_errors
 from algorithms.grading.verdict import graded_fields
 from tests.algorithms.grading import students as s
@@ -123,7 +124,7 @@ def test_any_json_gets_a_plain_verdict(answer):
     assert not verdict["passed"]
 
 
-@pytest.fixture(scope="module", params=algorithms.METHODS)
+@pytest.fixture(scope="module", params=GRADERS)
 def solved(request):
     """A fit, and its graded fields."""
     method = algorithms.METHODS[request.param]
