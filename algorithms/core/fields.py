@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
 Axis: TypeAlias = str
-"""`row` and `column` are those of the prepared data, and `value` is a value of a sweep. A method
-names its other axes, such as `component`, `cluster` or `iteration`, and declares their lengths."""
+"""`row` and `column` are those of the prepared data, `given` is the columns before `prepare.pca`,
+and `value` is a value of a sweep. A method names its other axes, such as `component`, `cluster`
+or `iteration`, and declares their lengths."""
 
 Equivalence: TypeAlias = Literal["value", "sign", "scale", "rotation", "renaming", "quality"]
 """How two right answers may differ: not at all; in each direction's sign; in its sign and length;
@@ -72,6 +73,15 @@ ROWS = Field(
     ("row",),
     "The indices of the rows used, when some were left out.",
     "integer",
+    up_to=None,
+    optional=True,
+)
+
+COLUMNS = Field(
+    "columns",
+    ("given",),
+    "The names of the columns in use, before any prepare.pca, when they are not the features.",
+    "string",
     up_to=None,
     optional=True,
 )

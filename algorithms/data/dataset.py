@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
+from algorithms.data.annotations import side_roles
 from algorithms.data.summary import Summary
 from algorithms.data.table import Table
 
@@ -29,4 +30,4 @@ class Dataset:
 
     @cached_property
     def summary(self) -> Summary:
-        return self.table.summary()
+        return self.table.summary().model_copy(update={"side_roles": side_roles(self.table)})

@@ -94,6 +94,10 @@ class Matrix:
         """Row ranges of about `cells` dense cells each."""
         return split(self.shape[0], cells // max(self.shape[1], 1))
 
+    def stored_blocks(self, cells: int) -> list[slice]:
+        """Row ranges of about `cells` stored cells each."""
+        return split(self.shape[0], cells * self.shape[0] // max(self.cells.size, 1))
+
     def block(self, rows: slice | Integers) -> Floats:
         """Those rows as a new, writable float64 array."""
         stored: Array = self.values[rows].toarray() if self.is_sparse else self.values[rows]

@@ -1,6 +1,6 @@
 """What is known of a table without loading it."""
 
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from pydantic import BaseModel
 
@@ -15,6 +15,15 @@ class NeighborSummary(BaseModel, frozen=True):
     metric: str
 
 
+class SideRole(NamedTuple):
+    """What the label or an annotation holds."""
+
+    kind: Literal["label", "numbers", "categories", "dates", "text"]
+    """`text` is an identifier or free text."""
+    width: int
+    """How many columns encoding it would make."""
+
+
 class Summary(BaseModel, frozen=True):
     """What planning a job needs to know of a table, so that it need not load one."""
 
@@ -24,6 +33,8 @@ class Summary(BaseModel, frozen=True):
     columns: list[str] | None = None
     side_columns: tuple[str, ...] = ()
     """The names of the label and the annotations."""
+    side_roles: dict[str, SideRole] | None = None
+    """Their roles, which are worked out only as a dataset is made."""
     n_stored: int | None = None
     """The non-zeros of a sparse matrix; None for a dense one."""
     n_classes: int | None = None
@@ -37,6 +48,11 @@ class Summary(BaseModel, frozen=True):
     def column_names(self) -> list[str]:
         """The given names, or x1, x2, … where there are none."""
         return self.columns or [f"x{number}" for number in range(1, self.n_columns + 1)]
+
+    @property
+    def lists_side_columns(self) -> bool:
+        """False for a summary in a store of format version 1, which did not record them."""
+        return "side_columns" in self.model_fields_set
 
     @property
     def n_cells(self) -> int:

@@ -65,10 +65,8 @@ def _shape(field: Field, case: Case) -> tuple[int, ...]:
     if field.name in known:
         return np.asarray(known[field.name]).shape
     if field.name == "reconstruction":
-        return case.n_rows, reference.inputs.summary.n_columns
-    lengths = {
-        "column": reference.model.last.options.prepare.pca or reference.inputs.summary.n_columns
-    }
+        return case.n_rows, reference.model.last.selection.width
+    lengths = {"column": reference.model.last.prepared.n_columns}
     for each in reference.method.fields:
         if each.name in known:
             lengths |= zip(each.axes_for(case.params), np.shape(known[each.name]), strict=False)

@@ -8,7 +8,7 @@ from algorithms.core.arrays import Floats
 from algorithms.core.context import Context
 from algorithms.core.errors import InputError
 from algorithms.core.estimate import Estimate
-from algorithms.core.fields import RECONSTRUCTION_FIELDS, ROWS, Axis, Field
+from algorithms.core.fields import COLUMNS, RECONSTRUCTION_FIELDS, ROWS, Axis, Field
 from algorithms.core.validation import Strict
 from algorithms.data.summary import Kind, Summary
 from algorithms.data.table import NO_ROWS, Table
@@ -102,7 +102,7 @@ class Method(Generic[Asked, Resolved]):
     def result_fields(self) -> dict[str, Field]:
         """Every field that a fit's result can hold, by name."""
         mapped_back = RECONSTRUCTION_FIELDS if self.reconstruct else ()
-        every = (*self.fields, *mapped_back, *self.output.score_fields, ROWS)
+        every = (*self.fields, *mapped_back, *self.output.score_fields, ROWS, COLUMNS)
         return {each.name: each for each in every}
 
     @property

@@ -13,8 +13,9 @@ from algorithms.data.summary import Summary
 from algorithms.data.table import NO_ROWS, Table
 from algorithms.methods.method import AnyMethod, FittedMethod
 from algorithms.model.options import FitOptions
-from algorithms.preparation.matching import arrange
-from algorithms.preparation.pipeline import Preparation
+from algorithms.preparation.pipeline import SELECTION_STATE, Preparation
+from algorithms.preparation.planning import prepared_summary
+from algorithms.preparation.selection import Selection
 
 
 class TableSource(Protocol):
@@ -49,8 +50,20 @@ class Link:
         return self.method.resolved.model_validate(self.options.params)
 
     @cached_property
+    def selection(self) -> Selection:
+        """The columns that it reads, and those that it makes of them before any `prepare.pca`."""
+        if not self.options.prepare.chooses_columns:
+            return Selection.of_features(self.input)
+        return Selection.model_validate(self.values[SELECTION_STATE])
+
+    @cached_property
+    def prepared(self) -> Summary:
+        """Of the rows that the method got; their number is an upper bound."""
+        return prepared_summary(self.input, self.options.prepare, self.selection)
+
+    @cached_property
     def preparation(self) -> Preparation:
-        return Preparation.from_state(self.options.prepare, self.values)
+        return Preparation.from_state(self.options.prepare, self.selection, self.values)
 
     @cached_property
     def fitted(self) -> FittedMethod[Any]:
@@ -60,7 +73,7 @@ class Link:
 
     def prepare(self, given: Table) -> Table:
         """Complete rows in the input's columns, as the method takes them."""
-        return self.method.receive(self.preparation.apply(arrange(given, self.input)))
+        return self.method.receive(self.preparation.apply(given))
 
     def pass_on(self, given: Table, fields: Mapping[str, Any]) -> Table:
         """The next link's input, from some rows and this link's result for them."""
@@ -70,7 +83,7 @@ class Link:
         return as_data(self.method.name, fields, given, lambda: self.prepare(given))
 
     def decode(self, codes: Floats) -> Floats:
-        """Rows in the input's units, from codes."""
+        """Rows in the selection's columns and the input's units, from codes."""
         if self.method.reconstruct is None:
             raise InputError(f"{self.method.name} cannot reconstruct.")
         return self.preparation.undo(self.method.reconstruct(self.fitted, codes))

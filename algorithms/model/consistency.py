@@ -9,7 +9,7 @@ from algorithms.core.validation import parse
 from algorithms.data.table import Table
 from algorithms.model.chain import Link, Model
 from algorithms.preparation.pipeline import Preparation
-from algorithms.preparation.planning import prepared_summary
+from algorithms.preparation.selection import Selection
 
 _STORED_TYPES = (np.uint8, np.float32, np.float64)
 _TRAINING_AXES = {"row", "iteration"}
@@ -44,9 +44,11 @@ def _check_link(link: Link) -> None:
     parse(method.params, link.options.params)  # the resolved type does not repeat their bounds
     if given.columns is not None and len(given.columns) != given.n_columns:
         raise ValueError("its columns and their names differ in number")
-    prepared = prepared_summary(given, link.options.prepare)
+    prepared, selection = link.prepared, link.selection
+    _check_selection(selection)
     lengths = method.axis_lengths(link.params, prepared)
-    lengths |= {"given": given.n_columns, "row": AtMost(prepared.n_rows)}
+    lengths |= {"given": selection.width, "row": AtMost(prepared.n_rows)}
+    lengths["read"] = selection.n_numeric + len(selection.dates)
     if method.needs_training:
         _check_training(link.training.table, lengths)
     fields = saved_fields(link)
@@ -62,6 +64,15 @@ def _check_link(link: Link) -> None:
         indices = link.values[each.name]
         if each.indexes and not (indices.min() >= 0 and indices.max() < lengths[each.indexes]):
             raise ValueError(f"{each.name} points outside the model")
+
+
+def _check_selection(selection: Selection) -> None:
+    n_numeric, positions = selection.n_numeric, selection.positions
+    fits = n_numeric == (selection.n_given if positions is None else len(positions))
+    fits &= all(at is None or 0 <= at < selection.n_given for at in positions or ())
+    fits &= all(0 <= at < n_numeric for at in selection.variable or ())
+    if not (fits and selection.width):
+        raise ValueError("its choice of columns does not fit the rest")
 
 
 def _check_training(table: Table, lengths: dict[Axis, int]) -> None:
@@ -93,7 +104,8 @@ def _check_shape(
     fits = len(shape) == len(axes)
     for axis, length in zip(axes, shape, strict=False):
         known = lengths.get(axis, length)
-        fits &= 0 < length <= known if isinstance(known, AtMost) else 0 < length == known
+        fits &= length <= known if isinstance(known, AtMost) else length == known
+        fits &= length > 0 or axis == "read"  # a table of categories alone has no gaps to fill
         lengths[axis] = length
     if not fits:
         raise ValueError(f"the shape of {name}, {shape}, does not fit the rest")

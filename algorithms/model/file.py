@@ -89,10 +89,15 @@ _INCONSISTENCIES = (
 
 
 def _link_values(link: Link) -> dict[str, Any]:
+    """Nothing is said of the columns that the link does not use, nor of which rows it used."""
+    unused = {"side_columns", "side_roles", "first_missing"}
+    replaced = {"columns"} if link.options.prepare.chooses_columns else set()  # by the selection
+    options = link.options.model_dump(mode="json", exclude={"extras": True, "prepare": {"subset"}})
+    gaps = {"n_missing", "n_incomplete_rows"}
     about = {
-        "options": link.options.model_dump(mode="json", exclude={"extras"}),
-        "input": link.input.model_dump(mode="json"),
-        "output": link.output and link.output.model_dump(mode="json"),
+        "options": options,
+        "input": link.input.model_dump(mode="json", exclude=unused | replaced | gaps),
+        "output": link.output and link.output.model_dump(mode="json", exclude=unused),
     }
     values = about | {f"value.{each.name}": link.values[each.name] for each in saved_fields(link)}
     if link.method.needs_training:

@@ -51,6 +51,10 @@ class Inputs:
         return self.data.summary
 
     @property
+    def source(self) -> Dataset:
+        return self.data.source if isinstance(self.data, Run) else self.data
+
+    @property
     def model(self) -> Model:
         return self.parent if isinstance(self.parent, Model) else self.parent_run.model
 
@@ -94,8 +98,7 @@ class Run:
 
     @property
     def source(self) -> Dataset:
-        data = self.inputs.data
-        return data.source if isinstance(data, Run) else data
+        return self.inputs.source
 
     @property
     def chain(self) -> list["Run"]:

@@ -12,7 +12,7 @@ from algorithms.core.threads import using_threads
 from algorithms.methods.method import AnyMethod
 from algorithms.model.options import FitOptions, Spec
 from algorithms.model.run import Inputs, Run, Trial
-from algorithms.operations import check, fit, reconstruct, sweep, transform
+from algorithms.operations import check, fit, profile, reconstruct, sweep, transform
 from algorithms.operations.operation import AnyOperation, Plan
 
 _ALL: list[AnyOperation] = [
@@ -21,6 +21,7 @@ _ALL: list[AnyOperation] = [
     transform.OPERATION,
     reconstruct.OPERATION,
     check.OPERATION,
+    profile.OPERATION,
 ]
 
 OPERATIONS = {operation.name: operation for operation in _ALL}

@@ -8,7 +8,7 @@ from algorithms.grading.rubric import CheckOptions
 from algorithms.grading.verdict import grade, validate_check
 from algorithms.model.options import Spec
 from algorithms.model.run import Inputs
-from algorithms.operations.fit import estimate_fit
+from algorithms.operations.fit import estimate_refit
 from algorithms.operations.operation import Operation, Outcome, Plan
 
 # Each known mistake may be fitted in turn.
@@ -22,7 +22,7 @@ class CheckSpec(CheckOptions, Spec):
 def plan(spec: CheckSpec, inputs: Inputs) -> Plan:
     link = inputs.model.last
     validate_check(spec, link.method)
-    fitting = estimate_fit(link.method, link.params, link.options.prepare, link.input)
+    fitting = estimate_refit(link)
     return Plan(spec, seconds=_FITS_PER_CHECK * fitting.seconds, memory_bytes=fitting.bytes)
 
 

@@ -22,7 +22,13 @@ from algorithms.neighbors.metrics import all_pairs_seconds
 from algorithms.operations.operation import Operation, Outcome, Plan
 from algorithms.operations.reconstruct import BLOCK_CELLS, decode_all
 from algorithms.preparation.pipeline import Preparation, prepare
-from algorithms.preparation.planning import estimate_preparation, prepared_summary
+from algorithms.preparation.planning import (
+    check_subset,
+    estimate_preparation,
+    prepared_summary,
+    selected_summary,
+)
+from algorithms.preparation.selection import Selection
 from algorithms.preparation.steps import Prepare
 from algorithms.quality.distances import EXACT_ROWS
 
@@ -42,12 +48,16 @@ def plan(spec: FitSpec, inputs: Inputs) -> Plan:
         )
     asked = parse(method.params, spec.params, "/params")
     check_use_of_graph(method, spec.prepare, given)
+    if spec.prepare.subset:
+        check_subset(spec.prepare.subset, inputs.source.summary, "/prepare/subset")
     prepared = prepared_summary(given, spec.prepare)
     params = method.resolve(asked, _as_received(method, prepared))
     _check_extras(method, params, spec.extras)
     check_graph_size(method, params, prepared)
     cost = estimate_fit(method, params, spec.prepare, given)
-    result_bytes = _result_bytes(method, params, spec, prepared, given)
+    result_bytes = _result_bytes(
+        method, params, spec, prepared, selected_summary(given, spec.prepare)
+    )
     seconds = cost.seconds + result_bytes / 3 / CELLS_PER_SECOND
     if "quality" in spec.extras or spec.swept:
         anchors = min(prepared.n_rows, EXACT_ROWS)
@@ -57,13 +67,20 @@ def plan(spec: FitSpec, inputs: Inputs) -> Plan:
     return Plan(spec, shown, seconds, cost.bytes + result_bytes, result_bytes, method.kernels)
 
 
-def estimate_fit(method: AnyMethod, params: Any, steps: Prepare, given: Summary) -> Estimate:
+def estimate_refit(link: Link) -> Estimate:
+    """Of making a finished fit again."""
+    return estimate_fit(link.method, link.params, link.options.prepare, link.input, link.selection)
+
+
+def estimate_fit(
+    method: AnyMethod, params: Any, steps: Prepare, given: Summary, learnt: Selection | None = None
+) -> Estimate:
     """Of preparing these rows and running the method on them."""
-    prepared = prepared_summary(given, steps)
+    prepared = prepared_summary(given, steps, learnt)
     received = _as_received(method, prepared)
     fitting, preparing = (
         method.estimate(params, received),
-        estimate_preparation(given, prepared, steps),
+        estimate_preparation(given, selected_summary(given, steps, learnt), steps),
     )
     made_dense = 0 if received.n_stored == prepared.n_stored else 8 * received.n_cells
     return Estimate(
@@ -87,6 +104,8 @@ def run(spec: FitSpec, inputs: Inputs, context: Context) -> Outcome:
     metric = job_metric(params, table)
     fields |= method.output.score(table, fields[method.output.field], metric, context)
     fields |= rows_field(given, table)
+    if spec.prepare.chooses_columns:
+        fields["columns"] = prepared.preparation.selection.column_names()
     if spec.swept:
         fitted = FittedMethod(params, fields | state, table)
         state["score"] = method.criterion_for(spec.swept).score(fitted, context)
@@ -114,15 +133,15 @@ def _as_received(method: AnyMethod, prepared: Summary) -> Summary:
 
 
 def _result_bytes(
-    method: AnyMethod, params: Any, spec: FitSpec, prepared: Summary, given: Summary
+    method: AnyMethod, params: Any, spec: FitSpec, prepared: Summary, selected: Summary
 ) -> int:
-    lengths = method.axis_lengths(params, prepared) | {"given": given.n_columns}
+    lengths = method.axis_lengths(params, prepared) | {"given": selected.n_columns}
     fields = {
         name: each
         for name, each in method.result_fields.items()
         if each.extra is None or each.extra in spec.extras
     }
-    rebuilt = 8 * prepared.n_rows * given.n_columns if fields.pop("reconstruction", None) else 0
+    rebuilt = 8 * prepared.n_rows * selected.n_columns if fields.pop("reconstruction", None) else 0
     stored = [*fields.values(), *method.state, *Preparation.state_fields(spec.prepare)]
     return rebuilt + stored_bytes(stored, params, lengths)
 

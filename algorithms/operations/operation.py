@@ -57,6 +57,8 @@ class Operation(Generic[OwnSpec]):
     applies_to: Callable[[AnyMethod], object] = lambda _: True
     for_students: bool = False
     """Whether a check key may ask for it. Such a job shows nothing of its parent."""
+    kernels: tuple[str, ...] = ()
+    """The modules whose import compiles its own Numba kernels."""
 
     fields: Callable[[AnyMethod], Mapping[str, Field]]
     """Every field that its result can hold, by name."""

@@ -46,7 +46,7 @@ def plan(spec: ReconstructSpec, inputs: Inputs) -> Plan:
             "both the codes and the training data.",
             "/align_row",
         )
-    size = 8 * codes.n_rows * link.input.n_columns
+    size = 8 * codes.n_rows * link.selection.width
     return Plan(spec, link.options.params, 2 * size / CELLS_PER_SECOND, 2 * size, size)
 
 
@@ -66,7 +66,7 @@ def run(spec: ReconstructSpec, inputs: Inputs, context: Context) -> Outcome:
 
 def decode_all(link: Link, codes: Floats) -> Floats:
     """`link.decode`, a block of rows at a time."""
-    whole = np.empty((len(codes), link.input.n_columns))
+    whole = np.empty((len(codes), link.selection.width))
     map_blocks(
         lambda rows: np.copyto(whole[rows], link.decode(codes[rows])),
         split(len(codes), BLOCK_CELLS // whole.shape[1]),

@@ -13,11 +13,11 @@ from algorithms.methods.method import AnyMethod
 from algorithms.model.chain import Link
 from algorithms.model.options import Spec
 from algorithms.model.run import Inputs, Run, earlier_outputs_state
-from algorithms.operations.fit import estimate_fit, rows_field
+from algorithms.operations.fit import estimate_refit, rows_field
 from algorithms.operations.operation import Operation, Outcome, Plan
-from algorithms.preparation.matching import arrange, count_unused, match_columns
+from algorithms.preparation.encoding import warn_of_unseen
+from algorithms.preparation.matching import arrange, match_columns, outline
 from algorithms.preparation.missing import check_missing, without_missing
-from algorithms.preparation.planning import prepared_summary
 
 
 class TransformOptions(Strict):
@@ -45,15 +45,14 @@ def plan(spec: TransformSpec, inputs: Inputs) -> Plan:
             f"The chain goes through {stuck[-1]}, which cannot transform new rows. Only rows that "
             f"are already in its space ({stuck[-1]}_1, …) can go on from there."
         )
-    if not count_unused(match_columns(links[0].input, given), given):  # or gaps may not matter
+    selection = links[0].selection
+    n_ignored = match_columns(selection, given).n_ignored
+    # Otherwise the gaps may be in columns that are not read, or be a category.
+    if selection.reads_all_features and not (n_ignored or selection.categories):
         check_missing(given, links[0].options.prepare)
     seconds = working_bytes = result_bytes = 0.0
     for link in links:
-        method, steps = link.method, link.options.prepare
-        fitting, prepared = (
-            estimate_fit(method, link.params, steps, link.input),
-            prepared_summary(link.input, steps),
-        )
+        method, fitting, prepared = link.method, estimate_refit(link), link.prepared
         # Placing rows costs at most what fitting as many would.
         seconds += fitting.seconds * max(method.needs_training, given.n_rows / link.input.n_rows)
         made_dense = 0 if method.takes_sparse else 8 * given.n_rows * prepared.n_columns
@@ -73,11 +72,12 @@ def plan(spec: TransformSpec, inputs: Inputs) -> Plan:
 
 def run(spec: TransformSpec, inputs: Inputs, context: Context) -> Outcome:
     links, given = inputs.model.links[-spec.n_links :], inputs.data.table
-    if unused := count_unused(match_columns(links[0].input, inputs.summary), inputs.summary):
+    if unused := match_columns(links[0].selection, outline(given)).n_ignored:
         context.warn(f"{unused:,} column(s) that the model was not fitted on were ignored.")
-    table = without_missing(arrange(given, links[0].input), links[0].options.prepare, context)
+    table = without_missing(arrange(given, links[0].selection), links[0].options.prepare, context)
     outputs: list[dict[str, Any]] = []
     for link in links:
+        warn_of_unseen(arrange(table, link.selection), link.selection, context)
         transform = link.method.transform
         assert transform, "the plan refuses a link without one"
         own_context = replace(context, seed=link.options.seed)
@@ -96,22 +96,22 @@ def _first_link(chain: Sequence[Link], given: Summary, stated: str | None, is_jo
     # Only names could tell that rows belong to a link in the middle.
     candidates: Sequence[int] = range(last + 1) if given.columns is not None else (0, last)
     if is_job:
-        candidates = [i for i in candidates if i == last or chain[i].input.columns is not None]
+        candidates = [i for i in candidates if i == last or chain[i].selection.is_named]
     unused: dict[int, int] = {}
     refusals: dict[int, InputError] = {}
     for index in candidates:
         try:
-            unused[index] = count_unused(match_columns(chain[index].input, given), given)
+            unused[index] = match_columns(chain[index].selection, given).n_ignored
         except InputError as refusal:
             refusals[index] = refusal
     if not unused:
-        parent = chain[last].input
+        parent = chain[last].selection
         raise InputError(
             f"{refusals[candidates[0]].detail} Nor are they like the job's parent, whose "
-            f"{parent.n_columns:,} column(s) are {parent.column_names()[0]}, …"
+            f"{parent.width:,} column(s) are {parent.column_names()[0]}, …"
         )
     exact = [index for index, count in unused.items() if not count]
-    is_told_apart = is_job or (given.columns is not None and chain[0].input.columns is None)
+    is_told_apart = is_job or (given.columns is not None and not chain[0].selection.is_named)
     if len(exact) > 1 and exact[0] == 0 and not is_told_apart:
         raise InputError(
             f"Rows of {given.n_columns:,} columns fit both the chain's source and the job's "

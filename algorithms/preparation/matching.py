@@ -1,74 +1,182 @@
 """Finding a model's columns among those of new rows."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from algorithms.core.arrays import Array, Floats
 from algorithms.core.errors import InputError
+from algorithms.data.annotations import as_days
+from algorithms.data.matrix import Matrix
 from algorithms.data.summary import Summary
-from algorithms.data.table import Table, name_key
+from algorithms.data.table import Table
+from algorithms.preparation.selection import NameIndex, Selection, listed
 
-_MOST_NAMED = 10
+
+class Match(NamedTuple):
+    """Places count along the given features, and then along their side columns."""
+
+    numeric: list[int] | None
+    """Where the numeric columns stand; None if they are the features, in order."""
+    encoded: dict[str, int]
+    """Where the dates and the categorical columns stand."""
+    n_ignored: int
+    """How many features are left aside, unless the rows are as wide as the training rows."""
 
 
-def match_columns(trained: Summary, given: Summary) -> list[int] | None:
-    """Where each training column stands among the given features, followed by their side columns.
-
-    None if the features are in place already.
-    """
-    if trained.columns is None or given.columns is None or trained.columns == given.columns:
-        if given.n_columns != trained.n_columns:
-            raise InputError(
-                f"The new rows have {given.n_columns:,} columns, but the model was fitted on "
-                f"{trained.n_columns:,}."
-            )
-        return None
-    offered = list(enumerate([*given.columns, *given.side_columns]))[::-1]  # so the first wins
-    exact = {name: index for index, name in offered}
-    loose = {name_key(name): index for index, name in offered}
-    found = {name: exact.get(name, loose.get(name_key(name))) for name in trained.columns}
-    if absent := [repr(name) for name, index in found.items() if index is None]:
-        more = f" and {len(absent) - _MOST_NAMED:,} more" if len(absent) > _MOST_NAMED else ""
+def match_columns(selection: Selection, given: Summary) -> Match:
+    """Raises `InputError` where the rows lack a column that the model reads."""
+    found = _by_position(selection, given)
+    encoded = [*selection.dates, *selection.categories]
+    if found is None and not encoded:
+        return Match(None, {}, 0)
+    names = [] if found is None else selection.numeric_names()
+    features, places = (
+        given.column_names()[: given.n_columns],
+        [*(found or ()), *[None] * len(encoded)],
+    )
+    # A summary from before side columns were listed cannot show that one is absent.
+    offered = [*features, *(given.side_columns if given.lists_side_columns else encoded)]
+    index, wanted = NameIndex(offered), [*names, *encoded]
+    by_name = [name for name, at in zip(wanted, places, strict=True) if at is None]
+    looked_up = [index.find(n) if at is None else at for n, at in zip(wanted, places, strict=True)]
+    if absent := [name for name, at in zip(wanted, looked_up, strict=True) if at is None]:
         raise InputError(
-            f"The new rows lack the column(s) {', '.join(absent[:_MOST_NAMED])}{more}, which the "
-            "model was fitted on. Columns are matched by name."
+            f"The new rows lack the column(s) {listed(absent)}, which the model was fitted on. "
+            "Columns are matched by name."
         )
-    positions = [index for index in found.values() if index is not None]
-    if len(set(positions)) < trained.n_columns or len(set(given.columns)) < given.n_columns:
+    taken = [at for at in looked_up if at is not None]
+    if len(set(taken)) < len(taken) or _repeats(by_name, features):
         raise InputError("Column names repeat, so they cannot be matched; keep the training order.")
-    return positions
+    is_as_wide = not selection.reads_all_features and given.n_columns <= selection.n_given
+    n_read = given.n_columns if found is None else sum(at < given.n_columns for at in taken)
+    return Match(
+        None if found is None else taken[: len(names)],
+        dict(zip(encoded, taken[len(names) :], strict=True)),
+        0 if is_as_wide else given.n_columns - n_read,
+    )
 
 
-def count_unused(positions: Sequence[int] | None, given: Summary) -> int:
-    """How many of the given features a match leaves aside."""
-    return 0 if positions is None else given.n_columns - sum(p < given.n_columns for p in positions)
-
-
-def arrange(table: Table, trained: Summary) -> Table:
-    """The table with the training columns as its features, in their order."""
-    given = table.summary()
-    if (positions := match_columns(trained, given)) is None:
+def arrange(table: Table, selection: Selection) -> Table:
+    """The model's numeric columns and dates as the features, in its order, and its categorical
+    columns among the annotations. A table in that form is returned as it is."""
+    if _is_arranged(table, selection):
         return table
-    values = table.matrix.values
-    if borrowed := [at for at in positions if at >= given.n_columns]:
-        side = table.side_columns()
-        names = [given.side_columns[at - given.n_columns] for at in borrowed]
-        values = _joined(values, np.column_stack([_as_numbers(n, side[n]) for n in names]))
-        places = {at: given.n_columns + index for index, at in enumerate(borrowed)}
-        positions = [places.get(at, at) for at in positions]
-    matrix = Table.of(values[:, positions], columns=trained.columns, copy=False).matrix
-    return replace(table, matrix=matrix, columns=trained.columns, image_shape=None)
+    given = outline(table)
+    match = match_columns(selection, given)
+    if match.numeric is None and not match.encoded:
+        return table
+    side = table.side_columns()
+
+    def column(at: int) -> Array:
+        if at >= given.n_columns:
+            return side[given.side_columns[at - given.n_columns]]
+        return table.matrix.take_columns(slice(at, at + 1)).dense()[:, 0]
+
+    values, names = table.matrix.values, selection.numeric_names()
+    if (positions := match.numeric) is not None:
+        borrowed = [i for i, at in enumerate(positions) if at >= given.n_columns]
+        values = joined(values, [_as_numbers(names[i], column(positions[i])) for i in borrowed])
+        places = {positions[i]: given.n_columns + order for order, i in enumerate(borrowed)}
+        values = columns_of(values, [places.get(at, at) for at in positions])
+    days = [_as_dates(name, column(match.encoded[name])) for name in selection.dates]
+    categorical = {name: column(match.encoded[name]) for name in selection.categories}
+    return replace(
+        table,
+        matrix=Matrix(joined(values, days)),
+        columns=[*names, *selection.dates],
+        annotations={**table.annotations, **categorical},
+        image_shape=None,
+    )
 
 
-def _joined(values: Array, more: Floats) -> Array:
+def outline(table: Table) -> Summary:
+    """As much of a table's summary as matching needs, for which no value is read."""
+    (n_rows, n_columns), label = table.matrix.shape, [table.labels.name] if table.labels else []
+    return Summary.model_construct(
+        n_rows=n_rows,
+        n_columns=n_columns,
+        kind=table.kind,
+        columns=table.columns,
+        side_columns=(*label, *table.annotations),
+    )
+
+
+def columns_of(values: Array, positions: Sequence[int] | slice) -> Array:
+    """Those columns of a dense or sparse matrix, in the form that a `Matrix` holds."""
+    chosen = values[:, positions]
+    if isinstance(chosen, np.ndarray):
+        return np.ascontiguousarray(chosen)
+    chosen.sort_indices()
+    return chosen
+
+
+def joined(values: Array, more: Sequence[Array]) -> Array:
+    """A dense or sparse matrix with more columns, which come singly or in dense blocks."""
+    if not more:
+        return values
     if isinstance(values, np.ndarray):
-        return np.hstack([values, more])
+        return np.column_stack([values, *more])
     from scipy.sparse import hstack  # slow to import, and dense data never needs it
 
-    joined: Array = hstack([values, type(values)(more)], format="csr")
-    return joined
+    whole: Array = hstack([values, type(values)(np.column_stack(more))], format="csr")
+    return whole
+
+
+def _is_arranged(table: Table, selection: Selection) -> bool:
+    return (
+        not selection.is_plain
+        and table.columns == [*selection.numeric_names(), *selection.dates]
+        and selection.categories.keys() <= table.annotations.keys()
+    )
+
+
+def _by_position(selection: Selection, given: Summary) -> Sequence[int | None] | None:
+    """Where each numeric column stands, or None for one to look up by name.
+
+    None if they are the features, in order.
+    """
+    names, positions = selection.numeric, selection.positions
+    if names is not None and given.columns is not None:
+        if names == given.columns:
+            return None
+        if positions is not None and given.n_columns == selection.n_given:
+            pairs = zip(names, positions, strict=True)
+            if all(at is None or given.columns[at] == name for name, at in pairs):
+                return positions
+        is_named = selection.is_named or set(names) <= set(given.columns)
+        if is_named and not (positions is None and _are_places(names, given.columns)):
+            return [None] * len(names)
+    if given.n_columns == selection.n_given:
+        return positions
+    if given.n_columns == selection.n_numeric:
+        return None
+    if selection.is_named and not given.n_columns:
+        return [None] * selection.n_numeric
+    used = "" if positions is None else f", of which it uses {selection.n_numeric:,}"
+    raise InputError(
+        f"The new rows have {given.n_columns:,} columns, but the model was fitted on "
+        f"{selection.n_given:,}{used}."
+    )
+
+
+def _are_places(trained: list[str], given: list[str]) -> bool:
+    """A file without a header has columns such as x2, x3, x5, which are places and not names."""
+    if len(trained) != len(given) or set(trained) == set(given):
+        return False
+    return any(
+        all(re.fullmatch(r"x\d+", name) for name in names) and names[-1] != f"x{len(names)}"
+        for names in (trained, given)
+    )
+
+
+def _repeats(wanted: Sequence[str], features: list[str]) -> bool:
+    wanted_once = set(wanted)
+    among = [name for name in features if name in wanted_once]
+    return len(set(among)) < len(among)
 
 
 def _as_numbers(name: str, column: Array) -> Floats:
@@ -76,6 +184,15 @@ def _as_numbers(name: str, column: Array) -> Floats:
         return column.astype(np.float64)
     except ValueError as error:
         raise InputError(
-            f"The model was fitted on numbers in the column {name!r}, but the new rows have text "
-            f"there ({error})."
+            f"The column {name!r} must hold numbers, but has text ({error}). A fit uses a column "
+            "of categories with prepare.encode."
+        ) from None
+
+
+def _as_dates(name: str, column: Array) -> Floats:
+    try:
+        return as_days(column)
+    except ValueError as error:
+        raise InputError(
+            f"The model was fitted on dates in the column {name!r}, but {error}."
         ) from None

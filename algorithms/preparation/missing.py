@@ -1,11 +1,15 @@
-"""Rows with missing values: refusing them, or leaving them out."""
+"""Rows with missing values: refusing them, leaving them out, or filling them in."""
+
+from dataclasses import replace
 
 import numpy as np
 
+from algorithms.core.arrays import Floats
 from algorithms.core.context import Context
 from algorithms.core.errors import InputError
 from algorithms.data.summary import Summary
 from algorithms.data.table import Table
+from algorithms.preparation.scaling import with_cells
 from algorithms.preparation.steps import Prepare
 
 _MOST_COLUMNS_BLAMED = 3
@@ -39,6 +43,31 @@ def check_missing(summary: Summary, steps: Prepare) -> None:
         raise _missing_error(summary.n_missing, summary.first_missing)
     if steps.missing == "drop" and summary.n_incomplete_rows == summary.n_rows:
         raise _no_complete_row_error()
+
+
+def column_means(table: Table) -> Floats:
+    """Of the values that are there."""
+    n_rows, n_columns = table.matrix.shape
+    known = n_rows - np.bincount(table.missing_cells()[1], minlength=n_columns)
+    if not known.all():
+        raise InputError(
+            f"There is no value in {table.name_column(int(known.argmin()))}; drop that column.",
+            "/prepare/missing",
+        )
+    # Twice: the second mean is of values near each other, and so corrects the first's rounding.
+    means = np.zeros(n_columns)
+    for _ in range(2 if n_columns else 0):
+        means = means + (filled(table, means).matrix.moments.mean - means) * n_rows / known
+    return means
+
+
+def filled(table: Table, fill: Floats | None) -> Table:
+    """The table with each column's missing values replaced by its entry of `fill`."""
+    if fill is None or not len(columns := table.missing_cells()[1]):
+        return table
+    cells = table.matrix.cells.astype(np.float64)
+    cells[np.isnan(cells)] = fill[columns]
+    return replace(table, matrix=with_cells(table.matrix, cells))
 
 
 def _no_complete_row_error() -> InputError:

@@ -1,24 +1,32 @@
 """The steps before a method: chosen from the training rows, then repeated on new ones."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from algorithms.core.arrays import Array, Floats
+from algorithms.core.arrays import Floats
 from algorithms.core.context import Context
 from algorithms.core.errors import InputError
 from algorithms.core.fields import Field
+from algorithms.data.annotations import side_roles
 from algorithms.data.matrix import Matrix
 from algorithms.data.table import Table
 from algorithms.numerics.outliers import refuse_blurred
 from algorithms.numerics.principal import principal_axes
-from algorithms.preparation.missing import without_missing
-from algorithms.preparation.planning import check_pca
+from algorithms.preparation import encoding
+from algorithms.preparation.matching import arrange, columns_of, joined, outline
+from algorithms.preparation.missing import column_means, filled, without_missing
+from algorithms.preparation.planning import check_pca, check_top_variable
+from algorithms.preparation.scaling import row_sizes, scaled
+from algorithms.preparation.selection import Selection, select
 from algorithms.preparation.steps import Prepare
+from algorithms.preparation.variable import most_variable
 
 _STATE_PREFIX = "prepare."
+_ARRAYS = ("fill", "row_total", "mean", "deviation", "axes")
+SELECTION_STATE = _STATE_PREFIX + "selection"
 
 
 @dataclass(frozen=True)
@@ -26,6 +34,7 @@ class Preparation:
     """What the steps learnt from the training rows."""
 
     steps: Prepare
+    selection: Selection
     fill: Floats | None = None
     row_total: float | None = None
     mean: Floats | None = None
@@ -33,43 +42,41 @@ class Preparation:
     axes: Floats | None = None
 
     @classmethod
-    def from_state(cls, steps: Prepare, state: Mapping[str, Any]) -> "Preparation":
-        return cls(steps, **{name: state.get(_STATE_PREFIX + name) for name in cls._learnt()})
+    def from_state(
+        cls, steps: Prepare, selection: Selection, state: Mapping[str, Any]
+    ) -> "Preparation":
+        return cls(steps, selection, **{name: state.get(_STATE_PREFIX + name) for name in _ARRAYS})
 
     def state(self) -> dict[str, Any]:
-        return {_STATE_PREFIX + name: getattr(self, name) for name in self._learnt()}
+        state = {_STATE_PREFIX + name: getattr(self, name) for name in _ARRAYS}
+        if self.steps.chooses_columns:
+            state[SELECTION_STATE] = self.selection.model_dump()
+        return state
 
     @staticmethod
     def state_fields(steps: Prepare) -> list[Field]:
-        """What `state` holds after these steps. The axis `given` is of the columns before them."""
+        """What `state` holds after these steps.
+
+        The axis `read` is of the numeric columns and dates that the selection reads, and `given`
+        is of the columns that it gives.
+        """
         held: dict[str, tuple[object, tuple[str, ...]]] = {
-            "fill": (steps.missing == "mean", ("given",)),
+            "fill": (steps.missing == "mean", ("read",)),
             "row_total": (steps.normalize == "total", ()),
             "mean": (steps.standardize or steps.pca, ("given",)),
             "deviation": (steps.standardize, ("given",)),
             "axes": (steps.pca, ("column", "given")),
         }
-        return [Field(_STATE_PREFIX + name, axes, "") for name, (on, axes) in held.items() if on]
-
-    @classmethod
-    def _learnt(cls) -> list[str]:
-        return [field.name for field in fields(cls) if field.name != "steps"]
+        arrays = [Field(_STATE_PREFIX + name, axes, "") for name, (on, axes) in held.items() if on]
+        return arrays + [Field(SELECTION_STATE, (), "", "any")] * steps.chooses_columns
 
     def apply(self, table: Table) -> Table:
         return self.project(self.in_units(table))
 
     def in_units(self, table: Table) -> Table:
-        """The steps that reconstructions leave in place: filling, normalising and log1p."""
-        table = _filled(table, self.fill)
-        if self.steps.normalize:
-            sizes = _row_sizes(table, self.steps.normalize)
-            factors = (self.row_total or 1) / np.where(sizes == 0, 1, sizes)
-            table = _with_cells(table, _cells(table) * _per_cell(table, factors))
-        if self.steps.log1p:
-            if _cells(table).min(initial=0) <= -1:
-                raise InputError("log1p needs every value to be above −1.", "/prepare/log1p")
-            table = _with_cells(table, np.log1p(_cells(table), dtype=np.float64))
-        return table
+        """The steps that reconstructions leave in place: all but standardising and PCA."""
+        table = filled(arrange(table, self.selection), self.fill)
+        return self._selected(table, self._factors(self._sizes(table)))
 
     def project(self, table: Table) -> Table:
         """The steps that reconstructions undo: standardising and PCA."""
@@ -87,6 +94,43 @@ class Preparation:
             rows = rows * self.deviation
         return rows if self.mean is None else rows + self.mean
 
+    def row_sizes(self, table: Table) -> Floats | None:
+        """What `normalize` divides each of these rows by; None without that step."""
+        if not self.steps.normalize:
+            return None
+        return self._sizes(filled(arrange(table, self.selection), self.fill))
+
+    def on_scale(self, values: Floats, table: Table) -> Floats:
+        """A value for each of these rows, normalised and logged as their columns are."""
+        factors = self._factors(self.row_sizes(table))
+        return scaled(Matrix(values[:, None]), factors, self.steps.log1p).dense()[:, 0]
+
+    def _sizes(self, table: Table) -> Floats | None:
+        if not self.steps.normalize:
+            return None
+        sizes = row_sizes(_numeric(table, self.selection), self.steps.normalize)
+        return np.where(sizes == 0, 1, sizes)
+
+    def _factors(self, sizes: Floats | None) -> Floats | None:
+        return None if sizes is None else (self.row_total or 1) / sizes
+
+    def _selected(self, table: Table, factors: Floats | None) -> Table:
+        """Dates and indicators are not amounts, so they are neither normalised nor logged."""
+        selection = self.selection
+        matrix = _numeric(table, selection)
+        if selection.variable is not None:
+            matrix = Matrix(columns_of(matrix.values, selection.variable))
+        matrix = scaled(matrix, factors, self.steps.log1p)
+        if selection.is_plain:
+            return table if matrix is table.matrix else replace(table, matrix=matrix)
+        more = []
+        if selection.dates:
+            more.append(table.matrix.take_columns(slice(selection.n_numeric, None)).dense())
+        if selection.categories:
+            more.append(encoding.indicators(table, selection))
+        matrix = Matrix(joined(matrix.values, more))
+        return replace(table, matrix=matrix, columns=selection.column_names(), image_shape=None)
+
 
 @dataclass(frozen=True)
 class Prepared:
@@ -98,92 +142,102 @@ class Prepared:
 
 def prepare(table: Table, steps: Prepare, context: Context) -> Prepared:
     """Learn the steps from these rows, and take them."""
-    if steps.rows:
-        table = table.take(slice(*steps.rows))
-    table = without_missing(table, steps, context)
+    selection = _select(table, steps, context)
+    table = without_missing(arrange(_chosen_rows(table, steps), selection), steps, context)
     n_rows = table.matrix.shape[0]
-    learnt = Preparation(steps, fill=_column_means(table) if steps.missing == "mean" else None)
+    fill = column_means(table) if steps.missing == "mean" else None
     if steps.sample and steps.sample < n_rows:
         chosen = np.sort(context.random("sample").choice(n_rows, steps.sample, replace=False))
-        table, n_rows = table.take(chosen), steps.sample
-    if steps.normalize == "total":
-        totals = _row_sizes(_filled(table, learnt.fill), "total")
-        learnt = replace(learnt, row_total=float(np.median(totals)))
-        if not learnt.row_total:
-            raise InputError(
-                "Most rows sum to zero, so the median sum is zero too; drop the empty rows.",
-                "/prepare/normalize",
-            )
-    in_units = learnt.in_units(table)
-    divisor = n_rows - 1 if steps.standardize else None
-    if steps.pca:
-        check_pca(steps.pca, *in_units.matrix.shape)
-        context.report("prepare")
-        axes = principal_axes(in_units.matrix, steps.pca, context, centre=True, divisor=divisor)
-        refuse_blurred(axes, in_units)
-        learnt = replace(
-            learnt,
-            mean=axes.mean,
-            deviation=axes.scale if steps.standardize else None,
-            # Directions beyond the rank would pass rounding noise on as if it were data.
-            axes=axes.components * (axes.kept > 0)[:, None],
-        )
-    elif divisor is not None:
-        moments = in_units.matrix.moments
-        learnt = replace(learnt, mean=moments.mean, deviation=moments.scale(divisor))
+        table = table.take(chosen)
+    if selection.categories:
+        selection = encoding.learn_categories(table, selection, steps.standardize, context)
+    learnt, table, factors = Preparation(steps, selection, fill), filled(table, fill), None
+    if steps.normalize:
+        sizes = row_sizes(_numeric(table, selection), steps.normalize)
+        if steps.normalize == "total":
+            learnt = replace(learnt, row_total=_median_total(sizes))
+        factors = learnt._factors(np.where(sizes == 0, 1, sizes))
+    if steps.top_variable:
+        learnt, table = _with_most_variable(learnt, table, factors, steps.top_variable)
+    in_units = learnt._selected(table, factors)
+    learnt = _with_projection(learnt, in_units, context)
     return Prepared(learnt.project(in_units), in_units, learnt)
 
 
-def _cells(table: Table) -> Array:
-    """The stored numbers: all of a dense matrix, the non-zeros of a sparse one."""
-    cells: Array = table.matrix.values.data if table.matrix.is_sparse else table.matrix.values
-    return cells
+def _select(table: Table, steps: Prepare, context: Context) -> Selection:
+    roles = side_roles(table) if steps.encode or steps.columns else {}
+    selection = select(outline(table), roles, steps)
+    if steps.encode and steps.columns is None:
+        encoding.warn_of_left_out(roles, context)
+    return selection
 
 
-def _with_cells(table: Table, cells: Array) -> Table:
-    values = table.matrix.values
-    if table.matrix.is_sparse:
-        cells = type(values)((cells, values.indices, values.indptr), shape=values.shape)
-    return replace(table, matrix=Matrix(cells))
-
-
-def _per_cell(table: Table, per_row: Floats) -> Floats:
-    if table.matrix.is_sparse:
-        return np.repeat(per_row, np.diff(table.matrix.values.indptr))
-    return per_row[:, None]
-
-
-def _row_sizes(table: Table, kind: str) -> Floats:
-    ones = np.ones((table.matrix.shape[1], 1))
-    if kind == "l2":
-        squares = _with_cells(table, np.square(_cells(table), dtype=np.float64))
-        return np.sqrt(squares.matrix.times(ones)[:, 0])
-    if _cells(table).min(initial=0) < 0:
+def _chosen_rows(table: Table, steps: Prepare) -> Table:
+    if steps.rows:
+        table = table.take(slice(*steps.rows))
+    if steps.subset is None:
+        return table
+    chosen = np.flatnonzero(np.isin(table.source_indices, steps.subset))
+    if not len(chosen):
         raise InputError(
-            'normalize "total" is for counts, but some values are negative; use "l2".',
+            "None of the rows in prepare.subset is among this job's. It holds indices in the "
+            "chain's source, from 0.",
+            "/prepare/subset",
+        )
+    return table.take(chosen)
+
+
+def _numeric(arranged: Table, selection: Selection) -> Matrix:
+    if not selection.dates:
+        return arranged.matrix
+    return Matrix(columns_of(arranged.matrix.values, slice(selection.n_numeric)))
+
+
+def _median_total(totals: Floats) -> float:
+    if not (median := float(np.median(totals))):
+        raise InputError(
+            "Most rows sum to zero, so the median sum is zero too; drop the empty rows.",
             "/prepare/normalize",
         )
-    return table.matrix.times(ones)[:, 0]
+    return median
 
 
-def _column_means(table: Table) -> Floats:
-    n_rows, n_columns = table.matrix.shape
-    known = n_rows - np.bincount(table.missing_cells()[1], minlength=n_columns)
-    if not known.all():
-        raise InputError(
-            f"There is no value in {table.name_column(int(known.argmin()))}; drop that column.",
-            "/prepare/missing",
+def _with_most_variable(
+    learnt: Preparation, table: Table, factors: Floats | None, count: int
+) -> tuple[Preparation, Table]:
+    """Only a row's size needs the columns that are not kept; otherwise the model forgets them."""
+    selection = learnt.selection
+    check_top_variable(count, selection.n_numeric)
+    kept = most_variable(_numeric(table, selection), factors, count).tolist()
+    if factors is not None:
+        return replace(learnt, selection=selection.model_copy(update={"variable": kept})), table
+    read = [*kept, *range(selection.n_numeric, table.matrix.shape[1])]
+    fill = None if learnt.fill is None else learnt.fill[read]
+    table = replace(table, matrix=Matrix(columns_of(table.matrix.values, read)))
+    return replace(learnt, selection=selection.narrowed(kept), fill=fill), table
+
+
+def _with_projection(learnt: Preparation, in_units: Table, context: Context) -> Preparation:
+    steps, matrix, n_indicators = learnt.steps, in_units.matrix, learnt.selection.n_indicators
+    n_rows = matrix.shape[0]
+    # PCA finds plain standard deviations in its own pass over the rows.
+    is_left_to_pca = bool(steps.pca and not n_indicators)
+    if steps.standardize and not is_left_to_pca:
+        mean, deviation = matrix.moments.mean, matrix.moments.scale(n_rows - 1)
+        if n_indicators:
+            deviation[-n_indicators:] = encoding.famd_deviations(mean[-n_indicators:], n_rows)
+        learnt = replace(learnt, mean=mean, deviation=deviation)
+    if not steps.pca:
+        return learnt
+    check_pca(steps.pca, *matrix.shape)
+    context.report("prepare")
+    divisor = n_rows - 1 if steps.standardize and is_left_to_pca else None
+    weighted = matrix if learnt.deviation is None else matrix.rescaled(None, learnt.deviation)
+    axes = principal_axes(weighted, steps.pca, context, centre=True, divisor=divisor)
+    refuse_blurred(axes, in_units)
+    if learnt.mean is None:
+        learnt = replace(
+            learnt, mean=axes.mean, deviation=axes.scale if steps.standardize else None
         )
-    # Twice: the second mean is of values near each other, and so corrects the first's rounding.
-    means = np.zeros(n_columns)
-    for _ in range(2):
-        means = means + (_filled(table, means).matrix.moments.mean - means) * n_rows / known
-    return means
-
-
-def _filled(table: Table, fill: Floats | None) -> Table:
-    if fill is None or not len(columns := table.missing_cells()[1]):
-        return table
-    cells = _cells(table).astype(np.float64)
-    cells[np.isnan(cells)] = fill[columns]
-    return _with_cells(table, cells)
+    # Directions beyond the rank would pass rounding noise on as if it were data.
+    return replace(learnt, axes=axes.components * (axes.kept > 0)[:, None])

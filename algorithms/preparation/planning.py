@@ -2,51 +2,78 @@
 
 from algorithms.core.errors import InputError
 from algorithms.core.estimate import CELLS_PER_SECOND, FLOPS, Estimate
-from algorithms.data.summary import Summary
+from algorithms.data.summary import SideRole, Summary
 from algorithms.preparation.missing import check_missing
+from algorithms.preparation.selection import NameIndex, Selection, select
 from algorithms.preparation.steps import Prepare
 
+# What encoding is taken to make of a column, or of a whole table, whose roles the summary lacks.
+_GUESSED_CATEGORIES, _GUESSED_INDICATORS = 20, 200
 
-def prepared_summary(summary: Summary, steps: Prepare) -> Summary:
-    """The shape that the method will get. Dropping rows within a range may still lower it."""
-    start, stop = steps.rows or (0, summary.n_rows)
-    if not start < stop <= summary.n_rows:
-        raise InputError(
-            f"prepare.rows is [{start}, {stop}], but must be [start, stop] with "
-            f"0 ≤ start < stop ≤ {summary.n_rows}.",
-            "/prepare/rows",
-        )
-    n_rows = stop - start
-    if n_rows == summary.n_rows:
-        check_missing(summary, steps)
-        n_rows -= summary.n_incomplete_rows if steps.missing == "drop" else 0
-    if steps.sample and steps.sample > n_rows:
-        raise InputError(
-            f"prepare.sample is {steps.sample:,}, but must be from 1 to {n_rows:,}, the rows there "
-            "are to draw from.",
-            "/prepare/sample",
-        )
-    n_rows = steps.sample or n_rows
-    if steps.pca:
-        check_pca(steps.pca, n_rows, summary.n_columns)
-        return Summary(n_rows=n_rows, n_columns=steps.pca, n_classes=summary.n_classes)
-    stored = summary.n_stored and summary.n_stored * n_rows // summary.n_rows
+
+def selected_summary(summary: Summary, steps: Prepare, learnt: Selection | None = None) -> Summary:
+    """The shape before `standardize` and `pca`. The rows themselves may still lower it.
+
+    Args:
+        summary: Of the rows as they are given.
+        steps: The steps to take.
+        learnt: The selection of a finished fit, which settles the number of columns.
+    """
+    if learnt is None:
+        learnt, width = _planned_selection(summary, steps)
+    else:
+        width = learnt.width
+    n_rows = _count_rows(summary, steps, learnt.reads_all_features)
+    stored = summary.n_stored
+    if stored is not None:
+        n_kept = min(steps.top_variable or learnt.n_numeric, learnt.n_numeric)
+        n_encoded = len(learnt.dates) + len(learnt.categories)
+        stored = stored * n_rows * n_kept // (summary.n_rows * summary.n_columns)
+        stored += n_rows * n_encoded
     return Summary(
         n_rows=n_rows,
-        n_columns=summary.n_columns,
+        n_columns=width,
         n_stored=stored,
         n_classes=summary.n_classes,
         neighbors=summary.neighbors,
     )
 
 
-def estimate_preparation(given: Summary, prepared: Summary, steps: Prepare) -> Estimate:
+def prepared_summary(summary: Summary, steps: Prepare, learnt: Selection | None = None) -> Summary:
+    """The shape that the method will get. The arguments are those of `selected_summary`."""
+    selected = selected_summary(summary, steps, learnt)
+    if not steps.pca:
+        return selected
+    check_pca(steps.pca, selected.n_rows, selected.n_columns)
+    return Summary(n_rows=selected.n_rows, n_columns=steps.pca, n_classes=summary.n_classes)
+
+
+def estimate_preparation(given: Summary, selected: Summary, steps: Prepare) -> Estimate:
     copies = 1 + bool(steps.normalize or steps.log1p or steps.missing != "error")
-    seconds = 3 * copies * given.n_cells / CELLS_PER_SECOND
+    cells = max(given.n_cells, selected.n_cells)
+    seconds = 3 * copies * cells / CELLS_PER_SECOND
     if steps.pca:
-        side = min(prepared.n_rows, given.n_columns, 2000)
-        seconds += 2 * (given.n_cells + 5 * side**2) * side / FLOPS
-    return Estimate(seconds, 8 * copies * given.n_cells)
+        side = min(selected.n_rows, selected.n_columns, 2000)
+        seconds += 2 * (selected.n_cells + 5 * side**2) * side / FLOPS
+    return Estimate(seconds, 8 * copies * cells)
+
+
+def check_subset(subset: list[int] | None, source: Summary, pointer: str) -> None:
+    if subset and (last := max(subset)) >= source.n_rows:
+        raise InputError(
+            f"subset has the index {last:,}, but the source's rows are counted from 0 to "
+            f"{source.n_rows - 1:,}.",
+            pointer,
+        )
+
+
+def check_top_variable(count: int, n_columns: int) -> None:
+    if count > n_columns:
+        raise InputError(
+            f"prepare.top_variable is {count:,}, but there are only {n_columns:,} numeric columns "
+            "to choose from.",
+            "/prepare/top_variable",
+        )
 
 
 def check_pca(count: int, n_rows: int, n_columns: int) -> None:
@@ -56,3 +83,44 @@ def check_pca(count: int, n_rows: int, n_columns: int) -> None:
             f"data is {n_rows:,} × {n_columns:,}.",
             "/prepare/pca",
         )
+
+
+def _count_rows(summary: Summary, steps: Prepare, reads_all_features: bool) -> int:
+    start, stop = steps.rows or (0, summary.n_rows)
+    if not start < stop <= summary.n_rows:
+        raise InputError(
+            f"prepare.rows is [{start}, {stop}], but must be [start, stop] with "
+            f"0 ≤ start < stop ≤ {summary.n_rows}.",
+            "/prepare/rows",
+        )
+    n_rows = min(stop - start, len(set(steps.subset or ())) or summary.n_rows)
+    if n_rows == summary.n_rows and reads_all_features and not steps.subset:
+        check_missing(summary, steps)
+        n_rows -= summary.n_incomplete_rows if steps.missing == "drop" else 0
+    if steps.sample and steps.sample > n_rows:
+        raise InputError(
+            f"prepare.sample is {steps.sample:,}, but must be from 1 to {n_rows:,}, the rows there "
+            "are to draw from.",
+            "/prepare/sample",
+        )
+    return steps.sample or n_rows
+
+
+def _planned_selection(summary: Summary, steps: Prepare) -> tuple[Selection, int]:
+    """With the number of columns that it will give if the rows in use have every category."""
+    roles = _guessed_roles(summary, steps) if summary.side_roles is None else summary.side_roles
+    selection = select(summary, roles, steps)
+    check_top_variable(steps.top_variable or 0, selection.n_numeric)
+    n_encoded = sum(roles[name].width for name in (*selection.dates, *selection.categories))
+    return selection, (steps.top_variable or selection.n_numeric) + n_encoded
+
+
+def _guessed_roles(summary: Summary, steps: Prepare) -> dict[str, SideRole]:
+    """Roles that refuse no request, which the job then checks against the rows themselves."""
+    role = SideRole("categories", _GUESSED_CATEGORIES) if steps.encode else SideRole("numbers", 1)
+    if summary.lists_side_columns:
+        return dict.fromkeys(summary.side_columns, role)
+    if steps.columns is None:
+        return {"": SideRole("categories", _GUESSED_INDICATORS)}
+    features = NameIndex(summary.column_names())
+    return {name: role for name in steps.columns if features.find(name) is None}

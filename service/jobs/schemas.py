@@ -5,11 +5,15 @@ from typing import Any
 from pydantic import Field, create_model
 
 from algorithms.catalog import METHODS
+from algorithms.model.options import Spec
 from algorithms.operations.catalog import OPERATIONS, operations_on
+from algorithms.preparation.steps import Prepare
 from service import plots
 from service.http.problems import Problem
 from service.http.replies import Identity, OperationName, Reply, Time, shared_members
 from worker.store.records import JobRecord, Status, Timings
+
+_MOST_INDICES_SHOWN = 1000
 
 
 class JobProgress(Reply):
@@ -19,11 +23,16 @@ class JobProgress(Reply):
     cost: float | None
 
 
+class ShownPrepare(Prepare):
+    subset: list[int] | str | None = None  # type: ignore[assignment]
+    """The indices, or where there are over 1,000, their number in words."""
+
+
 _shown: dict[str, Any] = {
     name: (each.options.model_fields[name].annotation | None, None)  # type: ignore[operator]
     for each in OPERATIONS.values()
     for name in each.shown_options
-}
+} | {"prepare": (ShownPrepare | None, None)}
 ShownOptions = create_model("ShownOptions", __base__=Reply, **_shown)
 """The options that jobs go on showing. Each is null in the jobs of other operations."""
 
@@ -66,6 +75,14 @@ class Job(ShownOptions, Identity):
             "links": _links(record),
         }
         return cls(**shared_members(record, cls) | record.options | derived)
+
+
+def shown_options(spec: Spec) -> dict[str, Any]:
+    """What a job goes on showing of its request. Every poll repeats it, so it is kept short."""
+    shown = spec.model_dump(include=set(OPERATIONS[spec.operation].shown_options))
+    if len(subset := shown.get("prepare", {}).get("subset") or ()) > _MOST_INDICES_SHOWN:
+        shown["prepare"]["subset"] = f"{len(subset):,} rows"
+    return shown
 
 
 def job_path(job_id: str) -> str:

@@ -23,6 +23,7 @@ from service.http.lenient_json import load_lenient_json
 from service.http.problems import require_success
 from service.jobs.admission import choose_queue
 from service.jobs.requests import RetentionOptions, request_model
+from service.jobs.schemas import shown_options
 from worker.contents import Loader, kind_of
 from worker.store.records import JobRecord, NewDataset, NewJob
 from worker.store.store import Idempotency
@@ -70,17 +71,18 @@ def submit(backend: Backend, body: Body, submission: Submission) -> JobRecord:
 
     def new_job(each: Plan) -> NewJob:
         spec = each.spec
+        keeps_pixels = isinstance(spec, FitOptions) and not spec.prepare.chooses_columns
         return NewJob(
             operation=spec.operation,
             method=spec.method if isinstance(spec, FitOptions) else inputs.model.last.method.name,
             spec=to_json(dict(spec)).decode(),  # the model's own dump would turn NaN into null
             params=each.params,
-            options=spec.model_dump(include=set(OPERATIONS[spec.operation].shown_options)),
+            options=shown_options(spec),
             queue=choose_queue(backend, each),
             reserved=round(each.result_bytes),
             source=rows.id if rows else None,
             inline=bool(rows and rows.upload),
-            is_image=parent.is_image if parent else bool(rows and rows.is_image),
+            is_image=parent.is_image if parent else bool(rows and rows.is_image and keeps_pixels),
             parent=submission.parent,
             grader=submission.caller.grader,
             warnings=inherited_warnings(spec, inputs),

@@ -37,7 +37,7 @@ def choose_view(subject: Subject) -> View:
     if n_columns <= 2 or n_rows == 1:
         chosen = subject.options.chosen_axes(n_columns, range(min(n_columns, 2)), "columns")
         changed = steps.normalize or steps.log1p or steps.standardize
-        names = subject.link.input.column_names()
+        names = subject.link.selection.column_names()
         labels = [
             f"PC {each + 1}"
             if steps.pca

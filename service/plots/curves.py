@@ -69,7 +69,7 @@ def _shares(subject: Subject, spectrum: Floats) -> tuple[Floats, str]:
         return spectrum, ""
     if (ratios := subject.fields.get("explained_variance_ratio")) is not None:
         return spectrum / spectrum[0] * ratios[0], ""
-    n_columns = subject.link.options.prepare.pca or subject.link.input.n_columns
+    n_columns = subject.link.prepared.n_columns
     n_rows = len(subject.fields["embedding"])
     whole = "spectrum" in subject.fields and len(spectrum) >= min(n_rows, n_columns)
     return spectrum / spectrum.sum(), "" if whole else f" of these {len(spectrum):,}"

@@ -61,12 +61,13 @@ def _draw_tile(axes: Axes, levels: Array, signed: bool) -> None:
 
 
 def _shape(subject: Subject) -> tuple[int, ...]:
-    n_columns = subject.link.input.n_columns
+    n_columns = subject.link.selection.width
     side = math.isqrt(n_columns)
     example = f", such as shape={side}x{side}" if side * side == n_columns else ""
     remedy = f"Give a height and width that multiply to the {n_columns:,} columns{example}."
     if subject.options.shape is None:
-        if remembered := subject.job.fit.inputs.data.table.image_shape:
+        remembered = subject.job.fit.inputs.data.table.image_shape
+        if remembered and subject.link.selection.is_plain:
             return remembered
         raise InputError(f"The data does not say what shape its images have. {remedy}", "/shape")
     shape = tuple(int(length) for length in subject.options.shape.split("x"))

@@ -17,7 +17,7 @@ _MOST_VALUES = 20_000
 
 
 def draw_reconstruction(figure: Figure, subject: Subject) -> str:
-    names = subject.link.input.column_names()
+    names = subject.link.selection.column_names()
     n_rows, n_columns = len(subject.job.rows.source_indices), len(names)
     most = int(np.clip(_MOST_CELLS // n_columns, 1, _MOST_ROWS))
     chosen = some_rows(n_rows, most)

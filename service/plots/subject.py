@@ -10,7 +10,6 @@ from algorithms.core.arrays import Floats, Integers
 from algorithms.data.table import Table
 from algorithms.model.chain import Link
 from algorithms.model.run import Run
-from algorithms.preparation.matching import arrange
 from service.plots.options import PlotOptions
 
 
@@ -31,7 +30,7 @@ class Subject:
 
     def originals(self, chosen: Integers | slice) -> Table:
         """Those of the result's rows, in the columns and units of a reconstruction."""
-        return self.link.preparation.in_units(arrange(self.job.given.take(chosen), self.link.input))
+        return self.link.preparation.in_units(self.job.given.take(chosen))
 
     def reconstructions(self, chosen: Integers) -> Floats:
         if "reconstruction" in self.fields:

@@ -53,11 +53,14 @@ def field_table(run: Run, name: str) -> list[Column]:
 def _names_along(axis: Axis, length: int, run: Run, field: str) -> Sequence[Any] | None:
     if axis == "component":
         return component_names(run.method.name, length)
-    if axis == "column":
+    if axis in ("column", "given") and field != "columns":
         fit = run.model.last
-        if fit.options.prepare.pca and field != "reconstruction":
+        if fit.options.prepare.pca and axis == "column" and field != "reconstruction":
             return component_names("pca", length)
-        return fit.input.column_names()
-    named = {"class": "classes", "value": "values"}
-    names: Sequence[Any] | None = run.fields.get(named[axis]) if axis in named else None
+        return fit.selection.column_names()
+    if axis == "group":
+        return [each["group"] for each in run.fields["groups"]]
+    named = {"class": "classes", "value": "values", "feature": "columns"}
+    is_named = axis in named and field != "columns"
+    names: Sequence[Any] | None = run.fields.get(named[axis]) if is_named else None
     return run.params.get("snapshots") if axis == "snapshot" else names

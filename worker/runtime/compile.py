@@ -2,10 +2,13 @@
 
 import importlib
 import os
+from typing import Any
 
 from algorithms.catalog import METHODS
+from algorithms.operations.catalog import OPERATIONS
 
-KERNEL_MODULES = [module for method in METHODS.values() for module in method.kernels]
+_DECLARATIONS: list[Any] = [*METHODS.values(), *OPERATIONS.values()]
+KERNEL_MODULES = [module for each in _DECLARATIONS for module in each.kernels]
 
 
 def compile_kernels() -> None:

@@ -1,0 +1,1 @@
+"""What a result means, in the columns of its source."""
