@@ -186,7 +186,9 @@ def as_text(values: Array) -> Array:
 
 def from_columns(names: list[str] | None, columns: Sequence[Array]) -> Grid:
     """From columns that are each numbers, or an object array of text and None."""
-    numbers = np.empty((len(columns[0]) if columns else 0, len(columns)), order="F")
+    dtypes = {column.dtype.name for column in columns}
+    dtype = dtypes.pop() if dtypes in ({"uint8"}, {"float32"}) else "float64"
+    numbers = np.empty((len(columns[0]) if columns else 0, len(columns)), dtype, order="F")
     grid = Grid(numbers, names, spelling=lambda column: as_text(columns[column]))
     for position, column in enumerate(columns):
         numbers[:, position] = np.nan if column.dtype == object else column

@@ -20,7 +20,7 @@ from service.readers.text.json_tables import grid_of_document
 
 
 def grid_of_object(data: Any, context: ReadContext) -> Grid:
-    if hasattr(data, "obs") and hasattr(data, "var"):
+    if hasattr(data, "obsm") and not hasattr(data, "iloc"):
         context.read_as["format"] = "anndata"
         return _annotated_grid(data, context)
     if hasattr(data, "collect_schema") or hasattr(data, "iloc") or hasattr(data, "to_frame"):
@@ -30,12 +30,12 @@ def grid_of_object(data: Any, context: ReadContext) -> Grid:
             return _pandas_grid(frame, context)
         return polars_grid(frame.lazy().collect(), {}, context)
     context.read_as["format"] = "array"
-    if isinstance(data, list | tuple | dict):
+    if isinstance(data, list | tuple | dict) or getattr(data, "dtype", None) == np.dtype(object):
         return grid_of_document(_plain(data), context)
     if not (hasattr(data, "tocsr") or hasattr(data, "__array__")):
         raise InputError(
             f"The data is a {type(data).__name__}. Give a frame, an AnnData, an array, a list of "
-            "rows or a file's path."
+            "rows or a file's Path."
         )
     return grid_of(_copy(data), context)
 
@@ -46,8 +46,9 @@ def _plain(value: Any) -> Any:
         return {str(key): _plain(each) for key, each in value.items()}
     if isinstance(value, list | tuple):
         return list(map(_plain, value))
-    value = value.tolist() if hasattr(value, "tolist") else value
-    return value if isinstance(value, list | str | int | float | None) else str(value)
+    if hasattr(value, "tolist"):
+        return _plain(value.tolist()) if getattr(value, "dtype", None) == "O" else value.tolist()
+    return value if isinstance(value, str | int | float | None) else str(value)
 
 
 def _copy(matrix: Any) -> Any:
@@ -92,7 +93,7 @@ def _values(series: Any) -> Array:
     """A pandas column or index as numbers, or as text and None."""
     is_missing = np.asarray(series.isna())
     dtype = series.dtype.categories.dtype if series.dtype.name == "category" else series.dtype
-    if dtype.kind in "iu" and not is_missing.any():
+    if dtype.kind in "iuf" and not is_missing.any():
         return np.array(series.to_numpy(getattr(dtype, "numpy_dtype", None)))
     if dtype.kind in "iuf":
         return np.array(series.astype(np.float64).to_numpy())

@@ -51,7 +51,7 @@ _BINARY = {
 } | {name: signature for name, (signature, _, _) in _FOREIGN.items()}
 _TEXT = {
     # A header such as `[mm],[kg]` is not JSON.
-    "json": r"""\s*+(?:\{\s*["}]|\[\s*(?:[\[\]{"]|null|[-\d.eE+\s]+(?:,|\]\s*$)))""",
+    "json": r"""\s*+(?:\{\s*["}]|\[\s*+(?:[\[\]{"]|null|[-\d.eE+\s]++(?:,|\]\s*$)))""",
     "arff": r"(?:\s*+%[^\n]*+)*+\s*+(?i:@relation)\s",
     "gct": r"\#1\.[23]\s*\n\d+\s+\d+",
     "geo": r"\s*+!(?:Series|Sample|series_matrix)_",

@@ -1,12 +1,12 @@
 """Frames, whose columns declare their types: Parquet's, and those of Polars and pandas."""
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from algorithms.core.arrays import Array
+from service.readers.columns.notation import ZERO_PADDED
 from service.readers.columns.roles import interpreted
 from service.readers.grid import Grid, from_columns, text_array
 from service.readers.reading import ReadContext
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     import polars as pl
 
 Column = tuple[str, Array]
-_ZERO_PADDED = re.compile(r"0\d+")
 
 
 def frame_grid(
@@ -29,7 +28,7 @@ def frame_grid(
     grid.categorical = {at for at, name in enumerate(names) if name in categories} | {
         column
         for column, words in grid.words.items()
-        if any(_ZERO_PADDED.fullmatch(word) for word in words[:1000] if word)
+        if any(ZERO_PADDED.fullmatch(word) for word in words[:1000] if word)
     }
     if context.options.decimal:
         context.read_as["decimal"] = grid.decimal
@@ -74,7 +73,11 @@ def _lengths(lists: "pl.Series") -> list[int]:
 def _values(series: "pl.Series") -> Array:
     import polars as pl
 
-    if series.dtype.is_integer() and series.dtype != pl.Int128 and not series.has_nulls():
+    if (
+        (series.dtype.is_integer() or series.dtype == pl.Float32)
+        and series.dtype != pl.Int128
+        and not series.has_nulls()
+    ):
         return series.to_numpy()  # which keeps every digit of a long identifier
     if series.dtype.is_numeric() or series.dtype == pl.Null:
         return series.cast(pl.Float64).to_numpy()

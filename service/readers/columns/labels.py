@@ -71,6 +71,9 @@ def _warn_of_slips(labels: Labels, context: ReadContext) -> None:
 
 
 def _one_spelling_each(values: Array, name: str) -> Labels:
+    if values.dtype.kind in "iu":  # which spares a pass in Python
+        classes, codes = np.unique(values, return_inverse=True)
+        return Labels(classes.tolist(), codes.astype(np.int32), name)
     listed = values.tolist()
     distinct = dict.fromkeys(listed)
     for value in distinct:

@@ -13,6 +13,7 @@ MISSING = frozenset(
     {"", "?", "na", "n/a", "nan", "-nan", "null", "<na>", "#na", "#n/a", "#div/0!", "#value!"}
     | {"#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!", "#nv", "#wert!", "#valeur!"}
 )
+ZERO_PADDED = re.compile(r"0\d+")
 _SIGN = "[-+]?"
 # Typeset minus signs, full-width digits, and the invisible marks that copying leaves behind.
 _PLAIN = str.maketrans(

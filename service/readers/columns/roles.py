@@ -17,7 +17,7 @@ from service.readers.columns.labels import guess_label, make_labels
 from service.readers.columns.names import COUNTER_NAME, ID_NAME, INDEX_NAME, is_label_name
 from service.readers.columns.notation import mark_missing, read_spelled_numbers, read_truth_values
 from service.readers.columns.orientation import transposed
-from service.readers.columns.suspicions import warn_of_orientation
+from service.readers.columns.suspicions import orientation_doubt
 from service.readers.columns.vectors import spread_vectors
 from service.readers.grid import (
     ROW_NAMES,
@@ -66,7 +66,8 @@ def build_table(grid: Grid, context: ReadContext) -> Table:
     """`grid` has been `interpreted`, and is used up."""
     if not grid.n_rows or not grid.n_columns:
         raise InputError("There are no rows of data. Give one row of numbers for each sample.")
-    warn_of_orientation(grid, context)
+    if doubt := orientation_doubt(grid, context):
+        context.warn(doubt)
     if grid.lines is not None:
         check_totals(grid, context)
     keys = [name_key(name) for name in grid.names or []]

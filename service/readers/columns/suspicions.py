@@ -30,11 +30,6 @@ def orientation_doubt(grid: Grid, context: ReadContext) -> str | None:
     return None
 
 
-def warn_of_orientation(grid: Grid, context: ReadContext) -> None:
-    if doubt := orientation_doubt(grid, context):
-        context.warn(doubt)
-
-
 def warn_of_suspects(table: Table, has_header: bool, context: ReadContext) -> None:
     if table.image_shape:
         return

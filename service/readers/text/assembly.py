@@ -9,6 +9,7 @@ import numpy as np
 
 from algorithms.core.arrays import Array, Integers
 from algorithms.core.errors import InputError
+from algorithms.core.memory import keep_freed_blocks
 from algorithms.core.threads import available_cores
 from service.readers.grid import Grid
 from service.readers.reading import ReadContext
@@ -25,6 +26,7 @@ def in_parallel(read: Callable[[bytes], Rows], blocks: Iterator[bytes]) -> Itera
     if len(first) < 2:
         yield from map(read, first)
         return
+    keep_freed_blocks()
     # A thread spends half its time waiting for polars, which has threads of its own.
     n_threads = min(2 * available_cores(), MOST_THREADS)
     with ThreadPoolExecutor(n_threads) as pool:

@@ -11,7 +11,7 @@ import numpy as np
 
 from algorithms.core.arrays import Array
 from algorithms.core.errors import InputError
-from service.readers.columns.notation import guess_decimal
+from service.readers.columns.notation import ZERO_PADDED, guess_decimal
 from service.readers.columns.roles import interpreted
 from service.readers.grid import Grid
 from service.readers.options import WHITESPACE
@@ -31,7 +31,7 @@ from service.readers.text.lines import (
 
 DECIMAL_SAMPLE_BYTES = 1 << 16
 _OCTAVE_VARIABLE = re.compile(rb"\n# name: (\w+)\n# type: ")
-_ZERO_PADDED = re.compile(r"0\d+")
+_MAY_BE_PADDED = re.compile(rb"0(?<![\d.]0)\d")
 
 
 @dataclass(frozen=True)
@@ -102,9 +102,10 @@ def _read(body: _Body, context: ReadContext) -> Grid:
         raise error.explain(assembly.line, width, delimiter) from None
     grid = assembly.grid()
     grid.spelling, grid.decimal = body.spelling, decimal
-    for line in unpad(head[: 1 << 14] + b"\n", delimiter).splitlines()[:100]:
+    top = unpad(head[: 1 << 14] + b"\n", delimiter)
+    for line in filter(_MAY_BE_PADDED.search, top.splitlines()[:100]):
         cells = enumerate(split_line(line, delimiter))
-        grid.zero_padded |= {column for column, cell in cells if _ZERO_PADDED.fullmatch(cell)}
+        grid.zero_padded |= {column for column, cell in cells if ZERO_PADDED.fullmatch(cell)}
     return grid
 
 

@@ -26,6 +26,8 @@ def judge(row: list[str], columns: list[list[str]], has_heading: bool) -> Header
     that the row also has text, or a blank corner, unlike the rest of its column.
     """
     tops = [_value(column[0]) for column in columns]
+    if None in tops or len(set(tops)) < len(tops):
+        return HeaderGuess.SAMPLE
     first = [cell for cell in row if is_number(cell)]
     below = [cell for column in columns for cell in column[1:] if _value(cell) is not None]
     # Such as the ids of sites or products, in any order.
@@ -37,7 +39,7 @@ def judge(row: list[str], columns: list[list[str]], has_heading: bool) -> Header
     fallback = HeaderGuess.SAMPLE
     if are_ids and (has_blank_corner or is_apart):
         fallback = HeaderGuess.EITHER
-    if None in tops or not _is_monotonic([top or 0.0 for top in tops]):
+    if not _is_monotonic([top or 0.0 for top in tops]):
         return fallback
     if all(map(INTEGER.fullmatch, first)):
         verdict = _judge_integers(list(map(int, first)), below, has_heading)

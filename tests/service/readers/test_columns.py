@@ -187,8 +187,9 @@ RECORDS = [
         pd.DataFrame(RECORDS).to_csv(index=False),
         pd.DataFrame(RECORDS).assign(v=list(map(np.array, VECTORS))).to_csv(index=False),
         written(pl.DataFrame(RECORDS).write_parquet),
+        json.dumps([record | {"v": list(map(str, record["v"]))} for record in RECORDS]),
     ],
-    ids=["JSON Lines", "lists in CSV", "NumPy's arrays in CSV", "Parquet"],
+    ids=["JSON Lines", "lists in CSV", "NumPy's arrays in CSV", "Parquet", "quoted"],
 )
 def test_a_column_of_vectors_is_spread_over_columns(content):
     reading = read(content)

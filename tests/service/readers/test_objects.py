@@ -112,6 +112,8 @@ def test_labels_may_be_any_sequence_and_an_index_is_matched(labels):
 
 def test_lists_are_rows_and_anything_else_is_refused():
     assert values(read_in_memory(list(MATRIX))) == MATRIX.tolist()
+    assert read_in_memory(FRAME.assign(k=SPECIES).to_numpy()).table.labels.values() == SPECIES
+    assert read_in_memory(pd.DataFrame({"obs": [1.5], "var": [2]})).table.columns == ["obs", "var"]
     with pytest.raises(InputError, match="is a set"):
         read_in_memory({1, 2})
 
