@@ -3,7 +3,7 @@
 from algorithms.core.errors import InputError
 from algorithms.methods import neighbors
 from algorithms.methods.autoencoder import method as autoencoder
-from algorithms.methods.clustering import gmm, kmeans
+from algorithms.methods.clustering import gmm, hdbscan, hierarchical, kmeans
 from algorithms.methods.clustering.leiden import method as leiden
 from algorithms.methods.linear import (
     drlv,
@@ -14,7 +14,7 @@ from algorithms.methods.linear import (
     pca,
     random_projection,
 )
-from algorithms.methods.manifold import sne
+from algorithms.methods.manifold import mds, sne
 from algorithms.methods.manifold.tsne import method as tsne
 from algorithms.methods.manifold.umap import method as umap
 from algorithms.methods.method import AnyMethod
@@ -27,12 +27,15 @@ _ALL: list[AnyMethod] = [
     factor_analysis.METHOD,
     random_projection.METHOD,
     kernel_pca.METHOD,
+    mds.METHOD,
     umap.METHOD,
     tsne.METHOD,
     sne.METHOD,
     kmeans.METHOD,
     gmm.METHOD,
     leiden.METHOD,
+    hdbscan.METHOD,
+    hierarchical.METHOD,
     autoencoder.METHOD,
     neighbors.METHOD,
 ]

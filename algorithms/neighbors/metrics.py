@@ -17,7 +17,7 @@ from algorithms.core.context import Context
 from algorithms.core.errors import InputError
 from algorithms.core.estimate import CELLS_PER_SECOND, FLOPS
 from algorithms.core.threads import map_blocks, split
-from algorithms.data.matrix import ROUNDING, Matrix
+from algorithms.data.matrix import BLOCK_CELLS, ROUNDING, Matrix
 from algorithms.data.origin import central_origin, moved_sparse
 from algorithms.data.summary import Summary
 from algorithms.data.table import Table
@@ -46,6 +46,8 @@ Rows: TypeAlias = slice | Integers
 _QUERY_ROWS, _TILE_ROWS, _TILE_CELLS = 128, 2048, 1 << 21
 # ‖a‖² + ‖b‖² − 2a·b has lost too many digits once it is under this share of ‖a‖².
 _CANCELLED = 1e-5
+# Up to here SciPy measures all pairs itself, so that distances tie exactly where they do there.
+_DIRECT_CELLS = 1 << 28
 
 
 def metric_in_use(metric: str, data: Table | Summary) -> str:
@@ -93,6 +95,18 @@ def unit_rows(block: Floats, metric: str) -> Floats:
     return block
 
 
+def paired_distances(matrix: Matrix, firsts: Integers, seconds: Integers, metric: str) -> Floats:
+    """From each row in `firsts` to its fellow in `seconds`, under a `GEOMETRIC` metric."""
+
+    def measure(pairs: slice) -> Floats:
+        one, other = matrix.block(firsts[pairs]), matrix.block(seconds[pairs])
+        if metric in ANGULAR:
+            return _squared_lengths(unit_rows(one, metric) - unit_rows(other, metric)) / 2
+        return np.sqrt(_squared_lengths(one - other))
+
+    return np.concatenate(map_blocks(measure, split(len(firsts), BLOCK_CELLS // matrix.shape[1])))
+
+
 class Distances(ABC):
     """Exact distances to the rows of a dense or sparse matrix, a tile at a time.
 
@@ -137,6 +151,28 @@ class Distances(ABC):
             return work(block, np.hstack([distances_to(tile) for tile in self.tiles]))
 
         return map_blocks(measure, split(queries.shape[0], _QUERY_ROWS))
+
+    def condensed(self, context: Context) -> Floats:
+        """From each row to each later row, in one line, as SciPy's `pdist` gives them."""
+        n_rows = self.n_rows
+        if self.matrix.shape[1] * n_rows**2 <= _DIRECT_CELLS and self.metric == "euclidean":
+            from scipy.spatial.distance import pdist
+
+            direct: Floats = pdist(self.matrix.dense())
+            return direct
+        pairs = np.empty(n_rows * (n_rows - 1) // 2)
+
+        def measure(block: slice) -> None:
+            context.report("distances", block.start, n_rows)
+            distances_to = self.seen_from(self.matrix.take(block))
+            later = [tile for tile in self.tiles if tile.stop > block.start]
+            lines = np.hstack([distances_to(tile) for tile in later])
+            for row, line in enumerate(lines, block.start):
+                start = row * (2 * n_rows - row - 1) // 2
+                pairs[start : start + n_rows - row - 1] = line[row + 1 - later[0].start :]
+
+        map_blocks(measure, split(n_rows, _QUERY_ROWS))
+        return pairs
 
 
 class _Precomputed(Distances):

@@ -1,4 +1,4 @@
-"""What both clusterings share: their cluster count, their restarts and their numbering."""
+"""What clusterings share: their cluster count, their restarts and their numbering."""
 
 from collections.abc import Callable
 from typing import TypeVar
@@ -50,3 +50,8 @@ def numbering(labels: Integers, n_clusters: int) -> Integers:
     first_row = np.full(n_clusters, len(labels))
     np.minimum.at(first_row, labels, np.arange(len(labels)))
     return first_row.argsort(kind="stable").argsort()
+
+
+def numbered_by_appearance(names: Integers) -> Integers:
+    """Labels from 0, given any numbers that are not negative as the clusters' names."""
+    return numbering(names, int(names.max(initial=0)) + 1)[names]

@@ -209,7 +209,10 @@ DEGENERATE = {
 
 _TOO_SMALL_FOR_A_MAP = dict.fromkeys(["umap", "tsne", "sne"], "at least 3 rows")
 _ALL_EQUAL = dict.fromkeys(
-    ["drlv", "lda", "factor_analysis", "kernel_pca", "umap", "tsne", "sne", "leiden", "neighbors"],
+    [
+        *("drlv", "lda", "factor_analysis", "kernel_pca", "mds", "umap", "tsne", "sne"),
+        *("leiden", "hdbscan", "neighbors"),
+    ],
     "rows are equal",
 ) | {"gmm": "distinct rows"}
 REFUSALS = {
@@ -218,9 +221,9 @@ REFUSALS = {
         "drlv": "1 × 3",
         "lda": "at least 2 classes",
         "factor_analysis": "1 × 3",
-        "kernel_pca": "at least 2",
         "leiden": "one row",
         "neighbors": "0 other",
+        **dict.fromkeys(["kernel_pca", "mds", "hdbscan", "hierarchical"], "at least 2"),
         **_TOO_SMALL_FOR_A_MAP,
     },
     "two rows": {"lda": "only one row", **_TOO_SMALL_FOR_A_MAP},

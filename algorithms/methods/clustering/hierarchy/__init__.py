@@ -1,0 +1,1 @@
+"""Trees of merges, on which HDBSCAN and hierarchical clustering rest."""
