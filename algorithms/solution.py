@@ -11,12 +11,12 @@ from algorithms.core.errors import InputError
 from algorithms.core.validation import parse
 from algorithms.data.dataset import Dataset
 from algorithms.data.table import Table
+from algorithms.methods.outputs import Output
 from algorithms.model.chain import Model
-from algorithms.model.options import FitOptions
+from algorithms.model.options import Spec
 from algorithms.model.rows import in_places
 from algorithms.model.run import Data, Inputs, Run
 from algorithms.operations.catalog import OPERATIONS, perform
-from algorithms.operations.fit import FitSpec
 
 
 class Solution(Mapping[str, Any]):
@@ -30,9 +30,8 @@ class Solution(Mapping[str, Any]):
         if name not in self._handed_out:
             value = self.run.fields[name]
             # A copy, so that changing it cannot change the model. No model reads an extra.
-            is_shared = (
-                isinstance(value, np.ndarray) and not self.run.method.result_fields[name].extra
-            )
+            declared = self.run.method.result_fields.get(name)
+            is_shared = isinstance(value, np.ndarray) and not (declared and declared.extra)
             self._handed_out[name] = value.copy() if is_shared else value
         return self._handed_out[name]
 
@@ -66,9 +65,8 @@ class Solution(Mapping[str, Any]):
             data: Rows in the columns of the chain's source, in any form that `fit` takes.
             input: "source" or "parent", where the rows would fit the columns of both.
         """
-        return placed_output(
-            operate(self.run, "transform", as_data(data), self.threads, input=input)
-        )
+        run = operate(self.run, "transform", as_data(data), self.threads, input=input)
+        return placed_output(run.method.output, run.fields, run.inputs.summary.n_rows)
 
     def reconstruct(self, codes: Any, align_row: int | None = None) -> Floats:
         """Rows in the data's units.
@@ -122,22 +120,26 @@ def fit(
         **params: The method's parameters.
     """
     members = {"params": params, "prepare": prepare or {}, "extras": extras, "seed": seed}
-    spec = parse(FitOptions, as_plain({"method": method, **members})).as_type(FitSpec)
+    spec = parse_spec("fit", {"method": method, **members})
     return Solution(perform(spec, Inputs(as_data(data, labels)), callback, threads), threads)
 
 
 def operate(parent: Run | Model, name: str, data: Data, threads: int | None, **options: Any) -> Run:
     """Perform the named operation on a finished job or a saved model."""
+    return perform(parse_spec(name, options), Inputs(data, parent), threads=threads)
+
+
+def parse_spec(name: str, options: Mapping[str, Any]) -> Spec:
+    """The named operation's spec, from options that may hold arrays and tuples."""
     operation = OPERATIONS[name]
-    spec = parse(operation.options, as_plain(options)).as_type(operation.spec)
-    return perform(spec, Inputs(data, parent), threads=threads)
+    spec: Spec = parse(operation.options, as_plain(options)).as_type(operation.spec)
+    return spec
 
 
-def placed_output(run: Run) -> Array:
+def placed_output(output: Output, fields: Mapping[str, Any], n_rows: int) -> Array:
     """A job's answer for every row that it was given, with placeholders for those left out."""
-    output, n_rows = run.method.output, run.inputs.summary.n_rows
-    places = run.fields.get("rows", np.arange(n_rows))
-    return in_places(run.fields[output.field], places, n_rows, output.placeholder)
+    places = fields.get("rows", np.arange(n_rows))
+    return in_places(fields[output.field], places, n_rows, output.placeholder)
 
 
 def as_data(data: Any, labels: Any = None) -> Data:

@@ -1,56 +1,126 @@
-"""Fitting in this process, and using a saved model."""
+"""Jobs in this process."""
 
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from algorithms import solution
-from algorithms.core.arrays import Array
-from algorithms.data.dataset import Dataset
+from algorithms.core.context import Callback
+from algorithms.core.errors import InputError
 from algorithms.model.chain import Model
 from algorithms.model.file import dump_model, load_model, saveable_model
-from algorithms.model.run import Data
-from algorithms.solution import Solution, as_data, operate, placed_output
-from lowdim.files import read_dataset
+from algorithms.model.rows import clusters_on, rows_table
+from algorithms.model.run import Inputs, Run
+from algorithms.operations.catalog import perform
+from algorithms.solution import Solution, parse_spec
+from lowdim.data import Source
+from lowdim.engine import Engine
+from lowdim.job import ImageFormat, Input, Job, Parent
+from lowdim.result import SavedModel
+from service import plots
+from service.results.table_formats import TableFormat, as_frame, encode_columns
+
+if TYPE_CHECKING:
+    import polars as pl
 
 
-class Result(Solution):
-    """A fit's result fields by name, and the chain behind them."""
+class LocalJob(Job):
+    def __init__(self, run: Run, threads: int | None) -> None:
+        self.run, self._threads = run, threads
+        self.id, self.operation, self.method = None, run.spec.operation, run.method.name
+        self.params, self.warnings, self.fields = run.params, run.warnings, Solution(run)
+        self.swept = getattr(run.spec, "parameter", None)
+        self.plots = plots.available(run.method, self.operation, run.fields, _is_image(run))
 
-    def transform(self, data: Any, input: str | None = None) -> Array:
-        return super().transform(_read(data), input)
+    def follow(
+        self, operation: str, options: Mapping[str, Any], data: Input, callback: Callback | None
+    ) -> Job:
+        return _perform(operation, options, data or self, self.run, callback, self._threads)
 
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write the chain to `path`, as a file for `load` and `lowdim transform`."""
-        Path(path).write_bytes(dump_model(saveable_model(self.run)))
+    def model_file(self) -> bytes:
+        return dump_model(saveable_model(self.run))
+
+    def trial(self, index: int) -> Job:
+        run = self.run.inputs.trials[index].run
+        assert run is not None
+        return LocalJob(run, self._threads)
+
+    def rows_frame(self, others: Sequence[Job], features: bool) -> "pl.DataFrame":
+        return as_frame(rows_table(self.run, [*map(run_of, others)], features))
+
+    def rows_file(self, others: Sequence[Job], features: bool, format: TableFormat) -> bytes:
+        return encode_columns(rows_table(self.run, [*map(run_of, others)], features), format)
+
+    def draw(
+        self, name: str, format: ImageFormat, options: plots.PlotOptions, clustering: Job | None
+    ) -> bytes:
+        clusters = clusters_on(self.run, run_of(clustering)) if clustering else None
+        return plots.draw(name, format, self.run, options, clusters)
 
 
-class SavedModel:
-    """A chain that was read from a file."""
-
+class LoadedModel(Parent):
     def __init__(self, model: Model) -> None:
-        self.model = model
+        self._model, self.method = model, model.last.method.name
 
-    def transform(self, data: Any, input: str | None = None) -> Array:
-        """As `Result.transform`."""
-        return placed_output(operate(self.model, "transform", _read(data), None, input=input))
+    def follow(
+        self, operation: str, options: Mapping[str, Any], data: Input, callback: Callback | None
+    ) -> Job:
+        return _perform(operation, options, data, self._model, callback, None)
+
+    def model_file(self) -> bytes:
+        return dump_model(self._model)
 
 
-def fit(method: str, data: Any, labels: Any = None, **options: Any) -> Result:
-    """As `algorithms.fit`, where the data may also be a file's path."""
-    fitted = solution.fit(method, _read(data, labels), **options)
-    return Result(fitted.run, fitted.threads)
+class LocalEngine(Engine):
+    def _start(
+        self,
+        operation: str,
+        options: Mapping[str, Any],
+        threads: int | None,
+        data: Input,
+        callback: Callback | None,
+    ) -> Job:
+        return _perform(operation, options, data, None, callback, threads)
+
+
+fit, sweep = LocalEngine().fit, LocalEngine().sweep
 
 
 def load(path: str | PathLike[str]) -> SavedModel:
-    """Read the model file at `path`."""
-    return SavedModel(load_model(Path(path).read_bytes()))
+    """Open a model that `Result.save`, `lowdim run` or the service wrote. It holds no code.
+
+    >>> load("segments.lowdim").apply("new_customers.csv").to_frame()
+
+    Args:
+        path: The model file.
+
+    Raises:
+        InputError: The file is no model, is damaged, or comes from a later version of lowdim.
+    """
+    return SavedModel(LoadedModel(load_model(Path(path).expanduser().read_bytes())))
 
 
-def _read(data: Any, labels: Any = None) -> Data:
-    if not isinstance(data, str | PathLike):
-        return as_data(data, labels)
-    dataset = read_dataset(Path(data), {})
-    return (
-        dataset if labels is None else Dataset(dataset.table.with_labels(labels), dataset.warnings)
-    )
+def _perform(
+    operation: str,
+    options: Mapping[str, Any],
+    data: Input,
+    parent: Run | Model | None,
+    callback: Callback | None,
+    threads: int | None,
+) -> Job:
+    inputs = Inputs(data.dataset if isinstance(data, Source) else run_of(data), parent)
+    return LocalJob(perform(parse_spec(operation, options), inputs, callback, threads), threads)
+
+
+def run_of(job: Job | None) -> Run:
+    if not isinstance(job, LocalJob):
+        raise InputError("That result is on a service; go on from it with its Client.")
+    return job.run
+
+
+def _is_image(run: Run) -> bool:
+    """Whether the fit that a job is, or builds on, was given pictures."""
+    parent = run.inputs.parent
+    if parent is not None:
+        return isinstance(parent, Run) and _is_image(parent)
+    return run.inputs.data is run.source and run.source.table.image_shape is not None

@@ -88,6 +88,8 @@ class Method(Generic[Asked, Resolved]):
 
     takes_sparse: bool = False
     """Whether sparse rows stay sparse. Other methods are given a dense matrix."""
+    needs_labels: bool = False
+    """Whether it learns from the rows' classes."""
     needs_training: bool = False
     """Whether `transform` goes through the training rows, which a saved model then holds."""
     neighbors_needed: Callable[[Resolved, Summary], int] | None = None

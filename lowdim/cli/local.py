@@ -1,33 +1,31 @@
-"""`lowdim run` and `lowdim check`: one job in this process, with no server."""
+"""A request from flags and a spec file, and `lowdim check`, which grades against its fit."""
 
-import sys
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import orjson
 
-from algorithms.core.context import Callback
 from algorithms.core.errors import InputError
 from algorithms.core.validation import parse
 from algorithms.grading.rubric import CheckOptions
-from algorithms.model.file import load_model
-from algorithms.model.options import FitOptions, Spec
+from algorithms.model.options import FitOptions
 from algorithms.model.run import Inputs, Run
 from algorithms.operations.catalog import perform
 from algorithms.operations.check import CheckSpec
 from algorithms.operations.fit import FitSpec
-from algorithms.operations.transform import TransformSpec
+from lowdim.cli.wording import print_warnings
 from lowdim.files import read_dataset
+from lowdim.progress import progress_bar
 from service.http.lenient_json import load_lenient_json
 from service.readers import Limits, load_json
 
 
 @dataclass(frozen=True)
 class Order:
-    """What `run` and `check` are both told."""
+    """One fit of one file."""
 
     method: str
     file: Path
@@ -43,7 +41,8 @@ def gather_members(
     members = load_json(spec_file.read_bytes(), Limits()) if spec_file else {}
     if not isinstance(members, dict):
         raise InputError(f"{spec_file} must hold a JSON object.")
-    for name, pairs in (("params", params), ("prepare", prepare)):
+    switched_on = [step if "=" in step else f"{step}=true" for step in prepare]
+    for name, pairs in (("params", params), ("prepare", switched_on)):
         if pairs and isinstance(members.setdefault(name, {}), dict):
             members[name] |= parse_pairs(pairs)
     for kept_by_a_server in ("name", "ttl"):
@@ -55,14 +54,12 @@ def fit_file(order: Order) -> Run:
     if order.members.get("method", order.method) != order.method:
         raise InputError(f"The spec is for {order.members['method']}, not {order.method}.")
     spec = parse(FitOptions, order.members | {"method": order.method}).as_type(FitSpec)
-    return _perform(spec, Inputs(read_dataset(order.file, order.reading, order.labels)))
-
-
-def transform_file(
-    model_file: Path, file: Path, reading: Mapping[str, Any], input: str | None
-) -> Run:
-    spec, model = parse(TransformSpec, {"input": input}), load_model(model_file.read_bytes())
-    return _perform(spec, Inputs(read_dataset(file, reading), model))
+    dataset = read_dataset(order.file, order.reading, order.labels)
+    print_warnings(dataset.warnings)
+    with progress_bar(order.method) as callback:
+        run = perform(spec, Inputs(dataset), callback)
+    print_warnings(warning for warning in run.warnings if warning not in dataset.warnings)
+    return run
 
 
 def check_file(order: Order, answer_file: Path, format: str | None) -> dict[str, Any]:
@@ -79,30 +76,20 @@ def check_file(order: Order, answer_file: Path, format: str | None) -> dict[str,
 
 
 def parse_pairs(pairs: Sequence[str]) -> dict[str, Any]:
-    return dict(map(_parse_pair, pairs))
+    return {name: parse_value(text) for name, text in map(split_pair, pairs)}
 
 
-def _perform(spec: Spec, inputs: Inputs) -> Run:
-    known = inputs.data.warnings
-    _print_warnings(known)
-    with _progress_bar() as callback:
-        run = perform(spec, inputs, callback)
-    _print_warnings([warning for warning in run.warnings if warning not in known])
-    return run
+def parse_value(text: str) -> Any:
+    """JSON, or else plain text."""
+    with suppress(orjson.JSONDecodeError):
+        return orjson.loads(text)
+    return text
 
 
-def _print_warnings(warnings: Sequence[str]) -> None:
-    for warning in warnings:
-        print(f"Warning: {warning}", file=sys.stderr)
-
-
-def _parse_pair(pair: str) -> tuple[str, Any]:
-    """`name=value`, where the value is JSON or else plain text."""
+def split_pair(pair: str) -> tuple[str, str]:
     name, equals, text = pair.partition("=")
     if not equals:
         raise InputError(f"{pair!r} is not of the form name=value.")
-    with suppress(orjson.JSONDecodeError):
-        return name, orjson.loads(text)
     return name, text
 
 
@@ -111,30 +98,3 @@ def _load_answer(path: Path) -> Any:
     with suppress(InputError):
         return load_lenient_json(path.read_bytes())
     return None
-
-
-@contextmanager
-def _progress_bar() -> Iterator[Callback | None]:
-    if not sys.stderr.isatty():
-        yield None
-        return
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
-
-    columns = (
-        "{task.description}",
-        BarColumn(),
-        TimeElapsedColumn(),
-        TextColumn("{task.fields[c]}"),
-    )
-    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("starting", total=None, c="")
-
-        def show(progress: Any) -> None:
-            bar.update(
-                task, description=progress.stage, completed=progress.step, total=progress.total
-            )
-            if progress.cost is not None:
-                bar.update(task, c=f"cost {progress.cost:.5g}")
-
-        yield show

@@ -8,18 +8,13 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from algorithms.catalog import METHODS
 from algorithms.core.errors import InputError
-from lowdim.cli.local import (
-    Order,
-    check_file,
-    fit_file,
-    gather_members,
-    parse_pairs,
-    transform_file,
-)
+from lowdim.cli.local import Order, check_file, gather_members, parse_pairs
+from lowdim.cli.wording import in_flags
+from service.plots import PlotOptions
 from service.readers import ReadOptions
 from service.results.encodings import as_json
 from worker.store.errors import UnsuitableError
@@ -45,6 +40,16 @@ def _pairs_option(help: str) -> Any:
     return typer.Option(help=f"{help} Repeatable.", metavar="NAME=VALUE")
 
 
+def _output_option(help: str) -> Any:
+    return typer.Option(help=help, rich_help_panel=_OUTPUT)
+
+
+def _switch(flag: str, help: str) -> Any:
+    return typer.Option(flag, help=help, rich_help_panel=_OUTPUT)
+
+
+_OUTPUT, _PLOTS = "Output", "Plots"
+
 Host = Annotated[str, typer.Option(help="The address to listen on.")]
 Port = Annotated[int, typer.Option(min=0, max=65535)]
 MethodName = Annotated[str, typer.Argument(help=f"One of {', '.join(METHODS)}.")]
@@ -52,26 +57,46 @@ File = Annotated[Path, typer.Argument(exists=True, dir_okay=False)]
 LabelsFile = Annotated[Path | None, _file_option("A second file, with one label a row.")]
 SpecFile = Annotated[Path | None, _file_option("A JSON file with the rest of the request's body.")]
 Params = Annotated[list[str] | None, _pairs_option("A parameter, such as perplexity=50.")]
-Steps = Annotated[list[str] | None, _pairs_option("A preparation step, such as pca=50.")]
+Steps = Annotated[
+    list[str] | None, _pairs_option("A preparation step, such as pca=50 or standardize.")
+]
 Extras = Annotated[
     list[str] | None, typer.Option(help="An extra, such as quality. Repeatable.", metavar="NAME")
 ]
 Seed = Annotated[int | None, typer.Option(help="0 by default.")]
+AsJson = Annotated[bool, _switch("--json", "Print the result object.")]
+RowsFile = Annotated[
+    Path | None, _output_option("Save the rows table, as .csv, .xlsx, .parquet or .json.")
+]
+WithFeatures = Annotated[
+    bool, _switch("--features", "Put the file's numbers in the rows table too.")
+]
 
 
-def _with_reading_flags(command: Callable[..., None]) -> Callable[..., None]:
-    """Turns the command's `**reading` into a flag for each upload option."""
-    signature = inspect.signature(command)
-    *parameters, _ = signature.parameters.values()
-    for name, member in ReadOptions.model_fields.items():
-        is_switch = name in ("transpose", "header", "day_first")
-        option = typer.Option(help=member.description, rich_help_panel="Reading the file")
-        annotation = Annotated[(bool if is_switch else str) | None, option]  # type: ignore[valid-type]
-        kind = inspect.Parameter.KEYWORD_ONLY
-        parameters.append(inspect.Parameter(name, kind, default=None, annotation=annotation))
-        command.__annotations__[name] = annotation
-    command.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
-    return command
+def _with_flags(
+    model: type[BaseModel], panel: str
+) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Gives a command a flag for each of the model's members, which its `**keywords` receive."""
+
+    def add_flags(command: Callable[..., None]) -> Callable[..., None]:
+        signature = inspect.signature(command)
+        parameters = {n: p for n, p in signature.parameters.items() if p.kind != p.VAR_KEYWORD}
+        for name, member in model.model_fields.items():
+            if name not in parameters:
+                is_switch = member.annotation in (bool, bool | None)
+                option = typer.Option(help=member.description, rich_help_panel=panel)
+                annotation = Annotated[(bool if is_switch else str) | None, option]  # type: ignore[valid-type]
+                parameters[name] = inspect.Parameter(
+                    name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
+                )
+                command.__annotations__[name] = annotation
+        command.__signature__ = signature.replace(parameters=[*parameters.values()])  # type: ignore[attr-defined]
+        return command
+
+    return add_flags
+
+
+_with_reading_flags = _with_flags(ReadOptions, "Reading the file")
 
 
 @app.command()
@@ -112,32 +137,84 @@ def worker() -> None:
 
 @app.command()
 @_with_reading_flags
+@_with_flags(PlotOptions, _PLOTS)
 def run(
-    method: MethodName,
+    methods: Annotated[
+        str,
+        typer.Argument(
+            help=f"One of {', '.join(METHODS)}; or several: in pca,umap+leiden both umap and "
+            "leiden work on the result of pca."
+        ),
+    ],
     file: File,
     param: Params = None,
     prepare: Steps = None,
+    over: Annotated[
+        list[str] | None,
+        _pairs_option("Try values, such as n_clusters=2..8, and go on with the recommended one."),
+    ] = None,
+    subset: Annotated[
+        list[str] | None, _pairs_option("Use only the rows with this value, such as cluster=3.")
+    ] = None,
+    subset_from: Annotated[
+        Path | None, _file_option("An earlier run's rows table, which has --subset's column.")
+    ] = None,
     extra: Extras = None,
     seed: Seed = None,
     spec: SpecFile = None,
     labels: LabelsFile = None,
-    json: Annotated[bool, typer.Option("--json", help="Print the result object.")] = False,
-    out: Annotated[
-        Path | None, typer.Option(help="Save the result and its plots here.", file_okay=False)
+    profile: Annotated[bool, _switch("--profile", "Say what sets each cluster apart.")] = False,
+    by: Annotated[str | None, _output_option("Profile this column's groups instead.")] = None,
+    top: Annotated[int, _output_option("How many columns a group's profile lists.")] = 10,
+    json: AsJson = False,
+    rows: RowsFile = None,
+    features: WithFeatures = False,
+    model: Annotated[Path | None, _output_option("Save the model, for `transform`.")] = None,
+    out: Annotated[Path | None, _output_option("Save everything in this folder.")] = None,
+    plot: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="Save the map as .png or .svg; or the plot that NAME, or the file's name, is "
+            "that of, such as biplot.png. Repeatable.",
+            metavar="[NAME=]FILE",
+            rich_help_panel=_PLOTS,
+        ),
     ] = None,
-    **reading: Any,
+    color: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="Colour the points by a column, `cluster` or `none`. Repeat it for a file each.",
+            metavar="NAME",
+            rich_help_panel=_PLOTS,
+        ),
+    ] = None,
+    **options: Any,
 ) -> None:
-    """Run one job in this process, with no server."""
-    from lowdim.cli.output import print_summary, save
+    """Run a method, or a chain of them, on a file, in this process and with no server."""
+    from lowdim.cli import run as command
+    from lowdim.cli.output import Destinations
+    from lowdim.cli.steps import plan_steps
 
+    drawing = {n: v for n in PlotOptions.model_fields if (v := options.pop(n, None)) is not None}
     members = gather_members(spec, param or [], prepare or [], extras=extra, seed=seed)
-    fitted = fit_file(Order(method, file, labels, reading, members))
-    if json:
-        typer.echo(as_json(dict(fitted.fields)))
-    else:
-        print_summary(fitted)
-    if out:
-        typer.echo(f"\nSaved in {out}: {', '.join(save(fitted, out))}", err=True)
+    steps = plan_steps(methods, members, over or [])
+    destinations = Destinations(
+        [each for each in (file, labels, spec, subset_from) if each],
+        rows=rows,
+        features=features,
+        model=model,
+        folder=out,
+        plots=plot or [],
+        colors=color or [],
+        plot_options=drawing,
+    )
+    command.run(
+        steps,
+        command.Rows(file, labels, options, subset or [], subset_from),
+        {"by": by, "top": top} if profile or by else None,
+        destinations,
+        as_json=json,
+    )
 
 
 @app.command()
@@ -148,18 +225,17 @@ def transform(
     input: Annotated[
         str | None, typer.Option(help="source or parent, where the rows would fit both.")
     ] = None,
-    json: Annotated[bool, typer.Option("--json", help="Print the result object.")] = False,
+    json: AsJson = False,
+    rows: RowsFile = None,
+    features: WithFeatures = False,
     **reading: Any,
 ) -> None:
     """Take the rows of a file through a saved model, and print their rows table as CSV."""
-    from algorithms.model.rows import rows_table
-    from service.results.table_formats import encode_columns
+    from lowdim.cli import run as command
+    from lowdim.cli.output import Destinations
 
-    run = transform_file(model, file, reading, input)
-    if json:
-        typer.echo(as_json(dict(run.fields)))
-    else:
-        typer.echo(encode_columns(rows_table(run), "csv"), nl=False)
+    destinations = Destinations([model, file], rows=rows, features=features)
+    command.transform(model, file, reading, input, destinations, as_json=json)
 
 
 @app.command()
@@ -187,7 +263,7 @@ def main() -> None:
     try:
         app()
     except (InputError, UnsuitableError, OSError) as error:
-        sys.exit(f"Error: {error}")
+        sys.exit(f"Error: {in_flags(str(error))}")
     except ValidationError as error:  # of the settings; all other input is refused as InputError
         faults = (
             f"LOWDIM_{str(each['loc'][0]).upper()}: {each['msg']}." for each in error.errors()

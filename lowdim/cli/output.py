@@ -1,69 +1,156 @@
-"""What `lowdim run` shows and saves."""
+"""The files that `lowdim run` saves."""
 
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
-import numpy as np
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
+import typer
 
-from algorithms.model.file import dump_model
-from algorithms.model.rows import rows_table
-from algorithms.model.run import Run
-from service import plots
+from algorithms.core.errors import InputError
+from algorithms.core.validation import parse
+from algorithms.operations.catalog import OPERATIONS
+from lowdim.files import format_of
+from lowdim.job import ImageFormat
+from lowdim.local import run_of
+from lowdim.result import Result
+from service.plots import PLOTS, PlotOptions
 from service.results.encodings import as_json
 from service.results.field_tables import field_table
-from service.results.table_formats import encode_columns
+from service.results.table_formats import TableFormat, encode_columns
 
-_MOST_VALUES_SHOWN = 6
+_COLORED_PLOTS = ("embedding", "biplot")
 
-
-def print_summary(run: Run) -> None:
-    console, summary = Console(highlight=False), run.inputs.summary
-    shape = f"{summary.n_rows:,} rows × {summary.n_columns:,} columns"
-    if (used := run.fields.get("rows")) is not None:
-        shape = f"{len(used):,} of {shape}"
-    console.print(Text.assemble((run.method.title, "bold"), f": {shape}"))
-    params = run.params.items()
-    shown = ", ".join(
-        f"{name}={_brief(value)}" for name, value in params if value not in (None, [])
-    )
-    console.print(Text(shown, "dim"))
-    grid = Table.grid(padding=(0, 2))
-    for name, value in run.fields.items():
-        grid.add_row(Text(name, "cyan"), Text(_brief(value)))
-    console.print()
-    console.print(grid)
+Files = Iterator[tuple[Path, bytes]]
 
 
-def save(run: Run, folder: Path) -> list[str]:
-    """Write the result, the rows table, the model and the plots. Returns the files' names."""
-    method = run.method
-    files = {
-        "result.json": as_json(dict(run.fields)),
-        "rows.csv": encode_columns(rows_table(run), "csv"),
-    }
-    for name, field in method.result_fields.items():
-        if field.axes and name in run.fields and name != "rows":
-            files[f"{name}.csv"] = encode_columns(field_table(run, name), "csv")
-    if method.transform:
-        files["model.lowdim"] = dump_model(run.model)
-    is_image = run.source.table.image_shape is not None
-    for name in plots.available(method, run.spec.operation, run.fields, is_image):
-        files[f"{name}.png"] = plots.draw(name, "png", run, plots.PlotOptions())
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, content in files.items():
-        (folder / name).write_bytes(content)
-    return list(files)
+@dataclass
+class Results:
+    """What one command has computed, by name."""
+
+    fits: dict[str, Result] = field(default_factory=dict)
+    others: dict[str, Result] = field(default_factory=dict)
+    """Its sweeps and its profile."""
+
+    @property
+    def last(self) -> Result:
+        return [*self.fits.values()][-1]
+
+    @property
+    def clustering(self) -> Result | None:
+        return next((each for each in reversed(self.fits.values()) if "labels" in each), None)
+
+    def beside_last(self) -> dict[str, Result]:
+        return {n: each for n, each in (self.fits | self.others).items() if each is not self.last}
+
+    def drawing(self, plot: str) -> Result:
+        """The last result that has this plot, where a reducer's map goes before a clustering's."""
+        every = [*self.others.values(), *self.fits.values()]
+        offering = [each for each in reversed(every) if plot in each.plots]
+        if not offering:
+            names = dict.fromkeys(name for each in every for name in each.plots)
+            raise InputError(f"This run has no plot {plot!r}; it has {', '.join(names)}.")
+        return min(offering, key=lambda each: "embedding" not in each)
 
 
-def _brief(value: Any) -> str:
-    if not isinstance(value, list | np.ndarray):
-        return f"{value:.6g}" if isinstance(value, float) else str(value)
-    if np.ndim(value) > 1:
-        return " × ".join(f"{length:,}" for length in np.shape(value)) + " matrix"
-    if len(value) <= _MOST_VALUES_SHOWN:
-        return ", ".join(map(_brief, value))
-    first = ", ".join(map(_brief, value[:3]))
-    return f"{first}, … {_brief(value[-1])} ({len(value):,} values)"
+@dataclass
+class Destinations:
+    """Where results go. What is wrong with that is refused before any work is done."""
+
+    inputs: Sequence[Path]
+    """The files that the command reads, which it never overwrites."""
+    rows: Path | None = None
+    features: bool = False
+    model: Path | None = None
+    folder: Path | None = None
+    plots: Sequence[str] = ()
+    """Each as `FILE` or `NAME=FILE`."""
+    colors: Sequence[str] = ()
+    plot_options: Mapping[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        parse(PlotOptions, self.plot_options)
+        pictures = [path for _, path in map(_parse_plot, self.plots)]
+        for path in pictures:
+            format_of(path, get_args(ImageFormat))
+        if self.rows:
+            format_of(self.rows, get_args(TableFormat))
+        if self.folder and self.folder.is_file():
+            raise InputError(f"--out names a folder, but {self.folder} is a file.")
+        for file in (self.rows, self.model, self.folder and self.folder / "rows.csv", *pictures):
+            if file:
+                self._refuse_input(file)
+
+    def save(self, results: Results) -> None:
+        saved = []
+        for path, content in self._files(results):
+            self._refuse_input(path)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content)
+            saved.append(str(path))
+        if saved:
+            typer.echo(f"Saved {', '.join(saved)}", err=True)
+
+    def _files(self, results: Results) -> Files:
+        """Plots come last, so that a wrong option for them costs no other file."""
+        if self.rows:
+            yield self._rows_file(results, self.rows)
+        if self.model:
+            yield self.model, results.last.job.model_file()
+        folders: dict[Path, Result] = {}
+        if self.folder:
+            yield self._rows_file(results, self.folder / "rows.csv")
+            if run_of(results.last.job).method.transform:
+                yield self.folder / "model.lowdim", results.last.job.model_file()
+            beside = {self.folder / name: each for name, each in results.beside_last().items()}
+            folders = {self.folder: results.last} | beside
+        for folder, result in folders.items():
+            yield from _field_files(result, folder)
+        for name, path in map(_parse_plot, self.plots):
+            yield from self._plot_files(results.drawing(name), name, path, results.clustering)
+        for folder, result in folders.items():
+            for name in result.plots:
+                yield from self._plot_files(
+                    result, name, folder / f"{name}.png", results.clustering
+                )
+
+    def _rows_file(self, results: Results, path: Path) -> tuple[Path, bytes]:
+        first, *others = (each.job for each in results.fits.values())
+        return path, first.rows_file(others, self.features, format_of(path, get_args(TableFormat)))
+
+    def _plot_files(
+        self, result: Result, name: str, path: Path, clustering: Result | None
+    ) -> Files:
+        """A file for each colour. Maps show the run's clusters unless they are told otherwise."""
+        is_colored, format = name in _COLORED_PLOTS, format_of(path, get_args(ImageFormat))
+        clustering = result if "labels" in result else clustering
+        colors: Sequence[str | None] = (is_colored and self.colors) or [None]
+        for color in colors:
+            clusters = clustering if is_colored and color in (None, "cluster") else None
+            options = parse(PlotOptions, {**self.plot_options, "color": color})
+            content = result.job.draw(name, format, options, clusters.job if clusters else None)
+            ending = re.sub(r"[^\w.+-]", "_", f"-{color}") if len(colors) > 1 else ""
+            yield path.with_stem(path.stem + ending), content
+
+    def _refuse_input(self, path: Path) -> None:
+        if path.exists() and any(map(path.samefile, self.inputs)):
+            raise InputError(f"{path} is one of this command's inputs; save under another name.")
+
+
+def _parse_plot(text: str) -> tuple[str, Path]:
+    name, equals, file = text.partition("=")
+    if equals and name in PLOTS:
+        return name, Path(file)
+    if equals and name.isidentifier():
+        raise InputError(f"There is no plot {name!r}; there are {', '.join(PLOTS)}.")
+    path = Path(text)
+    return (path.stem if path.stem in PLOTS else "embedding"), path
+
+
+def _field_files(result: Result, folder: Path) -> Files:
+    run = run_of(result.job)
+    yield folder / "result.json", as_json(dict(run.fields))
+    for name, declared in OPERATIONS[run.spec.operation].fields(run.method).items():
+        if declared.axes and declared.type != "any" and name in run.fields and name != "rows":
+            yield folder / f"{name}.csv", encode_columns(field_table(run, name), "csv")

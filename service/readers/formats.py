@@ -8,6 +8,7 @@ from typing import Any, BinaryIO
 
 from algorithms.core.errors import InputError, TooLargeError
 from service.readers.archives import DECOMPRESSORS, Members, members_of, unpacked
+from service.readers.binary.table_file import TABLE_SIGNATURE, read_table
 from service.readers.binary.tenx import folders_in, read_folder
 from service.readers.columns.distances import with_kind
 from service.readers.columns.label_file import with_label_file
@@ -96,6 +97,8 @@ def read_inline(
 
 def _read(data: Any, options: ReadOptions, limits: Limits, labels: Any) -> Reading:
     context = ReadContext(options, limits, has_labels=labels is not None)
+    if isinstance(data, Path | bytes) and (reading := _read_if_table(data, context)):
+        return reading
     label = context.label
     if label and context.has_labels:  # then it names a column of the labels
         context.change(label=None)
@@ -113,6 +116,15 @@ def _read(data: Any, options: ReadOptions, limits: Limits, labels: Any) -> Readi
             raise type(error)(f"In the labels file: {error.detail}", pointer) from error
         context.warnings += [f"In the labels file: {warning}" for warning in inner.warnings]
     return _finish(Reading(table, context.warnings, context.read_as), grid, context)
+
+
+def _read_if_table(source: Source, context: ReadContext) -> Reading | None:
+    """What the Python client sends has been read already, and so has no grid."""
+    with open_source(source) as file, _as_input_error(context):
+        if file.read(len(TABLE_SIGNATURE)) != TABLE_SIGNATURE:
+            return None
+        context.read_as["format"] = "lowdim"
+        return Reading(read_table(file, context), context.warnings, context.read_as)
 
 
 def _finish(reading: Reading, grid: Grid, context: ReadContext) -> Reading:

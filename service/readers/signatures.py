@@ -43,6 +43,7 @@ _BINARY = {
     "zip": rb"PK(?:\x03\x04|\x05\x06)",
     "tar": rb".{257}ustar(?:\0|\ \ \0)",
     "npy": rb"\x93NUMPY",
+    "lowdim": rb"\x93LOWDIM",
     "parquet": rb"PAR1[\0\x15\x19]",
     "hdf5": rb"(?:.{512}|.{1024}|.{2048})?\x89HDF\r\n\x1a\n",
     "mat": rb".{124}(?:\0\x01IM|\x01\0MI)|[\0-\x34]\0\0\0.{8}[\0\x01]\0\0\0[\x02-\x40]\0\0\0",

@@ -47,7 +47,7 @@ class ResolvedLdaParams(LdaParams):
 def resolve(params: LdaParams, summary: Summary) -> ResolvedLdaParams:
     if summary.n_classes is None:
         raise InputError(
-            "lda needs labels: name the label column when uploading, or send labels with the data.",
+            "lda needs labels: name their column with the label option, or send them along.",
             "/labels",
         )
     if summary.n_classes < 2:
@@ -182,6 +182,7 @@ METHOD = Method(
     estimate=estimate,
     fit=fit,
     transform=transform,
+    needs_labels=True,
     criterion=NEIGHBORHOOD,
     criteria={"n_components": NEIGHBORHOOD_KNEE},
 )

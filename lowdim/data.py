@@ -1,0 +1,105 @@
+"""Taking in whatever a user calls data."""
+
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from algorithms.core.errors import InputError
+from algorithms.data.dataset import Dataset
+from algorithms.data.table import Table
+from lowdim.errors import warn
+from lowdim.files import read_dataset
+from lowdim.frames import Origin
+from service.readers.reading import listing
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Source:
+    """Data that has been read. Give it to any number of fits; it is never read again."""
+
+    dataset: Dataset
+    origin: Origin
+    name: str | None = None
+    """That of its file."""
+    has_warned: bool = False
+    """Whether its warnings were issued when it was read, or are left to its jobs."""
+
+    @property
+    def table(self) -> Table:
+        """The matrix, with the rows' labels and annotations."""
+        return self.dataset.table
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The numbers of rows and of features."""
+        return self.table.matrix.shape
+
+    @property
+    def columns(self) -> list[str]:
+        """The features' names; x1, x2, … where the data gives none."""
+        return self.dataset.summary.column_names()
+
+    @property
+    def label(self) -> str | None:
+        """The name of the column that holds the rows' classes."""
+        return self.table.labels.name if self.table.labels else None
+
+    @property
+    def annotations(self) -> list[str]:
+        """The columns that are kept beside the features, such as identifiers and categories."""
+        return list(self.table.annotations)
+
+    @property
+    def warnings(self) -> list[str]:
+        """What had to be guessed in reading it."""
+        return list(self.dataset.warnings)
+
+    def __repr__(self) -> str:
+        parts = {
+            self.table.kind: listing(self.columns, 8),
+            "label": self.label,
+            "annotations": listing(self.annotations, 8),
+        }
+        head = f"{self.name or 'Data'}: {self.shape[0]:,} rows × {self.shape[1]:,} columns"
+        return "\n".join([head, *(f"{name:<13}{text}" for name, text in parts.items() if text)])
+
+
+def read(data: Any, labels: Any = None, **options: Any) -> Source:
+    """Read data as the service reads an upload, and warn of whatever had to be guessed.
+
+    >>> read("cells.h5ad", label="cell_type")
+
+    Args:
+        data: A file's path, a pandas or Polars frame, an AnnData, an array or a sparse matrix.
+        labels: The rows' classes: one value a row, a column's name, or a sample sheet as a frame
+            or a `Path`.
+        **options: The upload options, such as `label`, `drop`, `transpose`, `sheet` or `kind`.
+
+    Raises:
+        InputError: The data cannot be read; the message names the cause and the remedy.
+    """
+    source = as_source(data, labels, **options)
+    warn(source.warnings)
+    return replace(source, has_warned=True)
+
+
+def as_source(data: Any, labels: Any = None, **options: Any) -> Source:
+    """As `read`, but silently, for a job that will carry the warnings."""
+    if isinstance(data, Source):
+        if labels is not None or options:
+            raise InputError("This data has been read already; give its labels to lowdim.read.")
+        return data
+    if isinstance(labels, str):
+        labels, options = None, options | {"label": labels}
+    if isinstance(data, Table):
+        dataset = Dataset(data if labels is None else data.with_labels(labels))
+    else:
+        data = _as_path(data)
+        dataset = read_dataset(data, options, _as_path(labels))
+    name = data.name if isinstance(data, Path) else None
+    return Source(dataset, Origin.of(data, dataset.table), name)
+
+
+def _as_path(value: Any) -> Any:
+    return Path(value).expanduser() if isinstance(value, str | PathLike) else value

@@ -1,0 +1,67 @@
+"""A finished job, wherever it ran: the one seam between this process and the service."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+from algorithms.catalog import find_method
+from algorithms.core.context import Callback
+from lowdim.data import Source
+from service.plots import PlotOptions
+from service.results.table_formats import TableFormat
+
+if TYPE_CHECKING:
+    import polars as pl
+
+ImageFormat: TypeAlias = Literal["png", "svg"]
+Input: TypeAlias = "Source | Job | None"
+"""What an operation works on; None for one that works on its parent's rows."""
+
+
+class Parent(ABC):
+    """What further work can build on: a job, or a saved model."""
+
+    method: str
+
+    @abstractmethod
+    def follow(
+        self, operation: str, options: Mapping[str, Any], data: Input, callback: Callback | None
+    ) -> "Job":
+        """Perform an operation on this, in the same place."""
+
+    @abstractmethod
+    def model_file(self) -> bytes: ...
+
+
+class Job(Parent):
+    id: str | None
+    operation: str
+    params: Mapping[str, Any]
+    warnings: Sequence[str]
+    fields: Mapping[str, Any]
+    plots: Sequence[str]
+    swept: str | None
+    """The parameter that a sweep varies."""
+
+    def count_rows(self) -> int | None:
+        """How many rows it gives an answer for; None if its result is not about rows."""
+        answer = self.fields.get(find_method(self.method).output.field)
+        return None if answer is None else len(answer)
+
+    @abstractmethod
+    def trial(self, index: int) -> "Job":
+        """The fit of one of a sweep's values, which must have succeeded."""
+
+    @abstractmethod
+    def rows_frame(self, others: Sequence["Job"], features: bool) -> "pl.DataFrame": ...
+
+    @abstractmethod
+    def rows_file(self, others: Sequence["Job"], features: bool, format: TableFormat) -> bytes: ...
+
+    @abstractmethod
+    def draw(
+        self, name: str, format: ImageFormat, options: PlotOptions, clustering: "Job | None"
+    ) -> bytes: ...
+
+
+Start: TypeAlias = Callable[[Input, Callback | None], Job]
