@@ -179,15 +179,18 @@ class RemoteJob(Job):
         return self._remote.connection.call("GET", f"{self.path}/{path}", params=query).content
 
     def _fetch_fields(self, names: Sequence[str]) -> dict[str, Any]:
-        """Arrays come as NPY, and the rest as JSON, so each has the type that it has locally."""
+        """Arrays come as NPY, and the rest as JSON, so each has the type that it has locally.
+
+        A sweep has no arrays, since its curves differ in length.
+        """
         declared = OPERATIONS[self.operation].fields(METHODS[self.method])
         fields: dict[str, Any] = {}
         for name in names:
             each = declared.get(name)
-            # A sweep's lists have gaps, and curves of unequal lengths.
             if each and each.axes and each.type not in ("string", "any") and not self.swept:
                 array = np.load(io.BytesIO(self._get(f"result/{name}.npy")))
-                fields |= {name: array} if array.ndim else {}
+                if not np.isnan(array).any():  # no array holds NaN, so that was null
+                    fields[name] = array
         if others := [name for name in names if name not in fields]:
             fields |= json.loads(self._get("result", fields=",".join(others)))
         return {name: fields[name] for name in names}

@@ -51,7 +51,12 @@ def run(
 
     for step in steps:
         data = results.fits[step.after.name] if step.after else source
-        options = dict(step.params, prepare=step.prepare, extras=step.extras, seed=step.seed)
+        options: dict[str, Any] = {
+            "prepare": step.prepare,
+            "extras": step.extras,
+            "seed": step.seed,
+        }
+        options |= step.params
         if step.over:
             sweep = local.sweep(step.method.name, data, over=step.over, **options)
             results.others["sweep" if step is steps[-1] else f"{step.name}_sweep"] = sweep
