@@ -4,7 +4,7 @@ Dempster, Laird and Rubin, "Maximum likelihood from incomplete data via the EM a
 """
 
 import math
-from operator import itemgetter
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -22,6 +22,7 @@ from algorithms.data.summary import Summary
 from algorithms.data.table import Table
 from algorithms.methods.clustering import kmeans
 from algorithms.methods.clustering.gmm_start import GmmStart, check_start
+from algorithms.methods.clustering.mixture_starts import distinct_starts, trial_rows
 from algorithms.methods.clustering.points import Points
 from algorithms.methods.clustering.restarts import (
     NUMBERS,
@@ -38,11 +39,10 @@ from algorithms.methods.outputs import CLUSTERS
 if TYPE_CHECKING:
     from algorithms.methods.clustering.mixture import Mixture
 
-_START_ITERATIONS = 100
 # From this size, starts take turns, so that one that lags the best so far can give up.
 _RACE_CELLS = 1 << 20
-# Two clusters are twins if they share more than this of their rows.
-_ALIKE = 0.99
+# On a sample, smaller gains a row would only fit its noise.
+_SAMPLE_TOL = 2e-3
 # A column's unit is at most this many times its central range, but keeps this share of its
 # variance, so that the squares of far rows stay finite.
 _MOST_RANGES, _LEAST_VARIANCE_SHARE = 10, 1e-250
@@ -110,7 +110,7 @@ def fit(table: Table, params: GmmParams, context: Context) -> Fit:
 
     matrix, count = table.matrix, params.n_clusters
     units, common_unit = _units(matrix)
-    starts = [] if params.init else _distinct_starts(matrix, units, params, context)
+    starts = [] if params.init else distinct_starts(matrix, units, count, params.restarts, context)
     n_starts = len(starts) or 1
     # In these units the floor is one number. A sphere needs the same unit in every column.
     if params.covariance == "spherical":
@@ -120,6 +120,9 @@ def fit(table: Table, params: GmmParams, context: Context) -> Fit:
     unit_cost = len(rows) * float(np.log(units).sum())
     cells = rows.size + count * len(rows)
     is_race, cost_to_beat = bool(params.tol) and cells >= _RACE_CELLS, math.inf
+
+    chosen = trial_rows(starts, count, len(units), context) if is_race else None
+    sample = None if chosen is None else rows[chosen]
 
     def started(restart: int) -> Mixture:
         if start := params.init:
@@ -134,17 +137,20 @@ def fit(table: Table, params: GmmParams, context: Context) -> Fit:
         mixture.start_from_partition(rows, starts[restart])
         return mixture
 
+    def reporter(stage: str) -> Callable[[int, float], None]:
+        total = params.max_iterations
+        return lambda step, cost: context.report(stage, step, total, cost + unit_cost)
+
     def run(restart: int) -> Mixture:
         nonlocal cost_to_beat
         stage, total = restart_stage(restart, n_starts), params.max_iterations
         mixture = started(restart)
-        mixture.fit(
-            rows,
-            total,
-            params.tol,
-            lambda step, cost: context.report(stage, step, total, cost + unit_cost),
-            cost_to_beat,
-        )
+        if sample is not None:
+            tol = max(params.tol, _SAMPLE_TOL)
+            mixture.fit(sample, total, tol, lambda step, _: context.report(stage, step, total))
+            # The starts are compared after one step on all rows.
+            mixture.costs, mixture.converged, total = [], False, 1
+        mixture.fit(rows, total, params.tol, reporter(stage), cost_to_beat)
         if is_race and not mixture.n_collapsed():
             cost_to_beat = min(cost_to_beat, mixture.costs[-1])
         return mixture
@@ -155,6 +161,8 @@ def fit(table: Table, params: GmmParams, context: Context) -> Fit:
 
     cells += 8 * count * len(units) ** 2 * (params.covariance in ("full", "tied"))
     best = best_restart(run, n_starts, beats, math.inf if is_race else cells)
+    if sample is not None:
+        best.fit(rows, params.max_iterations, params.tol, reporter("finishing the best start"))
     _warn(best, params, context)
     shares = weigh(rows, best.means, best.whiteners, best.peaks)
     labels = shares.argmax(axis=1)
@@ -234,53 +242,6 @@ def _units(matrix: Matrix) -> tuple[Floats, float]:
     variances = capped(matrix.moments.squares / n_rows, ranges)
     common = float(capped(variances.mean(), ranges.max())) or 1.0
     return np.sqrt(np.where(variances == 0, common, variances)), common**0.5
-
-
-def _distinct_starts(
-    matrix: Matrix, units: Floats, params: GmmParams, context: Context
-) -> list[Integers]:
-    """k-means partitions, alternately of the columns as given and standardised, without repeats.
-
-    The tighter ones of each kind come first.
-    """
-    from algorithms.methods.clustering.lloyd import lloyd, starting_centres
-
-    count = params.n_clusters
-    starts: dict[int, Integers] = {}
-
-    def partition(points: Points, restart: int) -> tuple[float, Integers]:
-        def tick(*_: object) -> None:
-            context.report("k-means starts", len(starts) + restart // 2, params.restarts)
-
-        centres = starting_centres(points, count, context.random("gmm", restart), True, tick)
-        if len(centres) < count:
-            raise InputError(
-                f"n_clusters is {count:,}, but must be from 1 to {len(centres):,}, the number of "
-                "distinct rows.",
-                "/params/n_clusters",
-            )
-        found = lloyd(points, centres, _START_ITERATIONS, tick)
-        numbers = numbering(found.labels, count).astype(np.min_scalar_type(count))
-        return found.costs[-1], numbers[found.labels]
-
-    # One form of the rows at a time, since each is a copy.
-    for first, form in enumerate([matrix, matrix.rescaled(None, units)][: params.restarts]):
-        points, turns = Points.of(form), range(first, params.restarts, 2)
-        ranked = sorted((partition(points, restart) for restart in turns), key=itemgetter(0))
-        starts |= {turn: labels for turn, (_, labels) in zip(turns, ranked, strict=True)}
-        del points
-    distinct: list[Integers] = []
-    for _, labels in sorted(starts.items()):
-        if not any(_are_alike(labels, other, count) for other in distinct):
-            distinct.append(labels)
-    return distinct
-
-
-def _are_alike(first: Integers, second: Integers, count: int) -> bool:
-    """Whether every cluster has its twin. On many rows, k-means seldom repeats itself exactly."""
-    pairs, shared = np.unique(first.astype(np.int64) * count + second, return_counts=True)
-    larger = np.maximum(np.bincount(first)[pairs // count], np.bincount(second)[pairs % count])
-    return bool(np.count_nonzero(shared > _ALIKE * larger) == len(np.unique(first)))
 
 
 def _in_units(covariances: Floats, kind: str, units: Floats) -> Floats:

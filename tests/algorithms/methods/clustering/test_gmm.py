@@ -7,8 +7,8 @@ from sklearn.datasets import load_iris, make_blobs
 from sklearn.mixture import GaussianMixture
 
 from algorithms import METHODS, InputError, fit
-from algorithms.methods.clustering.gmm import _are_alike
 from algorithms.methods.clustering.mixture import Mixture
+from algorithms.methods.clustering.mixture_starts import _are_alike
 
 KINDS = ["full", "tied", "diag", "spherical"]
 IRIS = load_iris().data
@@ -89,6 +89,25 @@ def test_starts_that_lag_give_up_without_changing_the_winner(monkeypatch):
         assert iterations < 0.8 * all_iterations
         np.testing.assert_array_equal(raced["means"], patient["means"])
         assert raced["converged"]
+
+
+@pytest.mark.parametrize("n_rare", [0, 25])
+def test_starts_are_tried_on_a_sample_unless_it_could_miss_a_cluster(n_rare, monkeypatch):
+    rows, _ = make_blobs(12_000, 3, centers=14, cluster_std=1.0, random_state=1)
+    rows[:n_rare] = normal(1, n_rare, 3) + 400
+
+    def run():
+        stages = []
+        result = fit("gmm", rows, n_clusters=14, tol=1e-5, callback=stages.append)
+        return result, any(each.stage.startswith("finishing") for each in stages)
+
+    patient, _ = run()
+    monkeypatch.setattr("algorithms.methods.clustering.gmm._RACE_CELLS", 0)
+    raced, was_sampled = run()
+    assert was_sampled == (not n_rare)
+    assert raced["log_likelihood"] == pytest.approx(patient["log_likelihood"], rel=1e-4)
+    assert raced["converged"]
+    assert np.diff(raced["costs"]).max(initial=0) < 1e-7
 
 
 @pytest.mark.parametrize("kind", ["full", "tied"])
