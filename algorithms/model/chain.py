@@ -52,7 +52,7 @@ class Link:
     @cached_property
     def selection(self) -> Selection:
         """The columns that it reads, and those that it makes of them before any `prepare.pca`."""
-        if not self.options.prepare.chooses_columns:
+        if SELECTION_STATE not in self.values:
             return Selection.of_features(self.input)
         return Selection.model_validate(self.values[SELECTION_STATE])
 

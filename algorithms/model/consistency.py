@@ -24,8 +24,8 @@ def saved_fields(link: Link) -> list[Field]:
         for each in method.fields
         if each.name in needed or not (each.extra or each.optional or _TRAINING_AXES & {*each.axes})
     ]
-    state = [each for each in method.state if not each.optional or each.name in link.values]
-    return [*Preparation.state_fields(link.options.prepare), *results, *state]
+    declared = [*Preparation.state_fields(link.options.prepare), *results, *method.state]
+    return [each for each in declared if not each.optional or each.name in link.values]
 
 
 def check_chain(model: Model) -> None:

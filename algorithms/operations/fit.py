@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from algorithms.catalog import find_method
+from algorithms.catalog import METHODS, find_method
 from algorithms.core.context import Context
 from algorithms.core.errors import InputError
 from algorithms.core.estimate import CELLS_PER_SECOND, Estimate
@@ -47,6 +47,7 @@ def plan(spec: FitSpec, inputs: Inputs) -> Plan:
             f"/extras/{spec.extras.index(unknown[0])}",
         )
     asked = parse(method.params, spec.params, "/params")
+    _check_kind(method, given)
     check_use_of_graph(method, spec.prepare, given)
     if spec.prepare.subset:
         check_subset(spec.prepare.subset, inputs.source.summary, "/prepare/subset")
@@ -117,6 +118,17 @@ def rows_field(given: Table, used: Table) -> dict[str, Any]:
     if used.matrix.shape[0] == given.matrix.shape[0]:
         return {}
     return {"rows": np.searchsorted(given.source_indices, used.source_indices)}
+
+
+def _check_kind(method: AnyMethod, given: Summary) -> None:
+    if given.kind not in method.inputs:
+        able = ", ".join(name for name, each in METHODS.items() if given.kind in each.inputs)
+        raise InputError(
+            f"{method.name} needs features, but the data are distances. Run mds on them and "
+            f"{method.name} on that job, or use one of {able}. If the columns are features after "
+            'all, upload the file with kind "features".',
+            "/method",
+        )
 
 
 def _check_extras(method: AnyMethod, params: Any, extras: list[str]) -> None:

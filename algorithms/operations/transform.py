@@ -45,6 +45,7 @@ def plan(spec: TransformSpec, inputs: Inputs) -> Plan:
             f"The chain goes through {stuck[-1]}, which cannot transform new rows. Only rows that "
             f"are already in its space ({stuck[-1]}_1, …) can go on from there."
         )
+    _check_kind(links[0], given)
     selection = links[0].selection
     n_ignored = match_columns(selection, given).n_ignored
     # Otherwise the gaps may be in columns that are not read, or be a category.
@@ -86,6 +87,23 @@ def run(spec: TransformSpec, inputs: Inputs, context: Context) -> Outcome:
             table = link.pass_on(table, outputs[-1])
     state = earlier_outputs_state(outputs[:-1])
     return Outcome(outputs[-1] | rows_field(given, table), state, links[-1].options.params)
+
+
+def _check_kind(link: Link, given: Summary) -> None:
+    """New rows of a fit on distances need not say that they are distances too."""
+    if given.kind == "distances" and link.input.kind == "features":
+        raise InputError(
+            "The model was fitted on features, but the new rows were read as distances. If their "
+            'columns are features, upload them with kind "features".'
+        )
+    if link.input.kind == "distances":
+        try:
+            match_columns(link.selection, given)
+        except InputError as refusal:
+            raise InputError(
+                f"{refusal.detail} It was fitted on distances, so give each new row's distance to "
+                "each training row."
+            ) from None
 
 
 def _first_link(chain: Sequence[Link], given: Summary, stated: str | None, is_job: bool) -> int:

@@ -16,6 +16,7 @@ from algorithms.data.table import Table
 from algorithms.numerics.outliers import refuse_blurred
 from algorithms.numerics.principal import principal_axes
 from algorithms.preparation import encoding
+from algorithms.preparation.distances import check_distances
 from algorithms.preparation.matching import arrange, columns_of, joined, outline
 from algorithms.preparation.missing import column_means, filled, without_missing
 from algorithms.preparation.planning import check_pca, check_top_variable
@@ -49,7 +50,7 @@ class Preparation:
 
     def state(self) -> dict[str, Any]:
         state = {_STATE_PREFIX + name: getattr(self, name) for name in _ARRAYS}
-        if self.steps.chooses_columns:
+        if self.steps.chooses_columns or not self.selection.is_plain:
             state[SELECTION_STATE] = self.selection.model_dump()
         return state
 
@@ -68,7 +69,8 @@ class Preparation:
             "axes": (steps.pca, ("column", "given")),
         }
         arrays = [Field(_STATE_PREFIX + name, axes, "") for name, (on, axes) in held.items() if on]
-        return arrays + [Field(SELECTION_STATE, (), "", "any")] * steps.chooses_columns
+        # The columns of a distance matrix are chosen along with its rows.
+        return [*arrays, Field(SELECTION_STATE, (), "", "any", optional=not steps.chooses_columns)]
 
     def apply(self, table: Table) -> Table:
         return self.project(self.in_units(table))
@@ -142,13 +144,18 @@ class Prepared:
 
 def prepare(table: Table, steps: Prepare, context: Context) -> Prepared:
     """Learn the steps from these rows, and take them."""
-    selection = _select(table, steps, context)
+    selection, given_rows = _select(table, steps, context), table.source_indices
     table = without_missing(arrange(_chosen_rows(table, steps), selection), steps, context)
     n_rows = table.matrix.shape[0]
     fill = column_means(table) if steps.missing == "mean" else None
     if steps.sample and steps.sample < n_rows:
         chosen = np.sort(context.random("sample").choice(n_rows, steps.sample, replace=False))
         table = table.take(chosen)
+    if table.kind == "distances":
+        if len(kept := np.searchsorted(given_rows, table.source_indices)) < len(given_rows):
+            selection = selection.narrowed(kept.tolist())
+            table = arrange(table, selection)
+        check_distances(table)
     if selection.categories:
         selection = encoding.learn_categories(table, selection, steps.standardize, context)
     learnt, table, factors = Preparation(steps, selection, fill), filled(table, fill), None

@@ -3,6 +3,7 @@
 from algorithms.core.errors import InputError
 from algorithms.core.estimate import CELLS_PER_SECOND, FLOPS, Estimate
 from algorithms.data.summary import SideRole, Summary
+from algorithms.preparation.distances import check_distance_steps
 from algorithms.preparation.missing import check_missing
 from algorithms.preparation.selection import NameIndex, Selection, select
 from algorithms.preparation.steps import Prepare
@@ -19,6 +20,10 @@ def selected_summary(summary: Summary, steps: Prepare, learnt: Selection | None 
         steps: The steps to take.
         learnt: The selection of a finished fit, which settles the number of columns.
     """
+    if summary.kind == "distances":
+        check_distance_steps(summary, steps)
+        n_rows = _count_rows(summary, steps, reads_all_features=True)
+        return summary.model_copy(update={"n_rows": n_rows, "n_columns": n_rows, "columns": None})
     if learnt is None:
         learnt, width = _planned_selection(summary, steps)
     else:
