@@ -10,6 +10,8 @@ from algorithms.core.errors import InputError, TooLargeError
 from algorithms.data.table import Table
 from algorithms.model.run import Run
 
+LEFT_OUT = -2
+"""In place of a cluster, for a row that the clustering never saw; -1 is noise."""
 MOST_FEATURE_CELLS = 200_000_000
 _LARGEST_EXACT_INTEGER = 2**53
 
@@ -62,9 +64,11 @@ def in_places(values: Array, places: Integers, n_rows: int, placeholder: float) 
 
 
 def clusters_on(run: Run, clustering: Run) -> Integers:
-    """A clustering's label for each row of another job's result; -1 where it has none."""
+    """A clustering's label for each row of another job's result, or else `LEFT_OUT`."""
     n_rows = clustering.source.summary.n_rows
-    labels = in_places(clustering.fields["labels"], clustering.rows.source_indices, n_rows, -1)
+    labels = in_places(
+        clustering.fields["labels"], clustering.rows.source_indices, n_rows, LEFT_OUT
+    )
     # Data that was sent twice has two ids, so it is the number of rows that must agree.
     places = run.rows.source_indices
     if (

@@ -27,7 +27,7 @@ def check_distance_steps(given: Summary, steps: Prepare) -> None:
     ]:
         raise InputError(
             f"prepare.{others[0]} is for features, but the data are distances, which take only "
-            "rows, subset and sample. Run mds first, or upload the file with kind \"features\".",
+            'rows, subset and sample. Run mds first, or upload the file with kind "features".',
             f"/prepare/{others[0]}",
         )
 

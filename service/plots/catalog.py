@@ -10,7 +10,16 @@ from algorithms.model.run import Run
 from service.plots.options import PlotOptions
 from service.plots.subject import Subject
 
-PLOTS = ("embedding", "scree", "costs", "reconstruction", "images", "sweep", "surface")
+PLOTS = (
+    "embedding",
+    "dendrogram",
+    "scree",
+    "costs",
+    "reconstruction",
+    "images",
+    "sweep",
+    "surface",
+)
 
 
 def available(
@@ -23,6 +32,7 @@ def available(
     has_rows = operation in ("fit", "transform", "reconstruct")
     applies = {
         "embedding": has_rows and method.output.field in fields,
+        "dendrogram": has_rows and "merges" in fields,
         "scree": has_rows and ("spectrum" in fields or "eigenvalues" in fields),
         "costs": "costs" in fields,
         "reconstruction": has_rows and method.reconstruct is not None,
@@ -40,7 +50,7 @@ def draw(
     options: PlotOptions,
     clusters: Integers | None = None,
 ) -> bytes:
-    """`clusters` holds each row's cluster (-1 for none) in the job that `color` names."""
+    """`clusters` holds each row's cluster in the job that `color` names, as `clusters_on` does."""
     offered = available(job.method, job.spec.operation, job.fields, is_image=True)
     if name not in offered:
         remedy = f"it has {', '.join(offered)}" if offered else "it has nothing to draw"

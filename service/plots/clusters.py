@@ -5,22 +5,27 @@ from typing import Any
 
 import numpy as np
 
-from algorithms.core.arrays import Floats
+from algorithms.core.arrays import Floats, Integers
 from algorithms.core.context import Context
 from algorithms.data.matrix import Matrix
+from algorithms.data.table import Table
+from algorithms.methods.manifold import mds
+from algorithms.methods.method import FittedMethod, job_metric
+from algorithms.neighbors.metrics import PRECOMPUTED
 from algorithms.numerics.principal import principal_axes
 from service.plots.coloring import MOST_NAMED_CLASSES
 from service.plots.points import Entry, class_colors, swatch
 from service.plots.style import INK, plain
-from service.plots.subject import Subject
+from service.plots.subject import Subject, some_rows
 
 # A Gaussian in the plane has 95% of its mass within this many standard deviations.
 _RADIUS = np.sqrt(-2 * np.log(0.05))
+_LANDMARKS = 500
 
 
 @dataclass(frozen=True)
-class View:
-    """A projection of the prepared space."""
+class Projection:
+    """A linear view of the prepared space."""
 
     origin: Floats | None
     directions: Floats
@@ -30,10 +35,33 @@ class View:
         return matrix.rescaled(self.origin).times(self.directions.T)
 
 
+@dataclass(frozen=True)
+class Scaling:
+    """A view by classical scaling of some training rows, among which all others are placed."""
+
+    landmarks: Integers
+    fitted: FittedMethod[mds.ResolvedMdsParams]
+    chosen: list[int]
+    labels: list[str]
+
+    def project(self, matrix: Matrix) -> Floats:
+        if self.fitted.training.kind == "distances":
+            matrix = matrix.take_columns(self.landmarks)
+        placed: Floats = mds.transform(self.fitted, Table(matrix), Context())["embedding"]
+        return np.pad(placed, [(0, 0), (0, max(self.chosen))])[:, self.chosen]
+
+
+View = Projection | Scaling
+
+
 def choose_view(subject: Subject) -> View:
-    """The columns themselves up to two, and above that the training rows' principal components."""
-    training, steps = subject.job.fit.prepared.matrix, subject.link.options.prepare
+    """The columns themselves up to two, and above that the training rows' principal components,
+    or their principal coordinates where the job's metric is not Euclidean."""
+    prepared, steps = subject.job.fit.prepared, subject.link.options.prepare
+    training, metric = prepared.matrix, job_metric(subject.link.params, prepared)
     n_rows, n_columns = training.shape
+    if metric == PRECOMPUTED or (metric != "euclidean" and n_columns > 2):
+        return _scale(subject, prepared)
     if n_columns <= 2 or n_rows == 1:
         chosen = subject.options.chosen_axes(n_columns, range(min(n_columns, 2)), "columns")
         changed = steps.normalize or steps.log1p or steps.standardize
@@ -44,12 +72,26 @@ def choose_view(subject: Subject) -> View:
             else plain(names[each], 40) + " (prepared)" * bool(changed)
             for each in chosen
         ]
-        return View(None, np.equal.outer(chosen, np.arange(n_columns)).astype(float), labels)
+        return Projection(None, np.equal.outer(chosen, np.arange(n_columns)).astype(float), labels)
     chosen = subject.options.chosen_axes(min(n_rows, n_columns), range(2), "principal components")
     found = principal_axes(training, max(chosen) + 1, Context(), centre=True)
     shares = found.kept**2 / (found.squares.sum() or 1)
     labels = [f"PC {each + 1} ({shares[each]:.1%})" for each in chosen]
-    return View(found.mean, found.components[chosen], labels)
+    return Projection(found.mean, found.components[chosen], labels)
+
+
+def _scale(subject: Subject, training: Table) -> Scaling:
+    landmarks = some_rows(training.matrix.shape[0], _LANDMARKS)
+    chosen = subject.options.chosen_axes(max(len(landmarks), 2), range(2), "principal coordinates")
+    matrix = training.matrix.take(landmarks)
+    if training.kind == "distances":
+        matrix = matrix.take_columns(landmarks)
+    count = min(max(chosen) + 1, len(landmarks))
+    params = mds.ResolvedMdsParams(n_components=count, metric=subject.link.params.metric)
+    fit = mds.fit(table := Table(matrix, kind=training.kind), params, Context())
+    shares = np.pad(fit.fields["explained_variance_ratio"], (0, max(chosen)))
+    labels = [f"PCo {each + 1} ({shares[each]:.1%})" for each in chosen]
+    return Scaling(landmarks, FittedMethod(params, fit.fields | fit.state, table), chosen, labels)
 
 
 def project_rows(subject: Subject, view: View) -> Floats:
@@ -78,7 +120,7 @@ def draw_centers(axes: Any, centers: Floats) -> Entry:
 
 
 def draw_ellipses(
-    axes: Any, subject: Subject, view: View, points: Floats, centers: Floats, tinted: bool
+    axes: Any, subject: Subject, view: Projection, points: Floats, centers: Floats, tinted: bool
 ) -> list[Entry]:
     """From the model's covariances, or else from the spread of each cluster's rows."""
     if len(centers) > MOST_NAMED_CLASSES:
@@ -101,7 +143,7 @@ def draw_ellipses(
     return [swatch(INK, label, "", linestyle=line, linewidth=1.1)]
 
 
-def _project_covariances(subject: Subject, view: View) -> Floats:
+def _project_covariances(subject: Subject, view: Projection) -> Floats:
     link, basis = subject.link, view.directions
     declared = next(each for each in subject.job.method.fields if each.name == "covariances")
     covariances, axes = link.values["covariances"], declared.axes_for(link.params)

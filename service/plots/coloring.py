@@ -6,7 +6,7 @@ import numpy as np
 
 from algorithms.core.arrays import Array, Floats, Integers
 from algorithms.core.errors import InputError
-from algorithms.data.labels import Labels
+from algorithms.data.labels import NOISE, Labels
 from algorithms.data.matrix import Matrix
 from algorithms.data.table import Table, name_key
 from service.plots.subject import Subject
@@ -19,6 +19,10 @@ _MOST_WHOLE_NUMBERS_AS_CLASSES = 12
 class Quantity:
     values: Floats
     name: str
+
+
+class NoisyClusters(Labels):
+    """Clusters, and as the last class the rows that are noise."""
 
 
 Coloring = Labels | Quantity | None
@@ -90,4 +94,8 @@ def _from_labels(labels: Labels | None) -> Coloring:
 
 def _as_clusters(codes: Integers) -> Labels:
     # Empty clusters keep their place, so that a cluster has one colour in every plot.
-    return Labels(list(range(int(codes.max()) + 1)), codes, "cluster")
+    count, is_noise = max(int(codes.max()) + 1, 0), codes == NOISE
+    codes = np.where(is_noise, count, codes.clip(-1))
+    if is_noise.any():
+        return NoisyClusters([*range(count), "noise"], codes, "cluster")
+    return Labels(list(range(count)), codes, "cluster")

@@ -13,7 +13,7 @@ from matplotlib.ticker import MaxNLocator
 
 from algorithms.core.arrays import Floats, Integers
 from algorithms.data.labels import Labels
-from service.plots.coloring import MOST_NAMED_CLASSES, Coloring, Quantity
+from service.plots.coloring import MOST_NAMED_CLASSES, Coloring, NoisyClusters, Quantity
 from service.plots.style import BLUE, COLORS, GREY, INK, RAMP, plain
 
 Entry = tuple[Artist, str]
@@ -26,6 +26,7 @@ PLATE: dict[str, Any] = {
 }
 """The look of a name written over points."""
 _MARKERS = "o^sDv"
+_NOISE_GREY = "#8c8c8c"
 _ALL_DRAWN = 50_000
 _CELLS_A_SIDE = {2: 450, 3: 90}
 _MOST_STRETCH = {2: 6, 3: 2.5}
@@ -67,7 +68,28 @@ def draw_points(axes: Any, points: Floats, coloring: Coloring) -> list[Entry]:
         return []
     if isinstance(coloring, Quantity):
         return _draw_quantity(axes, points[shown], coloring, shown, style)
-    colors = class_colors(len(coloring.classes))
+    if isinstance(coloring, NoisyClusters):
+        return _draw_with_noise(axes, points, coloring, shown, style)
+    return _draw_classes(axes, points, coloring, shown, style)
+
+
+def _draw_with_noise(
+    axes: Any, points: Floats, clusters: Labels, shown: Integers, style: dict[str, Any]
+) -> list[Entry]:
+    """Noise goes underneath, as small crosses, darker than the dots of rows without a class."""
+    is_noise = clusters.codes == len(clusters.classes) - 1
+    crosses = style | {"s": style["s"] / 2, "linewidths": min(style["s"] ** 0.5 / 4, 0.8)}
+    axes.scatter(*points[shown[is_noise[shown]]].T, color=_NOISE_GREY, marker="x", **crosses)
+    others = Labels(clusters.classes[:-1], clusters.codes[~is_noise])
+    places = np.cumsum(~is_noise) - 1
+    entries = _draw_classes(axes, points[~is_noise], others, places[shown[~is_noise[shown]]], style)
+    return [*entries, swatch(_NOISE_GREY, "noise", "x", markersize=5)]
+
+
+def _draw_classes(
+    axes: Any, points: Floats, coloring: Labels, shown: Integers, style: dict[str, Any]
+) -> list[Entry]:
+    colors, crowded = class_colors(len(coloring.classes)), style["rasterized"]
     # Shifted by each round of the colours, so that like shades differ. The last is for no class.
     codes = np.arange(len(coloring.classes))
     shapes = np.append((codes + codes // len(COLORS)) % len(_MARKERS), 0) * (not crowded)
@@ -85,7 +107,7 @@ def draw_points(axes: Any, points: Floats, coloring: Coloring) -> list[Entry]:
             swatch(colors[code], plain(coloring.classes[code]), _MARKERS[shapes[code]])
             for code in present
         ]
-    return entries + [swatch(GREY, "(none)")] * bool(coloring.codes.min() < 0)
+    return entries + [swatch(GREY, "(none)")] * bool((coloring.codes < 0).any())
 
 
 def class_colors(count: int) -> Floats:
@@ -106,7 +128,8 @@ def name_classes(axes: Any, points: Floats, labels: Labels) -> None:
     """Write each class's name where it is densest, so that no reader depends on colour alone."""
     cells, places = _cells(points, 16), _in_unit_box(points, points)
     spots, names = [], []
-    for code in np.unique(labels.codes[labels.codes >= 0]):
+    present = np.unique(labels.codes[labels.codes >= 0])
+    for code in present[:-1] if isinstance(labels, NoisyClusters) else present:
         rows = np.flatnonzero(labels.codes == code)
         densest = rows[cells[rows] == np.bincount(cells[rows]).argmax()]
         around = np.linalg.norm(places[rows] - places[densest[0]], axis=1) < 0.2

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 
 from algorithms.core.threads import using_threads
 from service.plots.curves import draw_costs, draw_scree
+from service.plots.dendrogram import draw_dendrogram
 from service.plots.embedding import draw_embedding
 from service.plots.images import draw_images
 from service.plots.reconstruction import draw_reconstruction
@@ -23,6 +24,7 @@ Painter = Callable[[Figure, Subject], str]
 
 _OF_A_MODEL: dict[str, Painter] = {
     "embedding": draw_embedding,
+    "dendrogram": draw_dendrogram,
     "scree": draw_scree,
     "costs": draw_costs,
     "reconstruction": draw_reconstruction,
