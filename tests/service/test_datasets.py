@@ -175,7 +175,7 @@ def test_a_description_stays_small(client):
     assert client.get("/v1/datasets?limit=1").json()["items"][0]["columns"] == names[:1000]
 
 
-@pytest.mark.parametrize("new", [b"1,2\n", b"u,1,2\nu,3,5\n"])
+@pytest.mark.parametrize("new", [b"1,2\n", b"a,b\n1,2\n", b"r1,u,1,2\nr2,u,3,5\n"])
 def test_columns_without_a_header_are_matched_by_position(client, new):
     dataset = client.upload(b"u,1,2\nu,3,5\nv,6,6\n")
     assert dataset["columns"] == ["x2", "x3"]

@@ -131,7 +131,7 @@ def test_a_clean_file_has_no_warnings(text):
         ("id,x\n7,1.5\n3,2.5\n" + "9,1.5\n" * 9, "drop=id"),
         ("0,0.5,1\n" + "0.5,0.25,0.125\n0.25,0.75,0.5\n" * 3, "header=true"),
         ("x,y,ok\n1,2,TRUE\n3,4,FALSE\n", "read as 1 and 0 in column 'ok'"),
-        ("x,day,y\n1,2024-01-01,2\n3,2024-01-02,5\n", "out of the matrix: column 'day'"),
+        ("x,day,y\n1,2024-01-01,2\n3,2024-01-02,5\n", "beside the matrix: column 'day'"),
         ("x,class\n1,EU\n2,NA\n3,EU\n", "1 row(s) have no label, from row 2"),
         ("x,class\n1,oak\n5,oak\n3,oak\n4,oa", "row 4 has the label 'oa'"),
         ("x,class\n1,oak\n5,oak.\n3,oak\n4,oak", "if it means 'oak'"),
