@@ -14,7 +14,7 @@ from service.readers.columns.distances import with_kind
 from service.readers.columns.label_file import with_label_file
 from service.readers.columns.roles import build_table
 from service.readers.columns.suspicions import warn_of_suspects
-from service.readers.grid import Grid
+from service.readers.grid import Grid, as_text
 from service.readers.objects import grid_of_object
 from service.readers.options import Limits, ReadOptions
 from service.readers.reading import ReadContext, Reading, Source, listing, open_source, quote
@@ -108,6 +108,8 @@ def _read(data: Any, options: ReadOptions, limits: Limits, labels: Any) -> Readi
     if context.has_labels:
         its_options = ReadOptions(encoding=options.encoding, day_first=options.day_first)
         inner = ReadContext(its_options, limits, for_labels=True, has_labels=True)
+        if table.row_names:
+            inner.row_names = as_text(table.annotations[table.row_names]).tolist()
         try:
             with _opened(labels, inner) as sheet:
                 table = with_label_file(table, sheet, label, inner)

@@ -1,6 +1,7 @@
 """What reading gives, and the state of one read in progress."""
 
 import io
+from collections.abc import Container
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO, TypeAlias
@@ -29,6 +30,8 @@ class ReadContext:
     limits: Limits
     for_labels: bool = False
     """Whether the file holds labels, so that it need not have any numbers."""
+    row_names: Container[str] = ()
+    """For a file of labels, the names of the data's rows."""
     has_labels: bool = False
     """Whether a second file gives the labels, so that none are looked for in this one."""
     warnings: list[str] = field(default_factory=list)

@@ -9,10 +9,22 @@ from algorithms.core.arrays import Array
 from service.readers.grid import text_array
 from service.readers.reading import ReadContext, quote
 
-_MOMENT = re.compile(r"(\w{1,9}[-/. ]\w{1,9}(?:[-/. ]|, )\d{1,4})(?:[T ](\d\d?:\d\d.{0,25}))?")
+_MOMENT = re.compile(
+    r"(?!\d\.\d+\.\d\d$|\d+\.\d\.\d\d$)"  # unlike 01.02.10, 1.2.10 is a version
+    r"(\w{1,9}[-/. ]\w{1,9}(?:[-/. ]|, )\d{1,4})(?:[T ](\d\d?:\d\d.{0,25}))?"
+)
 # Where two of these fit, the one that has the day first comes first.
 _DAY_FORMS = (
-    *("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d/%m/%Y", "%d-%m-%Y", "%d/%m/%y"),
+    *(
+        "%Y-%m-%d",
+        "%Y/%m/%d",
+        "%Y.%m.%d",
+        "%d.%m.%Y",
+        "%d.%m.%y",
+        "%d/%m/%Y",
+        "%d-%m-%Y",
+        "%d/%m/%y",
+    ),
     *("%m/%d/%Y", "%m-%d-%Y", "%m/%d/%y"),
     *("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%B %d, %Y", "%b %d %Y"),
 )

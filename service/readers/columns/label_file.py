@@ -11,7 +11,7 @@ from service.readers.columns.dates import with_iso_dates
 from service.readers.columns.labels import could_be_classes, make_labels
 from service.readers.columns.names import INDEX_NAME, LABEL_NAMES, is_label_name
 from service.readers.columns.roles import unique_names
-from service.readers.grid import Grid, all_differ, as_text, counts_rows, find_name
+from service.readers.grid import Grid, all_differ, as_text, counts_rows, find_name, is_whole
 from service.readers.reading import ReadContext, listing, quote
 
 
@@ -20,13 +20,11 @@ def with_label_file(table: Table, sheet: Grid, wanted: str | None, context: Read
     columns = _aligned_columns(table, sheet, context)
     names = list(columns)
     if wanted is None:
-        likely = [
-            *filter(is_label_name, names),
-            *(n for n in names if could_be_classes(columns[n])),
-        ]
-        name = (likely or names)[0]
+        name = names[0]
         if len(names) > 1:
-            context.warn_of_label(f"column {quote(name)}")
+            classes = (name for name in names if could_be_classes(columns[name]))
+            name = next(filter(is_label_name, names), next(classes, name))
+            context.warn(f"Its column {quote(name)} gave the labels; label can name another.")
     elif (found := find_name(wanted, names)) is not None:
         name = names[found]
     else:
@@ -55,12 +53,13 @@ def _aligned_columns(table: Table, sheet: Grid, context: ReadContext) -> dict[st
         raise _not_labels(sheet)
     cells = [sheet.values_of(column) for column in range(sheet.n_columns)]
     key: int | None
+    may_have_header = sheet.lines is not None and not sheet.names
     if match := _match_by_name(table, sheet):
         key, rows = match
-        has_header = sheet.lines is not None and 0 not in rows and _is_like_header(cells)
+        has_header = may_have_header and 0 not in rows and _is_like_header(cells)
         context.warn("Its rows were matched to the data's by their names.")
     else:
-        has_header = sheet.lines is not None and sheet.n_rows == n_rows + 1
+        has_header = may_have_header and sheet.n_rows == n_rows + 1
         has_header = has_header and _is_like_header(cells)
         key, rows = _check_by_position(sheet, cells, has_header, n_rows, context), np.arange(n_rows)
         rows += has_header
@@ -83,28 +82,37 @@ def _aligned_columns(table: Table, sheet: Grid, context: ReadContext) -> dict[st
 
 def _match_by_name(table: Table, sheet: Grid) -> tuple[int, Integers] | None:
     """The sheet's column of ids, and its row for each of the table's; -1 where it has none."""
-    if table.row_names is None or sheet.n_columns < 2:
+    if sheet.n_columns < 2:
         return None
-    row_names = table.annotations[table.row_names]
-    names, best = _keys(row_names), None
-    for column in sorted({0, *sheet.words, *range(sheet.n_columns if sheet.names else 0)}):
-        ids = sheet.values_of(column)
-        if all_differ(ids):
-            place = {key: row for row, key in enumerate(_keys(ids)) if key}
-            rows = np.array([place.get(name, -1) for name in names])
-            if (rows >= 0).sum() > (0 if best is None else (best[1] >= 0).sum()):
-                best = column, rows
-    if best is None or (absent := np.flatnonzero(best[1] < 0)).size == 0:
-        return best
-    if len(names) - len(absent) >= sheet.n_rows - 1 and sheet.n_rows < len(names):
-        return best  # a sheet of some of the rows
-    if counts_rows(sheet.numbers_of(best[0])[1:]):
+    columns = {0, *sheet.words, *range(sheet.n_columns if sheet.names else 0)}
+    ids = {at: _keys(values) for at in sorted(columns) if all_differ(values := sheet.values_of(at))}
+    # Another column of the data names its rows too if the sheet has ids under the same header.
+    keys = (name_key(sheet.names[at]) if sheet.names else each[0] for at, each in ids.items())
+    shared = dict(zip(keys, ids, strict=True))
+    pairs = [(table.annotations[table.row_names], at) for at in ids if table.row_names]
+    pairs += [(v, shared[k]) for n, v in table.annotations.items() if (k := name_key(n)) in shared]
+    for column, name in enumerate(() if table.matrix.is_sparse else table.columns or ()):
+        if name_key(name) in shared and is_whole(values := table.matrix.values[:, column]):
+            pairs.append((values, shared[name_key(name)]))
+    matches = [(names, at, _places(names, ids[at])) for names, at in pairs]
+    if not any((rows >= 0).any() for _, _, rows in matches):
+        return None
+    names, column, rows = max(matches, key=lambda match: int((match[2] >= 0).sum()))
+    n_found = int((rows >= 0).sum())
+    if n_found == len(rows) or len(rows) > sheet.n_rows <= n_found + 1:  # or a sheet of some rows
+        return column, rows
+    if counts_rows(sheet.numbers_of(column)[1:]):
         return None  # numbers that merely count the sheet's own rows
     raise InputError(
-        f"It names some of the data's rows, but not "
-        f"{listing(list(map(quote, row_names[absent].tolist())), 5)}. Correct the names, or send "
+        "It names some of the data's rows, but not "
+        f"{listing(list(map(quote, names[rows < 0].tolist())), 5)}. Correct the names, or send "
         "one column of labels in the order of the rows."
     )
+
+
+def _places(names: Array, ids: list[str]) -> Integers:
+    place = {key: row for row, key in enumerate(ids) if key}
+    return np.array([place.get(key, -1) for key in _keys(names)])
 
 
 def _keys(names: Array) -> list[str]:

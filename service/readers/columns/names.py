@@ -18,6 +18,7 @@ SUBJECT_NAME = re.compile(
     r"(?i)(subject|patient|participant|respondent|customer|serial|record|zip)"
     r"([\W_]?(no\.?|nr\.?|num|number|code))?"
 )
+NAMES_HEADING = re.compile(rf"(?i)|name|country|site|(({_OWNERS})[\W_]?)?id|{_OWNERS}")
 # What featureCounts, kallisto and BED files put beside a gene's name.
 GENE_DESCRIPTION = re.compile(r"(?i)chr(om(osome)?)?|start|end|strand|\w{0,20}length|entrez\w*")
 

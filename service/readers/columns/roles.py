@@ -206,7 +206,8 @@ def _warn_of_text(
         context.warn(
             f"Text is kept beside the matrix: {listing(list(map(grid.name_column, text)), 5)}. "
             "prepare.encode uses it as categories or dates."
-            + " To take class labels from a column, set the label option." * lacks_label
+            + " To take class labels from a column, set the label option."
+            * lacks_label
         )
     if not n_features:
         context.warn("No column holds numbers, so a job on this table needs prepare.encode.")

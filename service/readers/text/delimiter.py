@@ -21,7 +21,10 @@ _SAMPLE_BYTES = 400
 def guess_delimiter(block: bytes, context: ReadContext) -> str:
     if context.for_labels and b"\n" in block.strip():
         # A label may have spaces or commas in it, so a delimiter must cut the lines alike.
-        return _best(block, [m for m in CANDIDATES[:-1] if _cuts_alike(block, m)], NO_DELIMITER)
+        marks = [mark for mark in CANDIDATES[:-1] if _cuts_alike(block, mark)]
+        last = split_line(unpad(unquote(block, " ")[0], " ").rstrip().rpartition(b"\n")[2], " ")
+        is_sheet = len(last) > 1 and last[0] in context.row_names
+        return _best(block, marks, WHITESPACE if is_sheet else NO_DELIMITER)
     if beside := _BESIDE_VECTOR.search(block, 0, 1 << 16):  # whose own commas and blanks mislead
         return (beside[1] or beside[2]).decode()
     if context.options.decimal == "," and b'"' not in block:
@@ -32,7 +35,7 @@ def guess_delimiter(block: bytes, context: ReadContext) -> str:
 def _cuts_alike(block: bytes, delimiter: str) -> bool:
     lines = b"".join(unquote(block, delimiter)).split(b"\n", 1000)[:1000]
     counts = Counter(line.count(delimiter.encode()) for line in lines if line[:1] not in b"#")
-    return any(n_marks and n_lines >= 0.75 * counts.total() for n_marks, n_lines in counts.items())
+    return any(n_marks and n_lines >= 0.65 * counts.total() for n_marks, n_lines in counts.items())
 
 
 def _best(block: bytes, candidates: list[str], default: str) -> str:

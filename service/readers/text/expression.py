@@ -22,6 +22,8 @@ def read_gct(file: BinaryIO, context: ReadContext) -> Grid:
     n_genes, n_samples, n_columns, n_rows = [*map(int, sizes.split()), 1, 0][:4]
     n_names = 1 + n_columns
     names = _cells(header)[: n_names + n_samples]
+    if min(n_samples, n_columns, n_rows) < 0 or len(names) <= n_names or n_rows > len(rest):
+        raise ValueError("the sizes on its second line do not fit its table")
     *about, rows = rest.split(b"\n", n_rows)
     grid = read_rows(rows, "\t", Layout(len(names), names, 4 + n_rows), context)
     if (grid.n_rows, len(names) - n_names) != (n_genes, n_samples):

@@ -8,12 +8,13 @@ from functools import cached_property
 from itertools import pairwise
 
 from algorithms.core.errors import InputError
+from service.readers.columns.names import NAMES_HEADING
 from service.readers.columns.notation import is_missing, is_quantity, parse
 from service.readers.options import WHITESPACE
 from service.readers.reading import ReadContext, quote
 from service.readers.text.cells import RaggedRowError
 from service.readers.text.lines import split_line, unpad
-from service.readers.text.numeric_names import INTEGER, HeaderGuess, judge
+from service.readers.text.numeric_names import INTEGER, HeaderGuess, are_ids, judge
 
 HEAD_ROWS = 30
 HEAD_CELLS = 200_000
@@ -66,7 +67,9 @@ def find_layout(block: bytes, delimiter: str, is_top_quoted: bool, context: Read
         raise InputError("The file is empty. Give one row of numbers for each sample.")
     rows[0].is_quoted = is_top_quoted
     width = _width(rows)
-    if context.for_labels:
+    if context.for_labels:  # whether it has a header is told from the data's rows
+        if len(rows) > 1 and _lacks_corner(rows[0], rows[1:], width):
+            return Layout(width, ["", *rows[0].cells[: width - 1]], rows[1].number)
         return Layout(width, None, rows[0].number)
     start = next((at for at in range(len(rows)) if not _is_title(rows[at:], width)), 0)
     titles, first, below = rows[:start], rows[start], rows[start + 1 :]
@@ -232,6 +235,9 @@ def _is_header(first: Line, below: list[Line], width: int, context: ReadContext)
         )
         stacks = [[first.cells[at], *columns[at]] for at in numbers]
         verdict = judge(first.cells, stacks, has_heading)
+        is_over_names = 0 not in numeric and NAMES_HEADING.fullmatch(first.cells[0])
+        if is_over_names and len(numbers) > 1 and are_ids(first.cells[1:width]):
+            verdict = HeaderGuess.HEADER
     if verdict is HeaderGuess.HEADER:
         _warn_of_numeric_header(first, context)
         return True

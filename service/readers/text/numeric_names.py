@@ -30,14 +30,12 @@ def judge(row: list[str], columns: list[list[str]], has_heading: bool) -> Header
         return HeaderGuess.SAMPLE
     first = [cell for cell in row if is_number(cell)]
     below = [cell for column in columns for cell in column[1:] if _value(cell) is not None]
-    # Such as the ids of sites or products, in any order.
-    are_ids = len(set(first)) == len(first) > 1 and all(map(INTEGER.fullmatch, first))
     has_blank_corner = has_heading and not row[0]
-    if are_ids and has_heading and _is_rounder(first, below):
+    if are_ids(first) and has_heading and _is_rounder(first, below):
         return HeaderGuess.HEADER
     is_apart = len(first) > 3 and len(columns[0]) > ENOUGH_ROWS and _is_rounder(first, below)
     fallback = HeaderGuess.SAMPLE
-    if are_ids and (has_blank_corner or is_apart):
+    if are_ids(first) and (has_blank_corner or is_apart):
         fallback = HeaderGuess.EITHER
     if not _is_monotonic([top or 0.0 for top in tops]):
         return fallback
@@ -58,6 +56,11 @@ def judge(row: list[str], columns: list[list[str]], has_heading: bool) -> Header
     if is_outside or (is_scale and (is_rounder or len(values) >= 8)):
         return HeaderGuess.EITHER
     return HeaderGuess.ODD_SAMPLE if is_scale and len(rows) >= ENOUGH_ROWS else fallback
+
+
+def are_ids(cells: list[str]) -> bool:
+    """Whether they could be the numbers of sites or products, in any order."""
+    return len(set(cells)) == len(cells) > 1 and all(map(INTEGER.fullmatch, cells))
 
 
 def _judge_integers(values: list[int], below: list[str], has_heading: bool) -> HeaderGuess | None:

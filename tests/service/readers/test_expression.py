@@ -152,3 +152,9 @@ def test_a_stray_word_does_not_remove_its_sample():
 def test_names_that_suggest_the_other_orientation_are_warned_of(text):
     assert "transpose=true" in " ".join(read(text).warnings)
     assert "transpose=true" not in " ".join(read(text, transpose=False).warnings)
+
+
+def test_the_sizes_that_a_gct_file_declares_are_not_trusted():
+    assert "second line" in refusal(
+        EXPRESSION["gct 1.3"].replace(b"\t2\t1", b"\t99999999999\t1", 1)
+    )

@@ -54,3 +54,26 @@ def test_a_sheet_that_shares_no_names_is_matched_by_position():
 )
 def test_one_name_a_line_is_read_as_written(names):
     assert read("1\t2\n3\t4\n5\t7\n8\t9\n", "\n".join(names)).table.labels.values() == names
+
+
+@pytest.mark.parametrize(
+    "sheet",
+    [
+        "k\tn\ns3\tb\t1\ns1\ta\t2\ns4\tb\t2\ns2\ta\t1\n",
+        '"k"\n"s3" "b"\n"s1" "a"\n"s4" "b"\n"s2" "a"\n',
+        "s3 b\ns1 a\ns4 b\ns2 a\n",
+    ],
+)
+def test_a_sheet_may_have_blanks_between_its_cells_and_a_header_as_r_writes_it(sheet):
+    assert read(DATA, sheet).table.labels.values() == list("aabb")
+
+
+@pytest.mark.parametrize(
+    ("data", "sheet"),
+    [
+        ("name,x,id\nu,1.5,1\nv,2.5,2\nw,1,3\n", "Name,k\nw,b\nu,a\nv,a\n"),
+        ("subject,x\n101,1.5\n105,2.5\n103,1\n", "subject,k\n103,b\n101,a\n105,a\n"),
+    ],
+)
+def test_ids_under_a_header_that_both_files_have_are_matched(data, sheet):
+    assert read(data, sheet).table.labels.values() == list("aab")
