@@ -15,6 +15,7 @@ class ApiSettings(Settings):
     max_decompressed_bytes: PositiveInt = 4 << 30
     max_cells: PositiveInt = 500_000_000
     max_json_depth: PositiveInt = 16
+    client_timeout_seconds: PositiveFloat = 30
     retention_seconds: PositiveFloat | None = None
 
     helper_time_limit_seconds: PositiveFloat = 300

@@ -72,11 +72,14 @@ class Loader:
     def data(self, record: DatasetRecord | JobRecord) -> Data:
         if isinstance(record, JobRecord):
             return self.run(record)
-        return self._datasets.setdefault(record.id, StoredDataset(self._store, record))
+        return self._datasets.setdefault(
+            record.id, StoredDataset(self._store, self._store.whole(record))
+        )
 
     def run(self, job: JobRecord) -> Run:
         """Of a job that has succeeded."""
         if job.id not in self._runs:
+            job = self._store.whole(job)
             values, (spec, summary) = StoredValues(self._store, job), self._store.details(job.id)
             fields, state = Section(RESULT_PREFIX, values), Section(STATE_PREFIX, values)
             run = Run(spec, self.inputs(job), fields, state, job.params, job.warnings, summary)

@@ -40,12 +40,14 @@ def run_attempt(store: Store, attempt: Attempt, threads: int) -> None:
     began, about = time.perf_counter(), {"job_id": attempt.job_id}
     try:
         outcome = "succeeded" if _succeed(store, attempt, threads, began) else "stopped"
-    except (Stopped, NotFoundError):  # canceled or deleted: the record has moved on without us
+    except Stopped:
         outcome = "stopped"
     except Exception as error:
         fields, seconds = {"error": _failure(error, about)}, time.perf_counter() - began
-        persistently(lambda: store.leases.commit(attempt, "failed", fields, None, seconds))
-        outcome = "failed"
+        is_ours = persistently(
+            lambda: store.leases.commit(attempt, "failed", fields, None, seconds)
+        )
+        outcome = "failed" if is_ours else "stopped"
     log.info("job %s", outcome, extra=about | {"seconds": round(time.perf_counter() - began, 4)})
 
 
@@ -90,6 +92,9 @@ def _failure(error: Exception, about: dict[str, str]) -> Failure:
     if isinstance(error, MemoryError):
         advice = "Make the job smaller with prepare.sample or prepare.pca."
         return Failure.of("out-of-memory", f"The worker ran out of memory. {advice}")
+    if isinstance(error, NotFoundError):  # or the job was deleted, and then nobody sees this
+        detail = f"The stored data of {error.args[0]} is missing. Delete it, and make it again."
+        return Failure.of("data-missing", detail)
     if isinstance(error, FullError):
         return Failure.of(
             "store-full",

@@ -26,6 +26,7 @@ class Settings(BaseSettings):
     job_time_limit_seconds: PositiveFloat = 3600
     worker_memory_bytes: PositiveInt = Field(default_factory=machine_memory)
     quick_processes: PositiveInt = Field(default_factory=lambda: min(8, max(2, available_cores())))
+    heavy_processes: PositiveInt = 8
     heavy_threads: PositiveInt = Field(default_factory=available_cores)
     quick_job_seconds: float = Field(1.0, ge=0)
     lease_seconds: PositiveFloat = 10

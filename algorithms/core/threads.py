@@ -9,17 +9,17 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache, reduce
 from numbers import Integral
 from operator import iadd
-from pathlib import Path
 from typing import Any, TypeVar
 
 import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that the controller finds it)
 from threadpoolctl import OpenBLASController, ThreadpoolController
 
+from algorithms.core.cgroup import ControlGroups
 from algorithms.core.errors import InputError
 from algorithms.core.memory import keep_freed_blocks
 
@@ -34,10 +34,7 @@ _thread_count: ContextVar[int] = ContextVar("thread_count", default=1)
 def available_cores() -> int:
     """The cores this process may use, counting a container's CPU quota."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    with suppress(OSError, ValueError):  # no cgroup, or a quota of "max"
-        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
-        return max(1, min(cores or 1, round(quota / period)))
-    return cores or 1
+    return max(1, round(min([cores or 1, *ControlGroups().core_limits()])))
 
 
 class _BlasLimit:

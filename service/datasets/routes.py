@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Annotated
 
 from fastapi import Query, Request, Response
@@ -5,12 +6,14 @@ from fastapi import Query, Request, Response
 from service.datasets.proposal import Proposal, encode_proposal
 from service.datasets.schemas import DatasetReply
 from service.datasets.uploads import create_dataset
+from service.helpers.backend import Backend
 from service.http.access import Owner
 from service.http.openapi import dataset_body
 from service.http.problems import documented
 from service.http.replies import JSON, Page
-from service.http.routing import DeleteQuery, PageQuery, cursor, receive, resource
+from service.http.routing import DeleteQuery, PageQuery, page_of, receive, resource
 from service.http.runtime import Service
+from service.results.downloads import describe, download
 from worker.store.records import DatasetRecord
 
 router = resource("datasets")
@@ -20,16 +23,16 @@ router = resource("datasets")
     "/datasets",
     status_code=201,
     response_model=DatasetReply,
-    responses=documented(413, 507),
+    responses=documented(408, 413, 415, 507),
     openapi_extra=dataset_body(),
 )
 async def upload_dataset(request: Request, service: Service, caller: Owner) -> Response:
     """Store a matrix, and learn how it was read. The format is recognised from the content."""
     dataset_id = await receive(service, request, create_dataset, caller, dict(request.query_params))
     record = await service.on_thread(service.store.get, DatasetRecord, dataset_id)
-    return (await _in_full(service, record)).respond(
-        201, {"Location": f"/v1/datasets/{dataset_id}"}
-    )
+    response = await download(service, JSON, _encode_in_full, record, in_helper=False)
+    response.status_code, response.headers["Location"] = 201, f"/v1/datasets/{dataset_id}"
+    return response
 
 
 @router.get("/datasets", response_model=Page[DatasetReply])
@@ -39,15 +42,13 @@ async def list_datasets(
     records, before = await service.on_thread(
         service.store.page, DatasetRecord, caller.owner, query.limit, query.before
     )
-    return Page[DatasetReply](
-        items=list(map(DatasetReply.of, records)), next=cursor(before)
-    ).respond()
+    return await describe(service, partial(page_of, DatasetReply, before), *records)
 
 
 @router.get("/datasets/{dataset_id}", response_model=DatasetReply)
 async def get_dataset(dataset_id: str, service: Service, caller: Owner) -> Response:
     record = await service.on_thread(service.store.find, DatasetRecord, caller.owner, dataset_id)
-    return (await _in_full(service, record)).respond()
+    return await download(service, JSON, _encode_in_full, record, in_helper=False)
 
 
 @router.get("/datasets/{dataset_id}/proposal", response_model=Proposal)
@@ -66,10 +67,9 @@ async def delete_dataset(
     await service.on_thread(store.delete, DatasetRecord, caller.owner, dataset_id, query.cascade)
 
 
-async def _in_full(service: Service, record: DatasetRecord) -> DatasetReply:
+def _encode_in_full(backend: Backend, record: DatasetRecord) -> bytes:
     """With the names of all its columns, such as its genes, which a listing cuts short."""
-    reply = DatasetReply.of(record)
-    if not reply.has_all_names or len(reply.columns) == reply.n_columns:
-        return reply
-    summary = await service.on_thread(service.store.summary, record.id)
-    return reply.model_copy(update={"columns": summary.columns})
+    reply = DatasetReply.of(backend.store.whole(record))
+    if reply.has_all_names and len(reply.columns) < reply.n_columns:
+        reply = reply.model_copy(update={"columns": backend.store.summary(record.id).columns})
+    return reply.model_dump_json().encode()

@@ -25,7 +25,7 @@ class Backend:
         self.settings = settings
         self.is_helper = is_helper
         self.limits = reading_limits(settings)
-        self.store = Store(settings, Keys(settings).n_owners)
+        self.store = Store(settings, Keys(settings).n_owners, short_reads=not is_helper)
         self.doorbell = Doorbell(settings)
         self._offers: tuple[float, list[Offer]] = (0.0, [])
 

@@ -16,10 +16,11 @@ from typing import Any
 import psutil
 
 from algorithms.core.errors import InputError, TooLargeError
+from algorithms.core.memory import giving_memory_back
 from algorithms.core.threads import using_threads
 from worker.runtime.children import python_call
 
-# A helper that has grown past this is replaced, since allocators rarely give memory back.
+# A helper that has grown past this is replaced, since not every allocator gives memory back.
 _REPLACE_ABOVE_BYTES = 600_000_000
 _ORPHAN_GRACE_SECONDS = 5
 
@@ -69,6 +70,10 @@ class Helper:
                 )
         return False
 
+    def interrupt(self) -> None:
+        """End the call that another thread is making, and the process with it."""
+        self._process.kill()
+
     def kill(self) -> None:
         self._process.kill()
         self._process.wait()
@@ -85,7 +90,8 @@ def answer_calls(
             function, arguments, seconds = pipe.recv()
             # Ends a call that hangs after the parent was killed, and so cannot end it.
             signal.alarm(math.ceil(seconds) + _ORPHAN_GRACE_SECONDS)
-            pipe.send(_outcome(function, (*first, *arguments), refusals))
+            with giving_memory_back():
+                pipe.send(_outcome(function, (*first, *arguments), refusals))
             signal.alarm(0)
 
 

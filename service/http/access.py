@@ -86,7 +86,9 @@ async def _any_caller(
     request: Request, given: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]
 ) -> Caller:
     keys: Keys = request.app.state.keys
-    return keys.identify(given.credentials if given else None)
+    caller = keys.identify(given.credentials if given else None)
+    request.state.owner = caller.owner
+    return caller
 
 
 OwnerOrGrader = Annotated[Caller, Depends(_any_caller)]

@@ -1,6 +1,8 @@
 """A request's body as members and files, whether it came as JSON, as a form or as bare bytes."""
 
+import gzip
 import io
+import zlib
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cache
@@ -12,10 +14,10 @@ from python_multipart import FormParser
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import parse_options_header
 
-from algorithms.core.errors import InputError
+from algorithms.core.errors import InputError, TooLargeError
 from algorithms.core.validation import parse
 from service.helpers.backend import Backend
-from service.http.spool import IN_MEMORY_BYTES
+from service.http.spool import IN_MEMORY_BYTES, on_disk
 from service.readers import (
     Reading,
     ReadOptions,
@@ -28,6 +30,7 @@ from service.readers import (
 _MATRICES = ("data", "embedding")
 _FILE_PARTS = ("file", "labels")
 _MAX_FORM_PARTS = 100
+_READ_BYTES = 4 << 20
 
 
 class NeedsHelperError(Exception):
@@ -57,6 +60,24 @@ class Body:
 
     def read(self) -> bytes:
         return self.content if isinstance(self.content, bytes) else self.content.read_bytes()
+
+    def gunzipped(self, limit: int) -> "Body":
+        """Of a body on disk, beside which it is written."""
+        assert isinstance(self.content, Path)
+        plain = self.content.with_name("gunzipped")
+        with on_disk(), gzip.open(self.content) as source, plain.open("wb") as target:
+            try:
+                while chunk := source.read(_READ_BYTES):
+                    if source.tell() > limit:
+                        raise TooLargeError(
+                            f"The body grows past the limit of {limit:,} bytes. Send less at once, "
+                            "or raise LOWDIM_MAX_DECOMPRESSED_BYTES."
+                        )
+                    target.write(chunk)
+            except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+                detail = f"Content-Encoding says gzip, but the body is not whole gzip: {error}."
+                raise InputError(detail) from None
+        return Body(plain, self.content_type)
 
 
 @dataclass
@@ -120,7 +141,9 @@ def json_members(model: type[BaseModel]) -> tuple[str, ...]:
 
 def _unpack_form(body: Body, backend: Backend, in_json: Collection[str]) -> Parts:
     parts = Parts()
-    for name, content, file_name in _form_parts(body):
+    with on_disk():
+        found = _form_parts(body)
+    for name, content, file_name in found:
         if name in parts.members or name in parts.files:
             raise InputError(f"The form has two parts named {name}; send one.", f"/{name}")
         if name in _FILE_PARTS:
@@ -171,7 +194,7 @@ def _form_parts(body: Body) -> list[tuple[str, bytes | Path, str | None]]:
         )
         content = body.content
         with io.BytesIO(content) if isinstance(content, bytes) else content.open("rb") as stream:
-            while chunk := stream.read(4 << 20):
+            while chunk := stream.read(_READ_BYTES):
                 parser.write(chunk)
     except FormParserError as error:
         raise InputError(f"The multipart form is malformed: {error}.") from None

@@ -23,7 +23,9 @@ _MEANINGS = {
     403: "A foreign Host or Origin, or a check key outside its rights.",
     404: "An unknown id, or another owner's.",
     409: "The job has not succeeded, or other jobs build on what is to be deleted.",
+    408: "The body stopped arriving.",
     413: "The upload is past a limit on size.",
+    415: "The body has a Content-Encoding other than gzip.",
     422: "The request or its data is wrong; `detail` names the cause and the remedy.",
     429: "The owner's queue is full; see Retry-After.",
     503: "Redis is away; see Retry-After.",
@@ -31,10 +33,13 @@ _MEANINGS = {
 }
 _HEADERS = {
     401: {"WWW-Authenticate": "Bearer"},
+    408: {"Connection": "close"},
+    415: {"Accept-Encoding": "gzip"},
     429: {"Retry-After": "5"},
     503: {"Retry-After": "1"},
 }
 _FAILURE_STATUSES = {
+    "data-missing": 410,
     "too-large": 413,
     "invalid-input": 422,
     "out-of-memory": 422,
@@ -165,4 +170,6 @@ def _explain_store(error: errors.StoreError) -> Problem:
         case errors.UnsuitableError():
             return Problem.of(503, "store-unsuitable", str(error))
     log.debug("Redis is away", extra={"reason": str(error)})
-    return Problem.of(503, "store-away", "Redis is not answering; try again in a moment.")
+    return Problem.of(
+        503, "store-away", "Redis is not answering, or cannot write; try again in a moment."
+    )

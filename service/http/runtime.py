@@ -4,9 +4,11 @@ import asyncio
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
+from contextvars import ContextVar
 from typing import Annotated, Any, TypeVar, cast
 
 from fastapi import Depends, Request
+from starlette.requests import ClientDisconnect
 
 from service.helpers.backend import Backend
 from service.helpers.pool import Helpers
@@ -18,6 +20,8 @@ from worker.store.events import Events
 _THREADS = 32
 
 Value = TypeVar("Value")
+
+_request: ContextVar[Request] = ContextVar("request")
 
 
 class Runtime:
@@ -51,11 +55,32 @@ class Runtime:
         return await asyncio.get_running_loop().run_in_executor(self._threads, function, *arguments)
 
     async def in_helper(self, function: Callable[..., Value], *arguments: Any) -> Value:
-        """`function(backend, *arguments)` in a helper process, for work that is large or unsafe."""
-        return cast(Value, await self._helpers.call(function, *arguments))
+        """`function(backend, *arguments)` in a helper process, for work that is large or unsafe.
+
+        It takes a turn of the request's owner, and is dropped if the client leaves. Whatever is
+        wanted of the request's body must have been read by now.
+        """
+        request = _request.get()
+        work = asyncio.create_task(self._helpers.call(request.state.owner, function, *arguments))
+        leaving = asyncio.create_task(_until_disconnected(request))
+        try:
+            await asyncio.wait([work, leaving], return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            work.cancel()
+            leaving.cancel()
+            await asyncio.wait([work, leaving])
+        if work.cancelled():
+            raise ClientDisconnect
+        return cast(Value, work.result())
+
+
+async def _until_disconnected(request: Request) -> None:
+    while (await request.receive())["type"] != "http.disconnect":
+        pass
 
 
 async def _runtime(request: Request) -> Runtime:
+    _request.set(request)
     return cast(Runtime, request.app.state.runtime)
 
 

@@ -1,5 +1,6 @@
 """Bodies too large for memory, kept on disk only while their request lasts."""
 
+import asyncio
 import os
 import shutil
 import tempfile
@@ -13,6 +14,7 @@ from fastapi import Request
 
 from algorithms.core.errors import TooLargeError
 from service.http.problems import ProblemError
+from service.settings import ApiSettings
 
 IN_MEMORY_BYTES = 256 * 1024
 _WRITE_BYTES = 4 << 20
@@ -48,11 +50,13 @@ def remove_abandoned_spools() -> None:
 
 
 @asynccontextmanager
-async def spooled(request: Request, limit: int) -> AsyncIterator[bytes | Path]:
-    """The request's body: small ones as bytes, others as a file in a folder of its own."""
-    chunks = _limited(request, limit)
+async def spooled(
+    request: Request, settings: ApiSettings, to_disk: bool
+) -> AsyncIterator[bytes | Path]:
+    """The request's body: bytes if it is small, unless `to_disk`; else a file in its own folder."""
+    chunks = _limited(request, settings.max_upload_bytes, settings.client_timeout_seconds)
     held = await _gather(chunks, IN_MEMORY_BYTES)
-    if len(held) < IN_MEMORY_BYTES:
+    if len(held) < IN_MEMORY_BYTES and not to_disk:
         yield held
         return
     async with spool_folder() as folder:
@@ -72,10 +76,11 @@ async def _gather(chunks: AsyncIterator[bytes], enough: int) -> bytes:
     return b"".join(gathered)
 
 
-async def _limited(request: Request, limit: int) -> AsyncIterator[bytes]:
+async def _limited(request: Request, limit: int, patience_seconds: float) -> AsyncIterator[bytes]:
     declared, received = int(request.headers.get("content-length", 0)), 0
     if declared <= limit:
-        async for chunk in request.stream():
+        stream = request.stream()
+        while chunk := await _next_within(stream, patience_seconds):
             if (received := received + len(chunk)) > limit:
                 break
             yield chunk
@@ -84,3 +89,12 @@ async def _limited(request: Request, limit: int) -> AsyncIterator[bytes]:
             f"The upload is over the limit of {limit:,} bytes. Compress it with gzip, send it as "
             ".npy, or raise LOWDIM_MAX_UPLOAD_BYTES."
         )
+
+
+async def _next_within(stream: AsyncIterator[bytes], seconds: float) -> bytes:
+    try:
+        async with asyncio.timeout(seconds):
+            return await anext(stream, b"")
+    except TimeoutError:
+        detail = f"Nothing more of the body came for {seconds:g} s; send the request again."
+        raise ProblemError(408, "stalled", detail) from None

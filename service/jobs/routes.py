@@ -1,4 +1,5 @@
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated, Any, Literal
 
 from fastapi import Depends, Header, Query, Request, Response
@@ -11,13 +12,13 @@ from service.http.access import Caller, Owner, OwnerOrGrader
 from service.http.openapi import job_body
 from service.http.problems import documented
 from service.http.replies import JSON, Page
-from service.http.routing import DeleteQuery, PageQuery, StrictQuery, cursor, receive, resource
+from service.http.routing import DeleteQuery, PageQuery, StrictQuery, page_of, receive, resource
 from service.http.runtime import Runtime, Service
 from service.jobs.requests import MAX_NAME_LENGTH, encode_options
 from service.jobs.schemas import Job, job_path
 from service.jobs.submission import Submission, submit
 from service.jobs.waiting import find_job, server_sent_events, wait_for, wait_seconds
-from service.results.downloads import download, encode_job_with_result, is_light
+from service.results.downloads import describe, download, encode_job_with_result, is_light
 from worker.store.records import JobRecord, Status
 
 router = resource("jobs")
@@ -59,7 +60,7 @@ class JobResponder:
                 self.service, JSON, encode_job_with_result, caller, job, in_helper=not light
             )
         else:
-            response = Job.of(job).respond()
+            response = await describe(self.service, Job.of, job)
         if self.wait:
             response.headers["Preference-Applied"] = f"wait={self.wait:g}"
         return response
@@ -85,7 +86,8 @@ async def _responder(
         str | None, Header(description="`wait=N` waits up to N seconds (60 at most) for the end.")
     ] = None,
 ) -> JobResponder:
-    return JobResponder(request, service, wait_seconds(prefer), query.include == "result")
+    every_line = prefer and ",".join(request.headers.getlist("prefer"))
+    return JobResponder(request, service, wait_seconds(every_line), query.include == "result")
 
 
 Responder = Annotated[JobResponder, Depends(_responder)]
@@ -124,7 +126,7 @@ def _add_route(operation: AnyOperation) -> None:
         status_code=202,
         response_model=Job,
         response_description="The job is stored, and will run.",
-        responses={200: ended, **documented(409, 413, 429, 507)},
+        responses={200: ended, **documented(408, 409, 413, 415, 429, 507)},
         openapi_extra=job_body(operation),
     )
 
@@ -140,7 +142,7 @@ async def list_jobs(
     """The caller's jobs, newest first. A job must pass every filter that is given."""
     page = (JobRecord, caller.owner, query.limit, query.before, query.status, query.matching)
     records, before = await service.on_thread(service.store.page, *page)
-    return Page[Job](items=list(map(Job.of, records)), next=cursor(before)).respond()
+    return await describe(service, partial(page_of, Job, before), *records)
 
 
 @router.get("/jobs/{job_id}", response_model=Job)
@@ -172,7 +174,8 @@ async def follow_job(job_id: str, service: Service, caller: OwnerOrGrader) -> Re
 @router.post("/jobs/{job_id}/cancel", response_model=Job)
 async def cancel_job(job_id: str, service: Service, caller: Owner) -> Response:
     """Stop a queued or running job. One that has ended stays as it is."""
-    return Job.of(await service.on_thread(service.store.cancel, caller.owner, job_id)).respond()
+    job = await service.on_thread(service.store.cancel, caller.owner, job_id)
+    return await describe(service, Job.of, job)
 
 
 @router.delete("/jobs/{job_id}", status_code=204, responses=documented(409))

@@ -26,7 +26,7 @@ from service.jobs.requests import RetentionOptions, request_model
 from service.jobs.schemas import shown_options
 from worker.contents import Loader, kind_of
 from worker.store.records import JobRecord, NewDataset, NewJob
-from worker.store.store import Idempotency
+from worker.store.store import SHORT_READ_BYTES, Idempotency
 
 # What a job's record may hold besides its data: a start matrix, say, or a student's answer.
 MAX_SPEC_BYTES = 64 << 20
@@ -80,6 +80,7 @@ def submit(backend: Backend, body: Body, submission: Submission) -> JobRecord:
             options=shown_options(spec),
             queue=choose_queue(backend, each),
             reserved=round(each.result_bytes),
+            estimated_bytes=round(each.memory_bytes),
             source=rows.id if rows else None,
             inline=bool(rows and rows.upload),
             is_image=parent.is_image if parent else bool(rows and rows.is_image and keeps_pixels),
@@ -154,7 +155,8 @@ def _store(
         for each in trials or [job]:
             backend.doorbell.ring(each.queue)
     accepted: dict[str, Any] = {"id": job_id, "owner": owner, "status": "queued", "bytes": 0}
-    return JobRecord.model_validate(job.encoded() | accepted | {"created_at": datetime.now(UTC)})
+    short = {name: text for name, text in job.encoded().items() if len(text) <= SHORT_READ_BYTES}
+    return JobRecord.model_validate(short | accepted | {"created_at": datetime.now(UTC)})
 
 
 def _idempotency(submission: Submission, job: NewJob, upload: Upload | None) -> Idempotency | None:

@@ -3,10 +3,13 @@
 import gc
 import socket
 from contextlib import suppress
+from functools import partial
+from typing import Any
 
 import uvicorn
 
 from service.app import create_app
+from service.http.connections import ImpatientProtocol
 from service.http.runtime import Runtime
 from service.settings import ApiSettings
 from worker.logs import configure_logs
@@ -29,11 +32,13 @@ def serve_http(descriptor: int) -> None:
             runtime.release_waiters()
             await super().shutdown(sockets)
 
+    impatient: Any = partial(ImpatientProtocol, patience_seconds=settings.client_timeout_seconds)
     config = uvicorn.Config(
         create_app(runtime),
         log_config=None,
         access_log=False,
         server_header=False,
+        http=impatient,
         ws="none",
         timeout_keep_alive=ALIVE_SECONDS,
         timeout_graceful_shutdown=3,

@@ -2,80 +2,93 @@
 
 import fcntl
 import http.client
-import shutil
+import logging
 import tempfile
-import threading
 import time
-from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import IO
-from urllib.parse import quote, urlsplit
+from urllib.parse import urlsplit
 
 from algorithms.core.errors import InputError
+from service.http.access import Keys
 from service.launch.listening import address_of, listen
+from service.launch.private_redis import PrivateRedis
 from service.settings import ApiSettings
 from worker.logs import configure_logs
-from worker.runtime.children import Child, python_call, stop_requested
+from worker.runtime.children import Child, Command, python_call, stop_requested
 from worker.store.errors import UnavailableError
 from worker.store.store import Store
 
 _LONGEST_SOCKET_PATH = 100
 _LOCKS = ("serve.lock", "parts.lock")
 _STRAGGLER_SECONDS = 15
-_REDIS_OPTIONS = {
-    "port": "0",
-    "unixsocketperm": "700",
-    "appendonly": "yes",
-    "appendfsync": "always",
-    "auto-aof-rewrite-min-size": "256mb",  # or every large upload starts a rewrite
-    "save": "",
-    "rdbcompression": "no",
-    "maxmemory-policy": "noeviction",
-    "logfile": "redis.log",
-    "loglevel": "warning",
-}
+_NO_KEYS = {"LOWDIM_API_KEYS": "", "LOWDIM_CHECK_KEYS": ""}
+
+log = logging.getLogger(__name__)
 
 
 def serve(host: str, port: int, folder: Path) -> None:
-    settings, stop, program = ApiSettings(), stop_requested(), _find_redis()
+    settings, stop = ApiSettings(), stop_requested()
     configure_logs(settings.log_level)
     folder = folder.resolve()
     with ExitStack() as stack:
         lock = _take_folder(folder, stack)
         listener = stack.enter_context(listen(host, port, settings))
-        socket_path = _socket_path(folder, stack)
-        url = f"unix://{quote(str(socket_path))}"
-        parts: list[Child] = []
+        redis = PrivateRedis(folder, _socket_path(folder, stack))
+        env = _environment(settings, redis)
 
-        def start(name: str, command: list[str], grace_seconds: float, *descriptors: int) -> None:
-            env = {"LOWDIM_REDIS_URL": url}
-            parts.append(Child(name, command, env, pass_fds=[lock, *descriptors], umask=0o077))
-            stack.callback(parts[-1].stop, grace_seconds)
+        def start(name: str, command: Command, grace_seconds: float, *descriptors: int) -> Child:
+            own = env if name == "api" else env | _NO_KEYS
+            part = Child(name, command, own, pass_fds=[lock, *descriptors], umask=0o077)
+            stack.callback(part.stop, grace_seconds)
+            return part
 
-        options = _REDIS_OPTIONS | {"dir": str(folder), "unixsocket": str(socket_path)}
-        start("redis", [program, *(x for n, v in options.items() for x in (f"--{n}", v))], 30)
-        store = Store(settings.model_copy(update={"redis_url": url}))
-        if not _wait_until(lambda: _answers(store), parts, stop, folder):
-            return
-        store.leases.retire_all()
-        start("worker", python_call("worker.runtime.supervisor:supervise"), 5)
+        server = start("redis", redis.command, 30)
+        store = Store(settings.model_copy(update={"redis_url": redis.url}))
+        while not _answers(store):
+            if server.process.poll() is not None:
+                if not redis.mend_log():
+                    raise InputError(redis.why_it_failed())
+                server.restart()
+            if stop.wait(0.02):
+                return
+        if redis.is_read_only:
+            print(
+                f"The disk of {folder} is full; until it has room, lowdim only reads.", flush=True
+            )
+            redis.compact()
+        with suppress(UnavailableError):
+            store.leases.retire_all()
         descriptor, address = listener.fileno(), address_of(listener)
-        start("api", python_call("service.launch.api:serve_http", descriptor), 5, descriptor)
-        if _wait_until(lambda: _is_ready(address), parts, stop, folder):
-            print(_greeting(address, folder, settings), flush=True)
-        while not stop.wait(0.1):
+        parts = [
+            start("worker", python_call("worker.runtime.supervisor:supervise"), 5),
+            start("api", python_call("service.launch.api:serve_http", descriptor), 5, descriptor),
+        ]
+        is_ready = False
+        while not stop.wait(0.1 if is_ready else 0.02):
+            redis.watch_disk()
+            server.keep_alive(before_restart=redis.mend_log)
             for part in parts:
+                if not is_ready and part.process.poll() is not None:
+                    raise InputError(
+                        f"The {part.name} process could not start; see the lines above."
+                    )
                 part.keep_alive()
+            if not is_ready and (is_ready := _is_ready(address)):
+                print(_greeting(address, folder, settings), flush=True)
 
 
-def _find_redis() -> str:
-    if program := shutil.which("redis-server") or shutil.which("valkey-server"):
-        return program
-    raise InputError(
-        "lowdim serve needs redis-server on PATH. Install it with `apt install redis-server`, "
-        "`brew install redis` or `conda install -c conda-forge redis-server`."
-    )
+def _environment(settings: ApiSettings, redis: PrivateRedis) -> dict[str, str]:
+    """The settings of the parts that only the launcher can work out."""
+    if redis.capacity_bytes < settings.max_store_bytes:
+        log.warning("the disk limits the store", extra={"bytes": redis.capacity_bytes})
+    return {
+        "LOWDIM_REDIS_URL": redis.url,
+        "LOWDIM_MAX_STORE_BYTES": str(min(settings.max_store_bytes, redis.capacity_bytes)),
+        # An owner runs one heavy job at a time.
+        "LOWDIM_HEAVY_PROCESSES": str(min(settings.heavy_processes, Keys(settings).n_owners)),
+    }
 
 
 def _take_folder(folder: Path, stack: ExitStack) -> int:
@@ -110,19 +123,6 @@ def _socket_path(folder: Path, stack: ExitStack) -> Path:
             stack.enter_context(tempfile.TemporaryDirectory(prefix="lowdim-", dir="/tmp"))
         )
     return folder / "redis.sock"
-
-
-def _wait_until(
-    is_done: Callable[[], bool], parts: list[Child], stop: threading.Event, folder: Path
-) -> bool:
-    while not stop.wait(0.02):
-        if is_done():
-            return True
-        for part in parts:
-            if part.process.poll() is not None:
-                where = folder / "redis.log" if part.name == "redis" else "the lines above"
-                raise InputError(f"The {part.name} process could not start; see {where}.")
-    return False
 
 
 def _answers(store: Store) -> bool:

@@ -1,6 +1,7 @@
 """The bytes of whatever can be fetched of a job that has succeeded."""
 
 from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO, Literal, TypeAlias
 
@@ -15,6 +16,7 @@ from algorithms.model.rows import clusters_on, rows_table
 from service import plots
 from service.helpers.backend import Backend
 from service.http.access import Caller
+from service.http.replies import JSON, Reply
 from service.http.runtime import Runtime
 from service.http.spool import on_disk, spool_folder
 from service.jobs.schemas import Job
@@ -23,7 +25,8 @@ from service.results.field_tables import field_table
 from service.results.schemas import Annotations
 from service.results.table_formats import TableFormat, encode_columns
 from worker.contents import Loader, load_fields, stream_field
-from worker.store.records import JobRecord
+from worker.store.errors import TooLongError
+from worker.store.records import JobRecord, Record
 
 FieldFormat: TypeAlias = Literal["json", "npy", "csv"]
 
@@ -41,12 +44,20 @@ async def download(
 ) -> Response:
     """Answer with `encode(backend, *arguments)`. A helper's bytes never sit in the API's memory."""
     if not in_helper:
-        content = await service.on_thread(encode, service.backend, *arguments)
-        return Response(content, media_type=media_type)
+        with suppress(TooLongError):
+            content = await service.on_thread(encode, service.backend, *arguments)
+            return Response(content, media_type=media_type)
     async with spool_folder() as folder:
         await service.in_helper(_encode_to, folder / "reply", encode, arguments)
         length = {"Content-Length": str((folder / "reply").stat().st_size)}
         return StreamingResponse(_chunks((folder / "reply").open("rb")), 200, length, media_type)
+
+
+async def describe(service: Runtime, reply: Callable[..., Reply], *records: Record) -> Response:
+    """Answer with `reply(*records)`, in a helper if any of them is very long."""
+    if any(record.is_abridged for record in records):
+        return await download(service, JSON, _encode_reply, reply, records)
+    return reply(*records).respond()
 
 
 def stream_npy(service: Runtime, job: JobRecord, name: str, media_type: str) -> Response:
@@ -74,6 +85,7 @@ def encode_result(backend: Backend, caller: Caller, job: JobRecord, names: Seque
 
 
 def encode_job_with_result(backend: Backend, caller: Caller, job: JobRecord) -> bytes:
+    job = backend.store.whole(job)
     result = encode_result(backend, caller, job, list(job.result_fields))
     return b'%s,"result":%s}' % (Job.of(job).model_dump_json().encode()[:-1], result)
 
@@ -136,6 +148,12 @@ def _visible_fields(
 ) -> dict[str, Any]:
     fields = load_fields(backend.store, job, names)
     return without_errors(fields) if caller.grader and "checks" in fields else fields
+
+
+def _encode_reply(
+    backend: Backend, reply: Callable[..., Reply], records: Sequence[Record]
+) -> bytes:
+    return reply(*map(backend.store.whole, records)).model_dump_json().encode()
 
 
 def _encode_to(

@@ -9,7 +9,9 @@ import orjson
 from numpy.lib.format import write_array_header_1_0
 
 from algorithms.core.arrays import Array
-from algorithms.core.errors import InputError
+from algorithms.core.errors import InputError, TooLargeError
+
+_MAX_TEXT_BYTES = 256 << 20
 
 
 def as_json(value: Any) -> bytes:
@@ -21,6 +23,14 @@ def as_npy(name: str, value: Any) -> bytes:
     array = as_array(name, value)
     if array.dtype == object:
         is_text = any(isinstance(cell, str) for cell in array.flat)
+        if (
+            is_text
+            and 4 * array.size * max(len(str(cell)) for cell in array.flat) > _MAX_TEXT_BYTES
+        ):
+            raise TooLargeError(
+                f"In .npy, each text of {name} is padded to the length of the longest, which takes "
+                f"over {_MAX_TEXT_BYTES:,} bytes. Fetch it as {name}.json."
+            )
         array = array.astype(str if is_text else float)
     file = io.BytesIO()
     np.save(file, array, allow_pickle=False)

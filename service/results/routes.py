@@ -84,8 +84,10 @@ async def get_field(
     if field not in job.result_fields:
         raise ProblemError(404, "not-found", _no_such_field(job, field))
     media_type, encode = _FIELD_TYPES[format], downloads.encode_field
-    light = format != "csv" and is_light(job, [field])
-    if format == "npy" and not light and job.result_fields[field].dtype:
+    # Padding a list into an array can make it far larger than it is as stored.
+    is_stored_array = format == "npy" and job.result_fields[field].dtype is not None
+    light = (format == "json" or is_stored_array) and is_light(job, [field])
+    if is_stored_array and not light:
         return downloads.stream_npy(service, job, field, media_type)
     return await download(
         service, media_type, encode, caller, job, field, format, in_helper=not light

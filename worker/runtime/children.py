@@ -7,9 +7,13 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from typing import Any
+from pathlib import Path
+from typing import Any, TypeAlias
+
+Command: TypeAlias = Sequence[str] | Callable[[], Sequence[str]]
+"""A command line, or what makes one for each start."""
 
 # Waits for its input to close, as it does however the parent ends; then ends the child's group.
 _GUARDIAN = 'read _; kill -TERM -"$0" 2>/dev/null && sleep 2 && kill -KILL -"$0" 2>/dev/null'
@@ -36,13 +40,19 @@ def stop_requested() -> threading.Event:
     return stop
 
 
+def offer_to_oom_killer() -> None:
+    """When memory runs out, Linux is to kill this process rather than Redis or the API."""
+    with suppress(OSError):
+        Path("/proc/self/oom_score_adj").write_text("1000")
+
+
 class Child:
     """A process in a group of its own, which is how its descendants are ended with it."""
 
     def __init__(
         self,
         name: str,
-        command: Sequence[str],
+        command: Command,
         env: Mapping[str, str] | None = None,
         **options: Any,
     ) -> None:
@@ -51,10 +61,14 @@ class Child:
         self._options: dict[str, Any] = {"env": {**os.environ, **(env or {})}, **options}
         self._start()
 
-    def keep_alive(self) -> None:
+    def keep_alive(self, before_restart: Callable[[], object] = lambda: None) -> None:
         if self.process.poll() is None or time.monotonic() < self._restart_after:
             return
         log.warning("restarting", extra={"part": self.name, "exit_code": self.process.returncode})
+        before_restart()
+        self.restart()
+
+    def restart(self) -> None:
         self.stop(grace_seconds=0)
         self._start()
 
@@ -70,8 +84,9 @@ class Child:
         self._guardian.communicate()
 
     def _start(self) -> None:
+        command = self._command() if callable(self._command) else self._command
         self.process = subprocess.Popen(
-            self._command, stdin=subprocess.DEVNULL, start_new_session=True, **self._options
+            command, stdin=subprocess.DEVNULL, start_new_session=True, **self._options
         )
         self._guardian = subprocess.Popen(
             ["sh", "-c", _GUARDIAN, str(self.process.pid)],

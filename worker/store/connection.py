@@ -1,7 +1,8 @@
 """The connection to Redis, its scripts, and its failures in the store's own terms."""
 
+import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.resources import files
 from typing import Any
 
@@ -26,6 +27,12 @@ _REFUSALS: dict[bytes, type[errors.StoreError]] = {
     b"reused": errors.KeyReusedError,
     b"lost": errors.UnavailableError,  # a staged blob was swept while its writer was cut off
 }
+# Before version 7, Redis wraps an error inside a script in a message of its own.
+_CANNOT_WRITE = re.compile(
+    r"\b(READONLY|NOREPLICAS|MISCONF|MASTERDOWN|BUSY)\b|enough good replicas"
+)
+_OUT_OF_MEMORY = re.compile(r"used memory > 'maxmemory'")
+_FORBIDDEN = re.compile("NOPERM|no permissions|user executing the script|ACL failure")
 
 
 def key(*parts: str) -> str:
@@ -58,17 +65,12 @@ class Connection:
             if not self._is_open:
                 self._open()
             yield self._redis
-        except redis.OutOfMemoryError as error:
-            raise errors.FullError from error
-        except redis.AuthenticationError as error:
-            raise errors.UnsuitableError("Redis refuses the login in LOWDIM_REDIS_URL.") from error
-        except (redis.ConnectionError, redis.TimeoutError, redis.ReadOnlyError) as error:
-            self._is_open = False  # what comes back may be another store, or an empty one
-            raise errors.UnavailableError(str(error)) from error
-        except redis.ResponseError as error:
-            if str(error).startswith(("MISCONF", "BUSY")):
-                raise errors.UnavailableError(str(error)) from error
-            raise
+        except redis.RedisError as error:
+            if not (ours := _in_our_terms(error)):
+                raise
+            if isinstance(ours, errors.UnavailableError):
+                self._is_open = False  # what comes back may be another store, or an empty one
+            raise ours from error
 
     def run(self, script: str, chunks: Sequence[Any] = (), /, **arguments: Any) -> list[Any]:
         """Run a script; `chunks` are a blob's fields and values, in turn."""
@@ -91,7 +93,9 @@ class Connection:
         return _values(self._scripts(args=[self._given(script, arguments), *chunks]))
 
     def _open(self) -> None:
-        memory: Any = self._redis.info("memory")
+        memory: Any = {}
+        with suppress(redis.ResponseError):  # a hosted Redis may withhold INFO
+            memory = self._redis.info("memory")
         max_memory, wanted = memory.get("maxmemory", 0), self._settings.max_store_bytes
         # Well under any limit of Redis's own, where it would drop messages and refuse commits.
         self.quota = min(wanted, max_memory * 3 // 4 or wanted)
@@ -117,6 +121,21 @@ class Connection:
         # In Lua an absent member is false, but a null one is not.
         present = {name: value for name, value in (room | arguments).items() if value is not None}
         return orjson.dumps(present | {"script": script})
+
+
+def _in_our_terms(error: redis.RedisError) -> errors.StoreError | None:
+    message = str(error)
+    if isinstance(error, redis.AuthenticationError):
+        return errors.UnsuitableError("Redis refuses the login in LOWDIM_REDIS_URL.")
+    if _FORBIDDEN.search(message):
+        return errors.UnsuitableError(
+            f"The Redis user in LOWDIM_REDIS_URL lacks a right ({message[:200]}). Give it "
+            "~lowdim* ~_kombu* &lowdim:* +@all -@dangerous."
+        )
+    if _OUT_OF_MEMORY.search(message):
+        return errors.FullError()
+    is_away = isinstance(error, redis.ConnectionError | redis.TimeoutError | redis.ReadOnlyError)
+    return errors.UnavailableError(message) if is_away or _CANNOT_WRITE.search(message) else None
 
 
 def _values(reply: Any) -> list[Any]:

@@ -6,11 +6,11 @@ class StoreError(Exception):
 
 
 class UnavailableError(StoreError):
-    """Redis does not answer, or cannot write to its disk."""
+    """Redis does not answer, or cannot write for now."""
 
 
 class UnsuitableError(StoreError):
-    """This Redis holds a newer format, would evict our data, or refuses our login."""
+    """This Redis holds a newer format, would evict our data, or refuses our user."""
 
 
 class NotFoundError(StoreError):
@@ -31,3 +31,7 @@ class InUseError(StoreError):
 
 class KeyReusedError(StoreError):
     """An idempotency key came again with another request."""
+
+
+class TooLongError(StoreError):
+    """Reading this would take longer than a store that was opened for short reads may."""

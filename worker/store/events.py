@@ -41,7 +41,10 @@ class Events:
         """Runs until it is cancelled."""
         while True:
             with suppress(redis.RedisError, OSError):
-                await self._listen_until_cut_off()
+                try:
+                    await self._listen_until_cut_off()
+                except redis.ResponseError:  # our user may not subscribe, so waiters have to poll
+                    self.wake_all()
             await asyncio.sleep(_RECONNECT_SECONDS)
 
     async def _listen_until_cut_off(self) -> None:

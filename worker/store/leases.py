@@ -2,10 +2,11 @@
 
 import bisect
 import secrets
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
+import orjson
 from pydantic import BaseModel
 
 from algorithms.core.context import Progress
@@ -16,6 +17,8 @@ from worker.store.connection import Connection, key
 from worker.store.records import Queue, encode_fields
 
 MAX_ATTEMPTS = 3
+STAGING_LEASES = 3
+"""For how many leases a blob that is being written may go without progress."""
 DURATION_BUCKETS = (0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0, 1000.0, float("inf"))
 
 
@@ -40,28 +43,46 @@ class Slot(NamedTuple):
     pid: int
     content: str
     should_stop: bool
+    """If so, the job has moved on, and what follows is unknown."""
+    queue: str = ""
+    others_wait: bool = False
+    """Whether another owner has a job waiting in that queue."""
+    estimated_bytes: int = 0
+    bytes_before: int = 0
+    """The memory of the process that is not the job's."""
+
+    @property
+    def attempt(self) -> Attempt:
+        return Attempt(*self.content.split())
 
 
 class Leases:
     def __init__(self, connection: Connection, settings: Settings) -> None:
         self._connection = connection
         self._lease = round(settings.lease_seconds * 1000)
-        self._time_limit = settings.job_time_limit_seconds
+        self._memory_bytes = settings.worker_memory_bytes
         self._crashed = Failure.of(
             "worker-lost",
             f"The job's process died in each of {MAX_ATTEMPTS} attempts, most often for lack of "
             "memory. Make the job smaller with prepare.sample or prepare.pca.",
         ).model_dump_json()
-        self._timed_out = Failure.of(
-            "time-limit",
-            f"The job ran past the time limit of {self._time_limit:g} s. Make it smaller with "
-            "prepare.sample or fewer iterations, or raise LOWDIM_JOB_TIME_LIMIT_SECONDS.",
-        ).model_dump_json()
 
-    def claim(self, worker: str, pid: int, queue: Queue) -> Attempt | None:
-        """Take the next job, and with that say that the process is done with its last."""
+    def claim(self, worker: str, pid: int, queue: Queue, bytes_before: int = 0) -> Attempt | None:
+        """Take the next job, and with that say that the process is done with its last.
+
+        `bytes_before` is the memory that the process holds already.
+        """
         token = secrets.token_hex(8)
-        claimed = self._run("claim", worker=worker, pid=str(pid), queue=queue, token=token)
+        claimed = self._connection.run(
+            "claim",
+            lease=self._lease,
+            worker=worker,
+            pid=str(pid),
+            queue=queue,
+            token=token,
+            memory_bytes=self._memory_bytes,
+            bytes_before=bytes_before,
+        )
         return Attempt(claimed[0].decode(), token) if claimed else None
 
     def report(self, attempt: Attempt, progress: Progress) -> bool:
@@ -88,19 +109,18 @@ class Leases:
             fields=encoded,
             blob=blob and blob.argument(),
             bytes=sum(map(len, encoded.values())),
+            milliseconds=round(seconds * 1000),
             bucket=bisect.bisect_left(DURATION_BUCKETS, seconds),
         )
         return bool(accepted)
 
-    def renew_leases(self, worker: str, live: Collection[int]) -> list[Slot]:
-        slots = self._run(
-            "renew_leases",
-            worker=worker,
-            live=[str(pid) for pid in live],
-            time_limit=self._time_limit * 1000,
-            timed_out=self._timed_out,
-        )
-        return [Slot(int(pid), content.decode(), bool(stop)) for pid, content, stop in slots]
+    def renew_leases(self, worker: str) -> list[Slot]:
+        """Those of a worker's processes, which it must then check and, if dead, release."""
+        return [Slot(*orjson.loads(slot)) for slot in self._run("renew_leases", worker=worker)]
+
+    def move_to_heavy(self, attempt: Attempt) -> bool:
+        """Queue a quick job again as a heavy one, unless this attempt has been overtaken."""
+        return bool(self._run("move_to_heavy", id=attempt.job_id, token=attempt.token)[0])
 
     def mark_for_kill(self, worker: str, slot: Slot) -> bool:
         """Whether the process is still on that job, and may now be killed."""
@@ -125,17 +145,24 @@ class Leases:
 
     def sweep(self, worker: str, offer: Offer) -> list[str]:
         """Beat, and free what has expired. Returns the jobs whose leases had lapsed."""
-        lapsed = self._run("sweep", worker=worker, offer=offer.model_dump_json())
+        lapsed = self._run(
+            "sweep",
+            worker=worker,
+            patience=self._lease * STAGING_LEASES,
+            offer=offer.model_dump_json(),
+        )
         return [job.decode() for job in lapsed]
 
     def offers(self) -> dict[str, Offer]:
         """Those of the workers that are alive, by name."""
         with self._connection.client() as client:
             (seconds, microseconds), beats = client.time(), client.hgetall(key("workers"))
-        oldest = seconds * 1000 + microseconds // 1000 - self._lease / 2
+        now = seconds * 1000 + microseconds // 1000
         parts = [(name.decode(), *beat.split(maxsplit=1)) for name, beat in beats.items()]
         return {
-            name: Offer.model_validate_json(offer) for name, at, offer in parts if int(at) >= oldest
+            name: Offer.model_validate_json(offer)
+            for name, at, offer in parts
+            if abs(now - int(at)) <= self._lease / 2
         }
 
     def _run(self, script: str, **arguments: Any) -> list[Any]:

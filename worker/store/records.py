@@ -58,12 +58,14 @@ class Record(BaseModel, frozen=True):
     is_image: bool = False
     blob: str | None = None
     manifest: Json[dict[str, Entry]] = {}
+    is_abridged: bool = False
+    """Whether a very long field was left empty; see `Store.whole`."""
 
 
 class DatasetRecord(Record, frozen=True):
     KIND = "dataset"
 
-    description: Json[dict[str, Any]]
+    description: Json[dict[str, Any]] = {}
     """How the upload was understood."""
 
 
@@ -82,8 +84,8 @@ class JobRecord(Record, frozen=True):
     method: str
     status: Status
     queue: Queue
-    params: Json[dict[str, Any]]
-    options: Json[dict[str, Any]]
+    params: Json[dict[str, Any]] = {}
+    options: Json[dict[str, Any]] = {}
     """The rest of the spec that is shown: preparation, extras, seed and what is swept."""
     source: str | None = None
     """The dataset or the job whose rows are the input."""
@@ -147,6 +149,8 @@ class NewJob:
     options: dict[str, Any]
     queue: Queue
     reserved: int = 0
+    estimated_bytes: int = 0
+    """Of memory."""
     source: str | None = None
     inline: bool = False
     is_image: bool = False

@@ -13,8 +13,8 @@ from algorithms.operations.catalog import OPERATIONS
 from worker.settings import Settings
 from worker.store.blobs import Blobs, Staged
 from worker.store.connection import Connection, key
-from worker.store.errors import NotFoundError
-from worker.store.leases import Leases
+from worker.store.errors import NotFoundError, TooLongError
+from worker.store.leases import STAGING_LEASES, Leases
 from worker.store.records import JobRecord, NewDataset, NewJob, Record, Status
 
 Kind = TypeVar("Kind", bound=Record)
@@ -22,6 +22,7 @@ Kind = TypeVar("Kind", bound=Record)
 # What a record's keys and short fields take in Redis, beyond the text that we count.
 _RECORD_OVERHEAD_BYTES = 1000
 _PAGE_BYTES = 2_000_000
+SHORT_READ_BYTES = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -42,11 +43,22 @@ class Usage(NamedTuple):
 
 
 class Store:
-    def __init__(self, settings: Settings, n_owners: int | None = None) -> None:
-        """Only the API knows `n_owners`, how many share the store. It notes that for workers."""
+    def __init__(
+        self, settings: Settings, n_owners: int | None = None, short_reads: bool = False
+    ) -> None:
+        """
+        Args:
+            settings: Where Redis is, and the limits.
+            n_owners: How many owners share the store. Only the API knows; it notes it for workers.
+            short_reads: For a process that must stay responsive. Very long fields are left out of
+                records, and other long reads raise `TooLongError`.
+        """
+        self._longest = SHORT_READ_BYTES if short_reads else None
         self.settings = settings
         self.connection = Connection(settings, n_owners)
-        self.blobs = Blobs(self.connection, patience_seconds=3 * settings.lease_seconds)
+        self.blobs = Blobs(
+            self.connection, patience_seconds=STAGING_LEASES * settings.lease_seconds
+        )
         self.leases = Leases(self.connection, settings)
 
     @property
@@ -103,12 +115,17 @@ class Store:
     def get(self, kind: type[Kind], record_id: str) -> Kind:
         """Any record, for callers that hold it."""
         names = list(kind.model_fields)
-        with self.connection.client() as client:
-            values = client.hmget(key("record", record_id), names)
+        is_abridged, values = self._fields(record_id, names)
         fields = {n: value.decode() for n, value in zip(names, values, strict=True) if value}
         if fields.get("kind") != kind.KIND:
             raise NotFoundError(record_id)
-        return kind.model_validate(fields)
+        return kind.model_validate({**fields, "is_abridged": is_abridged})
+
+    def whole(self, record: Kind) -> Kind:
+        """The record with whatever a store for short reads has left out."""
+        if record.is_abridged and self._longest:
+            raise TooLongError
+        return self.get(type(record), record.id) if record.is_abridged else record
 
     def details(self, job_id: str) -> tuple[Spec, Summary | None]:
         """A job's spec and, once it has an output that can be data, the summary of that."""
@@ -124,6 +141,8 @@ class Store:
 
     def read(self, record: Record, names: Collection[str]) -> dict[str, Any]:
         """Values of a record's blob."""
+        if self._longest and sum(record.manifest[name].bytes for name in names) > self._longest:
+            raise TooLongError
         return self.blobs.read(record.id, record.blob or "", record.manifest, names)
 
     def page(
@@ -182,8 +201,15 @@ class Store:
 
     def _long_fields(self, record_id: str, *names: str) -> list[bytes]:
         """The first of which every such record has. One that is absent is empty."""
-        with self.connection.client() as client:
-            values = client.hmget(key("record", record_id), names)
-        if values[0] is None:
+        is_abridged, values = self._fields(record_id, names)
+        if is_abridged:
+            raise TooLongError
+        if not values[0]:
             raise NotFoundError(record_id)
-        return [value or b"" for value in values]
+        return values
+
+    def _fields(self, record_id: str, names: Sequence[str]) -> tuple[bool, list[bytes]]:
+        is_abridged, *values = self.connection.run(
+            "read", id=record_id, fields=names, longest=self._longest
+        )
+        return bool(is_abridged), values

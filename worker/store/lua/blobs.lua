@@ -15,11 +15,16 @@ local function uncharged_bytes(blob)
   return blob and not blob.staged and blob.bytes or 0
 end
 
-local function adopt_blob(id, blob)
-  if call('ZREM', STAGED, blob.id) == 0 then charge(get(id, 'owner'), blob.bytes) end
+-- Comes before a script's other writes. Where a crash tears Redis's log, it is most likely in this
+-- long write, and Redis may then keep the writes before it.
+local function write_last_chunks(blob)
   for i = 2, #ARGV, 1000 do  -- Lua's stack takes only so many
     call('HSET', key('blob', blob.id), unpack(ARGV, i, math.min(i + 999, #ARGV)))
   end
+end
+
+local function adopt_blob(id, blob)
+  if call('ZREM', STAGED, blob.id) == 0 then charge(get(id, 'owner'), blob.bytes) end
   set(id, 'blob', blob.id, 'manifest', blob.manifest)
   call('HINCRBY', key('record', id), 'bytes', blob.bytes)
 end

@@ -54,7 +54,7 @@ local function finish(id, status)
   count('ended:' .. status, 1)
   set(id, 'finished_at', now, 'reserved', 0)
   if get(id, 'ttl') then call('ZADD', EXPIRIES, now + get(id, 'ttl') * 1000, id) end
-  call('PUBLISH', EVENTS, 'done ' .. id)
+  announce('done ' .. id)
 
   for _, trial in ipairs(words(get(id, 'trials'))) do finish(trial, 'canceled') end
   local sweep = get(id, 'sweep')
@@ -62,7 +62,7 @@ local function finish(id, status)
     local step = call('HINCRBY', key('record', sweep), 'trials_ended', 1)
     local total = #words(get(sweep, 'trials'))
     set(sweep, 'progress', cjson.encode({'sweep', step, total, cjson.null}))
-    call('PUBLISH', EVENTS, 'step ' .. sweep)
+    announce('step ' .. sweep)
     if step == total then enqueue(sweep, true) end
   end
 end
@@ -72,8 +72,9 @@ local function fail(id, problem)
   finish(id, 'failed')
 end
 
--- Takes a job from its process. Only a `lost` attempt counts against the job.
-local function requeue(id, lost)
+-- Takes a job from its process. Only a `lost` attempt counts against the job. It goes ahead of all
+-- others, unless it is to take its turn in an `other_queue`.
+local function requeue(id, lost, other_queue)
   if lost then count('attempts_lost', 1) end
   if lost and tonumber(get(id, 'attempt')) >= given.max_attempts then
     return fail(id, given.crashed)
@@ -82,8 +83,9 @@ local function requeue(id, lost)
   revoke(id)
   call('HDEL', key('record', id), 'progress', 'started_at')
   set_status(id, 'queued')
-  enqueue(id, true)
-  call('PUBLISH', EVENTS, 'step ' .. id)
+  if other_queue then set(id, 'queue', other_queue) end
+  enqueue(id, not other_queue)
+  announce('step ' .. id)
 end
 
 -- A record and its blob live while its owner lists it or another record holds it.

@@ -31,6 +31,7 @@ function scripts.create()
   local queued = call('ZCARD', key('job', owner) .. '/queued')
   if given.jobs > 0 and queued + given.jobs > given.max_queued then return {'queue_full'} end
 
+  if blob then write_last_chunks(blob) end
   charge(owner, given.bytes)
   if given.n_owners then call('HSET', STATE, 'n_owners', given.n_owners) end
   for _, fields in ipairs(given.records) do
@@ -53,6 +54,17 @@ function scripts.create()
     set(id, 'idempotency_key', given.idempotency_key, 'fingerprint', given.fingerprint)
   end
   return {'ok', id}
+end
+
+-- Answers with whether any of the fields was left out for its length, and then with their values.
+function scripts.read()
+  local record, answer = key('record', given.id), {'ok', 0}
+  for i, field in ipairs(given.fields) do
+    local is_long = given.longest and call('HSTRLEN', record, field) > given.longest
+    if is_long then answer[2] = 1 end
+    answer[i + 2] = not is_long and call('HGET', record, field) or ''
+  end
+  return answer
 end
 
 -- Looks through a stretch of an index, newest first. Answers with the `before` of the next stretch

@@ -15,6 +15,9 @@ local function get(id, field) return call('HGET', key('record', id), field) end
 local function set(id, ...) call('HSET', key('record', id), ...) end
 local function count(counter, by) return call('HINCRBY', STATE, counter, by == 0 and 0 or by) end
 
+-- Redis undoes nothing when a script fails, so a user without the right to publish must not fail it.
+local function announce(event) redis.pcall('PUBLISH', EVENTS, event) end
+
 local function set_all(id, fields)
   local flat = {}
   for field, value in pairs(fields) do flat[#flat + 1], flat[#flat + 2] = field, value end
