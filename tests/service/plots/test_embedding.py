@@ -104,7 +104,7 @@ def test_many_numeric_labels_get_a_colour_bar():
 
 def test_another_jobs_clusters_colour_the_rows_that_they_cover():
     job = fitted("pca", blobs(), prepare={"rows": [10, 14]})
-    assert coloring(job, "an id", np.array([2, -1, 0, 2])).values() == [2, None, 0, 2]
+    assert coloring(job, "an id", np.array([2, -2, 0, -1])).values() == [2, None, 0, "noise"]
 
 
 def test_a_flat_clustering_is_drawn_on_its_own_columns():
