@@ -3,9 +3,11 @@
 from collections.abc import Callable
 
 import numpy as np
-from client import BLUE, Lowdim, run
 from matplotlib.figure import Figure
+from reporting import BLUE, Report, run
 from sklearn.neighbors import KNeighborsRegressor
+
+import lowdim
 
 MODELS = {
     "PCA": ("pca", {}),
@@ -19,36 +21,35 @@ Sample = tuple[np.ndarray, np.ndarray]
 """Rows, and the one hidden number that matters about each."""
 
 
-def study(lowdim: Lowdim, small: bool) -> None:
-    compare(lowdim, horseshoe, "Angle", 400 if small else 2000)
-    compare(lowdim, rings, "Radius", 400 if small else 2000)
+def study(client: lowdim.Client, report: Report, small: bool) -> None:
+    compare(client, report, horseshoe, "Angle", 400 if small else 2000)
+    compare(client, report, rings, "Radius", 400 if small else 2000)
 
 
-def compare(lowdim: Lowdim, shape: Callable[[int], Sample], hidden: str, n_rows: int) -> None:
+def compare(
+    client: lowdim.Client, report: Report, shape: Callable[[int], Sample], hidden: str, n_rows: int
+) -> None:
     """Reduce each row to one number, and see how much of the hidden one that tells."""
     (training, known), (held_out, truth) = shape(n_rows), shape(200)
-    old, new = lowdim.upload(training), lowdim.upload(held_out)
-    methods = lowdim.call("GET", "/methods").json()["items"]
-    maps_back = {each["name"] for each in methods if "reconstruct" in each["operations"]}
 
     figure, plots = Figure(figsize=(9, 7), layout="constrained"), []
     for place, (name, (method, params)) in enumerate(MODELS.items(), 1):
-        model = lowdim.fit(method, old, params | {"n_components": 1})
-        placed = lowdim.job(f"/jobs/{model['id']}/transform", dataset=new)
+        model = client.fit(method, training, n_components=1, **params)
+        placed = model.apply(held_out)
         reader = KNeighborsRegressor(10).fit(model["embedding"], known)
         recovered = reader.score(placed["embedding"], truth)
-        lowdim.report(f"{shape.__name__}: R² of {hidden.lower()} from {name}", recovered)
+        report.add(f"{shape.__name__}: R² of {hidden.lower()} from {name}", recovered)
         axes = figure.add_subplot(2, 2, place, xlabel=hidden, ylabel="Code of a held-out row")
         axes.scatter(truth, placed["embedding"], s=10, color=BLUE)
         axes.set_title(f"{name}, R² = {recovered:.2f}")
 
-        if method in maps_back:
-            decoded = lowdim.job(f"/jobs/{model['id']}/reconstruct", embedding=placed["embedding"])
-            error = np.sum((decoded["reconstruction"] - held_out) ** 2, axis=1).mean()
-            lowdim.report(f"{shape.__name__}: held-out error of {name}", error)
-            plots.append(lowdim.plot(placed, "reconstruction", axes="1,2", title=name))
-    lowdim.save_figure(f"{shape.__name__}-codes", figure)
-    lowdim.save(f"{shape.__name__}-reconstructions", *plots, per_line=1)
+        if "reconstruction" in placed.plots:  # kernel PCA cannot map back
+            decoded = model.reconstruct(placed["embedding"])
+            error = np.sum((decoded - held_out) ** 2, axis=1).mean()
+            report.add(f"{shape.__name__}: held-out error of {name}", error)
+            plots.append(placed.plot("reconstruction", axes=(1, 2), title=name))
+    report.save_figure(f"{shape.__name__}-codes", figure)
+    report.save(f"{shape.__name__}-reconstructions", *plots, per_line=1)
 
 
 def horseshoe(n_rows: int) -> Sample:

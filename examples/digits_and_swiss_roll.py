@@ -4,14 +4,18 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from client import Lowdim, run
+from reporting import Report, run
 from scipy.io import loadmat
 from sklearn.datasets import load_digits, make_swiss_roll
+
+import lowdim
 
 CLASSIC = {"schedule": "classic", "iterations": 300}
 
 
-def study(lowdim: Lowdim, small: bool, mnist: Path | None, roll: Path | None) -> None:
+def study(
+    client: lowdim.Client, report: Report, small: bool, mnist: Path | None, roll: Path | None
+) -> None:
     if mnist:
         arrays = np.load(mnist)
         images, digits = arrays["X"].reshape(-1, 28, 28), arrays["y"]
@@ -26,43 +30,42 @@ def study(lowdim: Lowdim, small: bool, mnist: Path | None, roll: Path | None) ->
     most = 400 if small else 6000
     perplexities = [10, 30, 100] if small else list(range(10, 301, 10))
     prepare = {"sample": min(most, len(images)), "pca": 30}
-    explore(lowdim, "digits", lowdim.upload(images, digits), prepare, perplexities)
+    explore(client, report, "digits", lowdim.read(images, digits), prepare, perplexities)
     prepare = {"sample": min(most, len(points))}
-    explore(lowdim, "roll", lowdim.upload(points, position), prepare, perplexities)
+    explore(client, report, "roll", lowdim.read(points, position), prepare, perplexities)
 
 
 def explore(
-    lowdim: Lowdim, name: str, dataset: str, prepare: dict[str, Any], perplexities: list[int]
+    client: lowdim.Client,
+    report: Report,
+    name: str,
+    dataset: lowdim.Source,
+    prepare: dict[str, Any],
+    perplexities: list[int],
 ) -> None:
-    spectrum = lowdim.fit("pca", dataset, {})
-    lowdim.report(
-        f"{name}: variance shares of two components", spectrum["explained_variance_ratio"]
-    )
-    lowdim.save(f"{name}-scree", lowdim.plot(spectrum, "scree"))
+    spectrum = client.fit("pca", dataset)
+    report.add(f"{name}: variance shares of two components", spectrum["explained_variance_ratio"])
+    report.save(f"{name}-scree", spectrum.plot("scree"))
 
     # The same rows for all three, so that their scores compare.
     maps = {
-        method: lowdim.fit(method, dataset, params, prepare=prepare, extras=["quality"])
+        method: client.fit(method, dataset, prepare=prepare, extras=["quality"], **params)
         for method, params in {"pca": {}, "sne": CLASSIC, "tsne": CLASSIC}.items()
     }
     for method, job in maps.items():
-        lowdim.report(f"{name}: neighbours kept by {method}", job["neighbor_recall"])
-    lowdim.save(
-        f"{name}-maps", *(lowdim.plot(job, "embedding") for job in maps.values()), per_line=3
-    )
+        report.add(f"{name}: neighbours kept by {method}", job["neighbor_recall"])
+    report.save(f"{name}-maps", *(job.plot() for job in maps.values()), per_line=3)
 
     tsne = maps["tsne"]
     curve = dict(zip(tsne["cost_iterations"], tsne["exaggerated_costs"], strict=True))
-    lowdim.report(f"{name}: cost at iterations 100, 110, 300", [curve[i] for i in (100, 110, 300)])
-    lowdim.save(f"{name}-costs", lowdim.plot(tsne, "costs"))
+    report.add(f"{name}: cost at iterations 100, 110, 300", [curve[i] for i in (100, 110, 300)])
+    report.save(f"{name}-costs", tsne.plot("costs"))
 
     over = {"perplexity": perplexities}
-    sweep = lowdim.job(
-        "/sweeps", method="tsne", dataset=dataset, params=CLASSIC, prepare=prepare, over=over
-    )
-    lowdim.report(f"{name}: final cost by perplexity", [costs[-1] for costs in sweep["costs"]])
-    lowdim.report(f"{name}: recommended perplexity", sweep["recommended"])
-    lowdim.save(f"{name}-perplexity", lowdim.plot(sweep, "surface"), lowdim.plot(sweep, "sweep"))
+    sweep = client.sweep("tsne", dataset, over=over, prepare=prepare, **CLASSIC)
+    report.add(f"{name}: final cost by perplexity", [costs[-1] for costs in sweep["costs"]])
+    report.add(f"{name}: recommended perplexity", sweep["recommended"])
+    report.save(f"{name}-perplexity", sweep.plot("surface"), sweep.plot("sweep"))
 
 
 if __name__ == "__main__":

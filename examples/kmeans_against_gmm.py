@@ -1,8 +1,10 @@
 """k-means against a Gaussian mixture, as three Gaussians spread into each other."""
 
 import numpy as np
-from client import BLUE, ORANGE, Lowdim, run
 from matplotlib.figure import Figure
+from reporting import BLUE, ORANGE, Report, run
+
+import lowdim
 
 SIGMAS = [0.5, 1, 2, 4, 8]
 MEANS = [(-1, -1), (1, -1), (0, 1)]
@@ -11,35 +13,35 @@ METHODS = {"kmeans": "k-means", "gmm": "GMM"}
 SCORES = {"objective": "k-means objective", "accuracy": "Accuracy"}
 
 
-def study(lowdim: Lowdim, small: bool) -> None:
+def study(client: lowdim.Client, report: Report, small: bool) -> None:
     random = np.random.default_rng(0)
     n_draws = 2 if small else 10  # one draw of 300 points says little about accuracy
     jobs = {method: [] for method in METHODS}
     for sigma in SIGMAS:
-        datasets = [lowdim.upload(*draw(sigma, random)) for _ in range(n_draws)]
+        datasets = [lowdim.read(*draw(sigma, random)) for _ in range(n_draws)]
         for method in METHODS:
-            jobs[method].append([lowdim.fit(method, each, {"n_clusters": 3}) for each in datasets])
+            jobs[method].append([client.fit(method, each, n_clusters=3) for each in datasets])
 
-    lowdim.report("σ", SIGMAS)
+    report.add("σ", SIGMAS)
     figure = Figure(figsize=(10, 4), layout="constrained")
     figure.suptitle(f"Mean and range over {n_draws} draws")
     for axes, (score, meaning) in zip(figure.subplots(1, 2), SCORES.items(), strict=True):
         for method, color, line in zip(METHODS, (BLUE, ORANGE), ("o-", "s--"), strict=True):
             scores = np.array([[job[score] for job in draws] for draws in jobs[method]])
-            lowdim.report(f"Mean {score}, {METHODS[method]}", scores.mean(axis=1))
+            report.add(f"Mean {score}, {METHODS[method]}", scores.mean(axis=1))
             axes.plot(SIGMAS, scores.mean(axis=1), line, color=color, label=METHODS[method])
             axes.fill_between(SIGMAS, scores.min(axis=1), scores.max(axis=1), fc=color, alpha=0.15)
         axes.set(xlabel="σ", ylabel=meaning)
         axes.set_xticks(SIGMAS, map(str, SIGMAS))
         axes.legend()
-    lowdim.save_figure("scores", figure)
+    report.save_figure("scores", figure)
 
     maps = [
-        lowdim.plot(jobs[method][index][0], "embedding", title=f"{title}, σ = {SIGMAS[index]}")
+        jobs[method][index][0].plot(title=f"{title}, σ = {SIGMAS[index]}")
         for index in (0, -1)
         for method, title in METHODS.items()
     ]
-    lowdim.save("clusters", *maps)
+    report.save("clusters", *maps)
 
 
 def draw(sigma: float, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:

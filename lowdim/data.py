@@ -1,6 +1,6 @@
 """Taking in whatever a user calls data."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -22,8 +22,6 @@ class Source:
     origin: Origin
     name: str | None = None
     """That of its file."""
-    has_warned: bool = False
-    """Whether its warnings were issued when it was read, or are left to its jobs."""
 
     @property
     def table(self) -> Table:
@@ -79,13 +77,6 @@ def read(data: Any, labels: Any = None, **options: Any) -> Source:
     Raises:
         InputError: The data cannot be read; the message names the cause and the remedy.
     """
-    source = as_source(data, labels, **options)
-    warn(source.warnings)
-    return replace(source, has_warned=True)
-
-
-def as_source(data: Any, labels: Any = None, **options: Any) -> Source:
-    """As `read`, but silently, for a job that will carry the warnings."""
     if isinstance(data, Source):
         if labels is not None or options:
             raise InputError("This data has been read already; give its labels to lowdim.read.")
@@ -97,6 +88,7 @@ def as_source(data: Any, labels: Any = None, **options: Any) -> Source:
     else:
         data = _as_path(data)
         dataset = read_dataset(data, options, _as_path(labels))
+    warn(dataset.warnings)
     name = data.name if isinstance(data, Path) else None
     return Source(dataset, Origin.of(data, dataset.table), name)
 

@@ -26,6 +26,8 @@ class Origin:
     """That of a pandas frame, or of an AnnData's observations."""
     index_columns: tuple[str, ...] = ()
     """The annotations that reading made of that index."""
+    through: str | None = None
+    """The method whose result was the job's data; None for the first job of a chain."""
 
     @classmethod
     def of(cls, data: Any, table: Table) -> "Origin":

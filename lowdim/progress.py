@@ -24,10 +24,6 @@ def progress_bar(title: str) -> Iterator[Callback | None]:
         yield _Throttled(lambda: stack.enter_context(open_bar(title)))
 
 
-def silent(_: Progress) -> None:
-    """A callback that shows nothing."""
-
-
 class _Throttled:
     """Reports come from any thread, and at every iteration."""
 

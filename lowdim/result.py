@@ -3,8 +3,8 @@
 import base64
 import html
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack
-from dataclasses import dataclass
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
@@ -16,7 +16,7 @@ from algorithms.core.context import Callback
 from algorithms.core.errors import InputError
 from algorithms.core.validation import parse
 from algorithms.solution import placed_output
-from lowdim.data import Source, as_source
+from lowdim.data import Source, read
 from lowdim.errors import warn
 from lowdim.files import format_of
 from lowdim.frames import Library, Origin
@@ -110,7 +110,7 @@ class Result(SavedModel, Mapping[str, Any]):
     __eq__, __hash__ = object.__eq__, object.__hash__
 
     def __repr__(self) -> str:
-        return summarize(self.job, self._origin.shape)
+        return summarize(self.job, self._origin)
 
     def _repr_html_(self) -> str:
         text = f"<pre>{html.escape(repr(self))}</pre>"
@@ -249,13 +249,13 @@ class Given:
     @classmethod
     def of(cls, data: Any, labels: Any = None) -> "Given":
         if not isinstance(data, Result):
-            source = as_source(data, labels)
-            return cls(source, source.origin, source.warnings if source.has_warned else [])
+            source = read(data, labels)
+            return cls(source, source.origin, source.warnings)
         if labels is not None:
             raise InputError("A chain keeps its source's labels; give them to its first fit.")
         if data.job.operation == "sweep":
             raise InputError("A sweep has a fit for each value; go on from its best, or its fits.")
-        return cls(data.job, data._origin, data.warnings)
+        return cls(data.job, replace(data._origin, through=data.method), data.warnings)
 
     def count_rows(self) -> int:
         if isinstance(self.data, Source):
@@ -264,12 +264,7 @@ class Given:
 
     def run(self, start: Start, title: str, callback: Callback | None = None) -> Result:
         """Do the job under a progress bar, and issue the warnings that are new."""
-        try:
-            with ExitStack() as stack:
-                job = start(self.data, callback or stack.enter_context(progress_bar(title)))
-        except InputError:
-            if isinstance(self.data, Source):  # how it was read often explains the refusal
-                warn(each for each in self.data.warnings if each not in self.issued)
-            raise
+        with nullcontext(callback) if callback else progress_bar(title) as report:
+            job = start(self.data, report)
         warn(each for each in job.warnings if each not in self.issued)
         return Result(job, self.origin)

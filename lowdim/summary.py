@@ -6,24 +6,26 @@ from typing import Any
 import numpy as np
 
 from algorithms.catalog import find_method
+from lowdim.frames import Origin
 from lowdim.job import Job
 
 _MOST_VALUES_SHOWN = 6
-_MOST_TRAITS_SHOWN = 5
+_MOST_TRAITS_SHOWN = 10
 _MOST_CHARACTERS = 40
 
 
-def summarize(job: Job, source_shape: tuple[int, int] | None) -> str:
+def summarize(job: Job, origin: Origin) -> str:
     """Its method and rows, its parameters, and its fields in brief."""
-    method = find_method(job.method)
-    head = method.title if job.operation == "fit" else f"{method.title}, {job.operation}"
-    if source_shape:
-        n_rows, n_columns = source_shape
+    title = find_method(job.method).title
+    head = title if job.operation == "fit" else f"{title}, {job.operation}"
+    if origin.shape:
+        n_rows, n_columns = origin.shape
         n_used = job.count_rows() or n_rows
         share = f"{n_used:,} of " if n_used < n_rows else ""
-        head += f": {share}{n_rows:,} rows × {n_columns:,} columns"
+        given = f", from {origin.through}" if origin.through else f" × {n_columns:,} columns"
+        head += f": {share}{n_rows:,} rows{given}"
     if job.operation == "profile":
-        return "\n".join([head, *_profile_lines(job.fields["groups"])])
+        return "\n".join([head, *_aligned(_profile_lines(job.fields["groups"]))])
     params = [f"{name}={_brief(v)}" for name, v in job.params.items() if v not in (None, [])]
     body = _sweep_lines(job) if job.operation == "sweep" else _field_lines(job.fields)
     return "\n".join([head, ", ".join(params), "", *_aligned(body)])
@@ -48,22 +50,15 @@ def _sweep_lines(job: Job) -> Iterator[tuple[str, ...]]:
         yield _brief(value), "failed" if score is None else _brief(score), mark
 
 
-def _profile_lines(groups: Iterable[Mapping[str, Any]]) -> Iterator[str]:
+def _profile_lines(groups: Iterable[Mapping[str, Any]]) -> Iterator[tuple[str, ...]]:
     for group in groups:
-        traits = [
-            (_brief(each["name"]), _amount(each["mean"]), _amount(each["rest_mean"]))
-            for each in group["columns"][:_MOST_TRAITS_SHOWN]
-        ] + [
-            (
-                f"{_brief(each['column'])} = {_brief(each['value'])}",
-                f"{each['share']:.0%}",
-                f"{each['rest_share']:.0%}",
-            )
-            for each in group["categories"][:_MOST_TRAITS_SHOWN]
-        ]
-        title = f"Group {_brief(group['group'])}: {group['size']:,} rows"
-        yield ""
-        yield from _aligned([(title, "here", "rest"), *((f"  {a}", b, c) for a, b, c in traits)])
+        yield "", "", ""
+        yield f"Group {_brief(group['group'])}: {group['size']:,} rows", "here", "rest"
+        for each in group["columns"][:_MOST_TRAITS_SHOWN]:
+            yield f"  {_brief(each['name'])}", _amount(each["mean"]), _amount(each["rest_mean"])
+        for each in group["categories"][:_MOST_TRAITS_SHOWN]:
+            category = f"{_brief(each['column'])} = {_brief(each['value'])}"
+            yield f"  {category}", f"{each['share']:.0%}", f"{each['rest_share']:.0%}"
 
 
 def _aligned(lines: Iterable[Sequence[str]]) -> list[str]:

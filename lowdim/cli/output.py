@@ -1,6 +1,7 @@
 """The files that `lowdim run` saves."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -83,14 +84,18 @@ class Destinations:
                 self._refuse_input(file)
 
     def save(self, results: Results) -> None:
-        saved = []
+        saved = Counter[str]()
         for path, content in self._files(results):
             self._refuse_input(path)
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(content)
-            saved.append(str(path))
-        if saved:
-            typer.echo(f"Saved {', '.join(saved)}", err=True)
+            is_in_folder = self.folder and path.is_relative_to(self.folder)
+            saved[f"{self.folder}/" if is_in_folder else str(path)] += 1
+        names = [
+            name if count == 1 else f"{count} files in {name}" for name, count in saved.items()
+        ]
+        if names:
+            typer.echo(f"Saved {', '.join(names)}", err=True)
 
     def _files(self, results: Results) -> Files:
         """Plots come last, so that a wrong option for them costs no other file."""
