@@ -40,10 +40,12 @@ def test_shell_commands_run(page, server, tmp_path):
 
 
 @pages_with("python")
-def test_python_examples_run(page, tmp_path):
+def test_python_examples_run(page, server, tmp_path):
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
     given = "import numpy as np\nrows, new_rows = np.random.default_rng(0).random((2, 60, 50))\n"
     command = [sys.executable, "-c", given + "".join(blocks(page, "python"))]
-    ended = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    env = clean_env({"LOWDIM_URL": server.url})
+    ended = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)
     assert ended.returncode == 0, ended.stderr
 
 

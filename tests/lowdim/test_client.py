@@ -49,7 +49,8 @@ def test_a_frames_whole_journey_is_the_same_here_and_there(remote, customers, tm
         sweep.best.save_rows(tmp_path / "rows.csv")
         files = [(tmp_path / name).read_bytes() for name in ("model", "rows.csv")]
         files.append(reduced.plot(color=sweep.best, dpi=50).png)
-        return sweep, files, reduced.decode([[0, 1]]), sweep.best.apply(customers[:9])
+        profiles = sweep.best.profile(), reduced.profile(subset=customers["plan"] == "plus")
+        return sweep, files, *profiles, reduced.decode([[0, 1]]), sweep.best.apply(customers[:9])
 
     (sweep, files, *work), (its_sweep, its_files, *its_work) = journey(lowdim), journey(remote)
     assert_same(sweep, its_sweep, but={"jobs"})

@@ -95,6 +95,19 @@ def test_a_sweep_goes_on_with_its_recommended_value(customers):
         lowdim.fit("pca", sweep)
 
 
+def test_a_profile_explains_clusters_and_a_mask_chooses_one(customers):
+    clusters = lowdim.fit("kmeans", customers, n_clusters=3, prepare=DROP)
+    profile = clusters.profile(top=1)
+    plans = [group["categories"][0]["value"] for group in profile["groups"]]
+    assert sorted(plans) == ["=max", "basic", "plus"]
+    assert "plan = basic" in repr(profile)
+    mask = clusters.to_frame()["cluster"] == plans.index("plus")  # missing for the dropped row
+    table = lowdim.fit("pca", customers, prepare={"subset": mask}).to_frame()
+    assert table.dropna()["plan"].tolist() == ["plus"] * 19
+    with pytest.raises(lowdim.InputError, match="59 values, but the source has 60"):
+        lowdim.fit("pca", customers, prepare={"subset": clusters["labels"] == 0})
+
+
 def test_a_saved_or_pickled_chain_places_new_rows_alike(customers, tmp_path):
     clusters = lowdim.fit("kmeans", lowdim.fit("pca", customers, prepare=DROP), n_clusters=3)
     clusters.save(tmp_path / "segments.lowdim")
