@@ -18,7 +18,8 @@ from lowdim.engine import Engine
 from lowdim.job import ImageFormat, Input, Job, Parent
 from lowdim.result import SavedModel
 from service import plots
-from service.results.table_formats import TableFormat, as_frame, encode_columns
+from service.results.rows_file import encode_rows_file
+from service.results.table_formats import TableFormat, as_frame
 
 if TYPE_CHECKING:
     import polars as pl
@@ -49,7 +50,7 @@ class LocalJob(Job):
         return as_frame(rows_table(self.run, [*map(run_of, others)], features))
 
     def rows_file(self, others: Sequence[Job], features: bool, format: TableFormat) -> bytes:
-        return encode_columns(rows_table(self.run, [*map(run_of, others)], features), format)
+        return encode_rows_file(self.run, [*map(run_of, others)], features, format)
 
     def draw(
         self, name: str, format: ImageFormat, options: plots.PlotOptions, clustering: Job | None
@@ -123,4 +124,5 @@ def _is_image(run: Run) -> bool:
     parent = run.inputs.parent
     if parent is not None:
         return isinstance(parent, Run) and _is_image(parent)
-    return run.inputs.data is run.source and run.source.table.image_shape is not None
+    keeps_pixels = run.inputs.data is run.source and "columns" not in run.fields
+    return keeps_pixels and run.source.table.image_shape is not None

@@ -70,8 +70,9 @@ class Loader:
         self._runs: dict[str, Run] = {}
 
     def data(self, record: DatasetRecord | JobRecord) -> Data:
-        if isinstance(record, JobRecord):
-            return self.run(record)
+        return self.run(record) if isinstance(record, JobRecord) else self.dataset(record)
+
+    def dataset(self, record: DatasetRecord) -> Dataset:
         return self._datasets.setdefault(
             record.id, StoredDataset(self._store, self._store.whole(record))
         )

@@ -85,6 +85,13 @@ COLUMNS = Field(
     up_to=None,
     optional=True,
 )
+COLUMN_CORRELATIONS = Field(
+    "column_correlations",
+    ("given", "component"),
+    "Pearson's r of each column, as prepared before any prepare.pca, with each component.",
+    up_to=None,
+    extra="column_correlations",
+)
 
 RECONSTRUCTION = Field(
     "reconstruction", ("row", "column"), "x̂, in the data's units.", extra="reconstruction"

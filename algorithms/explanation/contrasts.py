@@ -3,7 +3,6 @@
 The area under the ROC curve is Mann and Whitney's (1947) U, divided by the number of pairs.
 """
 
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -21,8 +20,7 @@ _BLOCK_CELLS = 1 << 20
 _MOST_SPARSE_BLOCKS = 64
 
 
-@dataclass(frozen=True)
-class Contrasts:
+class Contrasts(NamedTuple):
     """Groups × columns, with NaN where the group or the rest has no value."""
 
     means: Floats

@@ -12,6 +12,8 @@ from algorithms.quality.neighborhoods import neighborhood_preservation
 from algorithms.quality.partitions import silhouette
 
 _ROUNDING = 1e-9
+# Up to this, Kaufman and Rousseeuw (1990), "Finding Groups in Data", see no substantial structure.
+_WEAK_SILHOUETTE = 0.25
 
 
 def highest(values: Sequence[Any], scores: Sequence[float]) -> int:
@@ -60,7 +62,9 @@ def _silhouette(fitted: FittedMethod[Any], context: Context) -> float:
 
 
 NEIGHBORHOOD = Criterion("neighborhood_preservation", _neighborhoods, highest)
-SILHOUETTE = Criterion("silhouette", _silhouette, highest)
+SILHOUETTE = Criterion(
+    "silhouette", _silhouette, highest, lambda _, score, __: score > _WEAK_SILHOUETTE
+)
 BIC = Criterion("bic", lambda fitted, _: float(fitted["bic"]), lowest)
 ERROR_KNEE = Criterion(
     "reconstruction_error_knee",

@@ -8,7 +8,14 @@ from algorithms.core.arrays import Floats
 from algorithms.core.context import Context
 from algorithms.core.errors import InputError
 from algorithms.core.estimate import Estimate
-from algorithms.core.fields import COLUMNS, RECONSTRUCTION_FIELDS, ROWS, Axis, Field
+from algorithms.core.fields import (
+    COLUMN_CORRELATIONS,
+    COLUMNS,
+    RECONSTRUCTION_FIELDS,
+    ROWS,
+    Axis,
+    Field,
+)
 from algorithms.core.validation import Strict
 from algorithms.data.summary import Kind, Summary
 from algorithms.data.table import NO_ROWS, Table
@@ -40,7 +47,7 @@ class FittedMethod(Generic[Resolved]):
     params: Resolved
     values: Mapping[str, Any]
     training: Table = NO_ROWS
-    """The prepared training rows, for a criterion and for a method that `needs_training`."""
+    """The prepared training rows: for a criterion, `describe_training` and `needs_training`."""
 
     def __getitem__(self, name: str) -> Any:
         return self.values[name]
@@ -54,6 +61,8 @@ class Criterion:
     score: Callable[[FittedMethod[Any], Context], float]
     choose: Callable[[Sequence[Any], Sequence[float]], int]
     """The index of the value to recommend, given the values and their scores."""
+    shows_structure: Callable[[FittedMethod[Any], float, Context], bool] | None = None
+    """Whether a fit with this score does clearly better than it would on data without groups."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,6 +80,8 @@ class Method(Generic[Asked, Resolved]):
     """What `fit` returns. Rows used, reconstruction errors and scores are added to any method."""
     state: tuple[Field, ...] = ()
     """Whatever else `transform` and `reconstruct` need. It is stored, but never shown."""
+    describe_training: Callable[[FittedMethod[Resolved]], dict[str, Any]] | None = None
+    """The part of the state that follows from the finished fit and its training rows."""
     transform_fields: tuple[Field, ...] = ()
     """What `transform` returns besides the output's own field."""
 
@@ -90,6 +101,8 @@ class Method(Generic[Asked, Resolved]):
     """Whether sparse rows stay sparse. Other methods are given a dense matrix."""
     needs_labels: bool = False
     """Whether it learns from the rows' classes."""
+    is_scale_free: Callable[[Resolved], bool] = lambda _: False
+    """Whether a column's unit has no effect on how much it counts."""
     needs_training: bool = False
     """Whether `transform` goes through the training rows, which a saved model then holds."""
     neighbors_needed: Callable[[Resolved, Summary], int] | None = None
@@ -104,7 +117,8 @@ class Method(Generic[Asked, Resolved]):
     def result_fields(self) -> dict[str, Field]:
         """Every field that a fit's result can hold, by name."""
         mapped_back = RECONSTRUCTION_FIELDS if self.reconstruct else ()
-        every = (*self.fields, *mapped_back, *self.output.score_fields, ROWS, COLUMNS)
+        explained = (COLUMN_CORRELATIONS,) if self.output.field == "embedding" else ()
+        every = (*self.fields, *mapped_back, *explained, *self.output.score_fields, ROWS, COLUMNS)
         return {each.name: each for each in every}
 
     @property

@@ -1,5 +1,6 @@
 """A model: the preparation and the method of every fit in a chain."""
 
+from collections import ChainMap
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -69,7 +70,12 @@ class Link:
     def fitted(self) -> FittedMethod[Any]:
         if self.method.needs_training:
             return FittedMethod(self.params, self.values, self.training.table)
-        return FittedMethod(self.params, self.values)
+        describe, values = self.method.describe_training, self.values
+        # A fit in a store of format version 1 lacks this part of its state.
+        if describe and any(each.name not in values for each in self.method.state):
+            described = describe(FittedMethod(self.params, values, self.training.table))
+            values = ChainMap(described, values)  # type: ignore[arg-type]
+        return FittedMethod(self.params, values)
 
     def prepare(self, given: Table) -> Table:
         """Complete rows in the input's columns, as the method takes them."""

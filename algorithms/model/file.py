@@ -99,7 +99,7 @@ def _link_values(link: Link) -> dict[str, Any]:
         "input": link.input.model_dump(mode="json", exclude=unused | replaced | gaps),
         "output": link.output and link.output.model_dump(mode="json", exclude=unused),
     }
-    values = about | {f"value.{each.name}": link.values[each.name] for each in saved_fields(link)}
+    values = about | {f"value.{each.name}": link.fitted[each.name] for each in saved_fields(link)}
     if link.method.needs_training:
         training = link.training.table  # the rows' labels and annotations stay behind
         values |= prefixed("training.", encode_table(Table(training.matrix, kind=training.kind)))

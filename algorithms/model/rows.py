@@ -8,7 +8,7 @@ import numpy as np
 from algorithms.core.arrays import Array, Integers
 from algorithms.core.errors import InputError, TooLargeError
 from algorithms.data.table import Table
-from algorithms.model.run import Run
+from algorithms.model.run import Data, Run
 
 LEFT_OUT = -2
 """In place of a cluster, for a row that the clustering never saw; -1 is noise."""
@@ -63,18 +63,15 @@ def in_places(values: Array, places: Integers, n_rows: int, placeholder: float) 
     return whole
 
 
-def clusters_on(run: Run, clustering: Run) -> Integers:
-    """A clustering's label for each row of another job's result, or else `LEFT_OUT`."""
+def clusters_on(data: Data, clustering: Run) -> Integers:
+    """A clustering's label for each row of a dataset or of a job, or else `LEFT_OUT`."""
     n_rows = clustering.source.summary.n_rows
     labels = in_places(
         clustering.fields["labels"], clustering.rows.source_indices, n_rows, LEFT_OUT
     )
     # Data that was sent twice has two ids, so it is the number of rows that must agree.
-    places = run.rows.source_indices
-    if (
-        n_rows != run.source.summary.n_rows
-        or not np.isin(places, clustering.rows.source_indices).any()
-    ):
+    places, source = data.rows.source_indices, data.source if isinstance(data, Run) else data
+    if n_rows != source.summary.n_rows or not np.isin(places, clustering.rows.source_indices).any():
         raise InputError(
             "That job clustered other rows than this one's. Cluster the same dataset, or this "
             "job's embedding.",

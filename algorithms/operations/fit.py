@@ -8,19 +8,21 @@ from algorithms.catalog import METHODS, find_method
 from algorithms.core.context import Context
 from algorithms.core.errors import InputError
 from algorithms.core.estimate import CELLS_PER_SECOND, Estimate
-from algorithms.core.fields import stored_bytes
+from algorithms.core.fields import COLUMN_CORRELATIONS, stored_bytes
 from algorithms.core.threads import map_blocks
 from algorithms.core.validation import parse
 from algorithms.data.summary import Summary
 from algorithms.data.table import Table
+from algorithms.explanation.correlations import column_correlations
 from algorithms.methods.method import AnyMethod, Fit, FittedMethod, job_metric
 from algorithms.methods.neighbors import check_graph_size, check_use_of_graph
 from algorithms.model.chain import Link
 from algorithms.model.options import FitOptions, Spec
-from algorithms.model.run import Inputs
-from algorithms.neighbors.metrics import all_pairs_seconds
+from algorithms.model.run import Inputs, Run
+from algorithms.neighbors.metrics import PRECOMPUTED, all_pairs_seconds
 from algorithms.operations.operation import Operation, Outcome, Plan
 from algorithms.operations.reconstruct import BLOCK_CELLS, decode_all
+from algorithms.preparation.dominance import warn_of_dominant_column
 from algorithms.preparation.pipeline import Preparation, prepare
 from algorithms.preparation.planning import (
     check_subset,
@@ -45,6 +47,11 @@ def plan(spec: FitSpec, inputs: Inputs) -> Plan:
         raise InputError(
             f"{method.name} has no extra {unknown[0]!r}; it has {', '.join(method.extras)}.",
             f"/extras/{spec.extras.index(unknown[0])}",
+        )
+    if COLUMN_CORRELATIONS.name in spec.extras and given.kind != "features":
+        raise InputError(
+            "Distances have no columns to correlate the components with.",
+            f"/extras/{spec.extras.index(COLUMN_CORRELATIONS.name)}",
         )
     asked = parse(method.params, spec.params, "/params")
     _check_kind(method, given)
@@ -95,8 +102,15 @@ def run(spec: FitSpec, inputs: Inputs, context: Context) -> Outcome:
     table = method.receive(prepared.table)
     # Only now is it certain how many rows and classes are left.
     params = method.resolve(parse(method.params, spec.params, "/params"), table.summary())
+    if _is_swayed_by_units(spec, params, inputs):
+        warn_of_dominant_column(prepared.in_units, context)
     fit = method.fit(table, params, context)
     fields, state = dict(fit.fields), fit.state | prepared.preparation.state()
+    if method.describe_training:
+        state |= method.describe_training(FittedMethod(params, fields | state, table))
+    if COLUMN_CORRELATIONS.name in spec.extras:
+        correlations = column_correlations(prepared.in_units.matrix, fields["embedding"])
+        fields[COLUMN_CORRELATIONS.name] = correlations
     shown = params.model_dump(mode="json")
     if method.reconstruct:
         options = spec.as_type(FitOptions, params=shown)
@@ -109,7 +123,10 @@ def run(spec: FitSpec, inputs: Inputs, context: Context) -> Outcome:
         fields["columns"] = prepared.preparation.selection.column_names()
     if spec.swept:
         fitted = FittedMethod(params, fields | state, table)
-        state["score"] = method.criterion_for(spec.swept).score(fitted, context)
+        criterion = method.criterion_for(spec.swept)
+        state["score"] = criterion.score(fitted, context)
+        if criterion.shows_structure:
+            state["shows_structure"] = criterion.shows_structure(fitted, state["score"], context)
     return Outcome(fields, state, shown)
 
 
@@ -129,6 +146,15 @@ def _check_kind(method: AnyMethod, given: Summary) -> None:
             'all, upload the file with kind "features".',
             "/method",
         )
+
+
+def _is_swayed_by_units(spec: FitSpec, params: Any, inputs: Inputs) -> bool:
+    """Whether a column of large values would outweigh the others. Components share one unit."""
+    if isinstance(inputs.data, Run) or spec.prepare.standardize:
+        return False
+    if job_metric(params, inputs.summary) in (PRECOMPUTED, "jaccard"):
+        return False
+    return bool(spec.prepare.pca) or not find_method(spec.method).is_scale_free(params)
 
 
 def _check_extras(method: AnyMethod, params: Any, extras: list[str]) -> None:

@@ -89,7 +89,8 @@ def run(spec: ProfileSpec, inputs: Inputs, context: Context) -> Outcome:
         groups = subset_groups(parent, spec.subset)
     else:
         groups = cluster_groups(parent) if spec.by is None else column_groups(parent, spec.by)
-    return Outcome(profile(parent, groups, spec.top, context), params=parent.params)
+    fields, overview = profile(parent, groups, spec.top, context)
+    return Outcome(fields, overview, parent.params)
 
 
 OPERATION = Operation(

@@ -15,6 +15,7 @@ from algorithms.operations.fit import FitSpec
 from algorithms.operations.operation import Operation, Outcome, Plan
 
 MAX_SWEEP_VALUES = 200
+_LEAST_USEFUL = {"n_clusters": 2, "min_cluster_size": 2}
 
 SWEEP_FIELDS = (
     Field("values", ("value",), "The values tried.", "any"),
@@ -90,8 +91,33 @@ def run(spec: SweepSpec, inputs: Inputs, context: Context) -> Outcome:
     for value, trial in zip(spec.values, trials, strict=True):
         if trial.error:
             context.warn(f"{spec.parameter} = {value} gave no result: {trial.error}")
+    verdicts = [each.state.get("shows_structure", True) for each in runs if each]
+    if not any(verdicts):
+        context.warn(
+            f"The data shows no clear structure: by {criterion.name}, no value of {spec.parameter} "
+            "does clearly better than it would on data without groups (the best scores "
+            f"{scores[best]:.4g}). Take {spec.values[best]} as one way to divide the rows, not as "
+            "their natural groups."
+        )
+    _warn_of_range(spec.parameter, [spec.values[i] for i in scored], spec.values[best], context)
+    recommended = runs[best]
+    for warning in recommended.warnings if recommended else ():
+        context.warn(warning)
     common = _common_params([each.params for each in runs if each])
     return Outcome(fields, params=common)
+
+
+def _warn_of_range(name: str, values: list[Any], best: Any, context: Context) -> None:
+    """Of two values, either is at an end, and that says nothing."""
+    if len(values) < 3 or not all(type(each) in (int, float) for each in values):
+        return
+    is_least_possible = best == 0 or (type(best) is int and best <= _LEAST_USEFUL.get(name, 1))
+    if best == max(values) or (best == min(values) and not is_least_possible):
+        beyond = "higher" if best == max(values) else "lower"
+        context.warn(
+            f"The best {name}, {best}, lies at the end of the range tried, so a {beyond} one may "
+            "be better still. Widen the range."
+        )
 
 
 def _common_params(each_trial: list[dict[str, Any]]) -> dict[str, Any]:

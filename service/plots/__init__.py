@@ -1,6 +1,6 @@
-"""Pictures of finished jobs. Matplotlib is loaded by the first `draw`, not by this import."""
+"""Pictures of jobs and datasets. Matplotlib is loaded by the first drawing, not by this import."""
 
-from service.plots.catalog import PLOTS, available, draw
-from service.plots.options import PlotOptions
+from service.plots.catalog import PLOTS, available, draw, draw_dataset
+from service.plots.options import PlotOptions, ScatterOptions
 
-__all__ = ["PLOTS", "PlotOptions", "available", "draw"]
+__all__ = ["PLOTS", "PlotOptions", "ScatterOptions", "available", "draw", "draw_dataset"]

@@ -5,20 +5,23 @@ from typing import Literal
 
 from algorithms.core.arrays import Integers
 from algorithms.core.errors import InputError
+from algorithms.data.dataset import Dataset
 from algorithms.methods.method import AnyMethod
 from algorithms.model.run import Run
-from service.plots.options import PlotOptions
+from service.plots.options import PlotOptions, ScatterOptions
 from service.plots.subject import Subject
 
 PLOTS = (
     "embedding",
     "dendrogram",
+    "biplot",
     "scree",
     "costs",
     "reconstruction",
     "images",
     "sweep",
     "surface",
+    "profile",
 )
 
 
@@ -33,12 +36,14 @@ def available(
     applies = {
         "embedding": has_rows and method.output.field in fields,
         "dendrogram": has_rows and "merges" in fields,
+        "biplot": operation == "fit" and "embedding" in fields,
         "scree": has_rows and ("spectrum" in fields or "eigenvalues" in fields),
         "costs": "costs" in fields,
         "reconstruction": has_rows and method.reconstruct is not None,
         "images": has_rows and is_image,
         "sweep": operation == "sweep",
         "surface": operation == "sweep" and "costs" in fields,
+        "profile": operation == "profile",
     }
     return [name for name in PLOTS if applies[name]]
 
@@ -58,3 +63,18 @@ def draw(
     from service.plots.render import render  # Matplotlib is slow to import
 
     return render(name, format, Subject(job, options, clusters))
+
+
+def draw_dataset(
+    format: Literal["png", "svg"],
+    dataset: Dataset,
+    options: ScatterOptions,
+    clusters: Integers | None = None,
+) -> bytes:
+    """The plot `scatter`, which is a dataset's only one. `clusters` is as for `draw`."""
+    from service.plots.render import render_figure  # Matplotlib is slow to import
+    from service.plots.scatter import draw_scatter
+
+    return render_figure(
+        lambda figure: draw_scatter(figure, dataset, options, clusters), format, options
+    )

@@ -36,9 +36,12 @@ def choose_coordinates(subject: Subject, snapshot: Floats | None = None) -> Coor
     embedding = subject.fields["embedding"] if snapshot is None else snapshot
     width = embedding.shape[1]
     chosen = subject.options.chosen_axes(width, range(width if width <= 3 else 2), "components")
+    return Coordinates(embedding[:, chosen], component_labels(subject, chosen))
+
+
+def component_labels(subject: Subject, chosen: list[int]) -> list[str]:
     shares = subject.link.values.get("explained_variance_ratio")
-    labels = [
+    return [
         f"Component {each + 1}" + ("" if shares is None else f" ({shares[each]:.1%})")
         for each in chosen
     ]
-    return Coordinates(embedding[:, chosen], labels)

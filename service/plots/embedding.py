@@ -18,12 +18,12 @@ from service.plots.points import (
     draw_points,
     keep_proportions,
     name_classes,
+    name_rows,
     write_names,
 )
 from service.plots.style import add_legend, plain
 from service.plots.subject import Subject
 
-_MOST_NAMED_ROWS = 60
 _EASILY_TOLD_APART = 6
 
 
@@ -98,12 +98,9 @@ def _in_strips(axes: Any, points: Floats, coloring: Coloring) -> Floats:
 def _write_on_map(
     axes: Any, subject: Subject, points: Floats, coloring: Coloring, centers: Floats | None
 ) -> None:
-    rows = subject.job.rows
-    if rows.row_names is not None and len(points) <= _MOST_NAMED_ROWS:
-        names = rows.annotations[rows.row_names].tolist()
-        write_names(axes, points, points, names, 7, xytext=(0, 4), textcoords="offset points")
-    elif (
-        isinstance(coloring, Labels)
+    if (
+        not name_rows(axes, points, subject.job.rows)
+        and isinstance(coloring, Labels)
         and _EASILY_TOLD_APART < len(coloring.classes) <= MOST_NAMED_CLASSES
         and len(points) > CROWD
     ):

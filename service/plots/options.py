@@ -28,7 +28,7 @@ class PlotOptions(BaseModel):
     order: Literal["row", "column"] = "row"
     """Whether an image's pixels are stored row by row, or column by column as MATLAB and R do."""
     count: Annotated[int, Field(ge=1, le=40)] = 10
-    """How many images to show of each kind."""
+    """How many images to show of each kind, or how many arrows in a biplot."""
     title: Annotated[str, Field(max_length=200)] | None = None
     """Replaces the title; empty for none."""
     dpi: Annotated[int, Field(ge=50, le=400)] = 150
@@ -44,3 +44,8 @@ class PlotOptions(BaseModel):
                 f"axes is {self.axes}, but must name different {noun} from 1 to {width:,}.", "/axes"
             )
         return chosen
+
+
+class ScatterOptions(PlotOptions):
+    columns: Annotated[str, Field(max_length=3000)] | None = None
+    """Two or three of the dataset's columns by name, such as `age,income`."""

@@ -13,6 +13,7 @@ from matplotlib.ticker import MaxNLocator
 
 from algorithms.core.arrays import Floats, Integers
 from algorithms.data.labels import Labels
+from algorithms.data.table import Table
 from service.plots.coloring import MOST_NAMED_CLASSES, Coloring, NoisyClusters, Quantity
 from service.plots.style import BLUE, COLORS, GREY, INK, RAMP, plain
 
@@ -25,6 +26,7 @@ PLATE: dict[str, Any] = {
     "bbox": {"boxstyle": "round,pad=0.2", "facecolor": "white", "alpha": 0.8, "linewidth": 0},
 }
 """The look of a name written over points."""
+_MOST_NAMED_ROWS = 60
 _MARKERS = "o^sDv"
 _NOISE_GREY = "#8c8c8c"
 _ALL_DRAWN = 50_000
@@ -122,6 +124,15 @@ def class_colors(count: int) -> Floats:
 def swatch(color: Any, label: str, marker: str = "o", **style: Any) -> Entry:
     style.setdefault("linestyle", "")
     return Line2D([], [], marker=marker, color=color, **style), label
+
+
+def name_rows(axes: Any, points: Floats, rows: Table) -> bool:
+    """Write the rows' names above them, if they are few. Returns whether that was done."""
+    if rows.row_names is None or len(points) > _MOST_NAMED_ROWS:
+        return False
+    names = rows.annotations[rows.row_names].tolist()
+    write_names(axes, points, points, names, 7, xytext=(0, 4), textcoords="offset points")
+    return True
 
 
 def name_classes(axes: Any, points: Floats, labels: Labels) -> None:

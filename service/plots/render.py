@@ -10,10 +10,13 @@ import matplotlib.style
 from matplotlib.figure import Figure
 
 from algorithms.core.threads import using_threads
+from service.plots.biplot import draw_biplot
 from service.plots.curves import draw_costs, draw_scree
 from service.plots.dendrogram import draw_dendrogram
 from service.plots.embedding import draw_embedding
 from service.plots.images import draw_images
+from service.plots.options import PlotOptions
+from service.plots.profile import draw_profile
 from service.plots.reconstruction import draw_reconstruction
 from service.plots.style import SETTINGS, plain
 from service.plots.subject import Subject
@@ -25,6 +28,8 @@ Painter = Callable[[Figure, Subject], str]
 _OF_A_MODEL: dict[str, Painter] = {
     "embedding": draw_embedding,
     "dendrogram": draw_dendrogram,
+    "biplot": draw_biplot,
+    "profile": draw_profile,
     "scree": draw_scree,
     "costs": draw_costs,
     "reconstruction": draw_reconstruction,
@@ -44,6 +49,14 @@ _drawing = threading.Lock()
 
 def render(name: str, format: str, subject: Subject) -> bytes:
     painters = _OF_A_SWEEP if subject.job.spec.operation == "sweep" else _OF_A_MODEL
+    painter, title = painters[name], subject.job.method.title
+    return render_figure(
+        lambda figure: f"{title}: {painter(figure, subject)}", format, subject.options
+    )
+
+
+def render_figure(paint: Callable[[Figure], str], format: str, options: PlotOptions) -> bytes:
+    """`paint` fills the figure, and gives its usual title."""
     with (
         _drawing,
         using_threads(1),
@@ -53,16 +66,13 @@ def render(name: str, format: str, subject: Subject) -> bytes:
         # A PNG shows a box for a character that the font lacks.
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         figure = Figure()
-        shown = painters[name](figure, subject)
-        title = subject.options.title
-        if title is None:
-            title = f"{subject.job.method.title}: {shown}"
-        if title:
+        usual_title = paint(figure)
+        if title := usual_title if options.title is None else options.title:
             # Matplotlib's own wrapping would read dollar signs as formulas.
             width = int(_CHARACTERS_PER_INCH * figure.get_figwidth())
             figure.suptitle(textwrap.fill(plain(title, 200), width))
         # Equal units can change the tick labels after the layout, so it takes a second pass.
         figure.draw_without_rendering()
         file = io.BytesIO()
-        figure.savefig(file, format=format, dpi=subject.options.dpi, metadata={"Date": None})
+        figure.savefig(file, format=format, dpi=options.dpi, metadata={"Date": None})
     return file.getvalue()

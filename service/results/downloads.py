@@ -12,7 +12,7 @@ from fastapi.responses import StreamingResponse
 from algorithms.core.errors import InputError
 from algorithms.grading.report import without_errors
 from algorithms.model.file import dump_model, saveable_model
-from algorithms.model.rows import clusters_on, rows_table
+from algorithms.model.rows import clusters_on
 from service import plots
 from service.helpers.backend import Backend
 from service.http.access import Caller
@@ -22,11 +22,12 @@ from service.http.spool import on_disk, spool_folder
 from service.jobs.schemas import Job
 from service.results.encodings import as_json, as_npy, npy_header
 from service.results.field_tables import field_table
+from service.results.rows_file import encode_rows_file
 from service.results.schemas import Annotations
 from service.results.table_formats import TableFormat, encode_columns
 from worker.contents import Loader, load_fields, stream_field
 from worker.store.errors import TooLongError
-from worker.store.records import JobRecord, Record
+from worker.store.records import DatasetRecord, JobRecord, Record
 
 FieldFormat: TypeAlias = Literal["json", "npy", "csv"]
 
@@ -107,8 +108,7 @@ def encode_rows(
     format: TableFormat,
 ) -> bytes:
     loader = Loader(backend.store)
-    columns = rows_table(loader.run(job), [*map(loader.run, others)], features)
-    return encode_columns(columns, format)
+    return encode_rows_file(loader.run(job), [*map(loader.run, others)], features, format)
 
 
 def encode_model(backend: Backend, job: JobRecord) -> bytes:
@@ -141,6 +141,19 @@ def encode_plot(
     run = loader.run(job)
     clusters = clusters_on(run, loader.run(clustering)) if clustering else None
     return plots.draw(name, format, run, options, clusters)
+
+
+def encode_scatter(
+    backend: Backend,
+    record: DatasetRecord,
+    format: Literal["png", "svg"],
+    options: plots.ScatterOptions,
+    clustering: JobRecord | None,
+) -> bytes:
+    loader = Loader(backend.store)
+    dataset = loader.dataset(record)
+    clusters = clusters_on(dataset, loader.run(clustering)) if clustering else None
+    return plots.draw_dataset(format, dataset, options, clusters)
 
 
 def _visible_fields(

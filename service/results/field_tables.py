@@ -43,7 +43,8 @@ def field_table(run: Run, name: str) -> list[Column]:
             if rows.labels:
                 after.append(Column(rows.labels.name, np.array(rows.labels.values(), object)[at]))
         elif names := _names_along(axis, length, run, name):
-            before.append(Column(axis, np.array(names, object)[at]))
+            title = "column" if axis == "given" else axis
+            before.append(Column(title, np.array(names, object)[at]))
         elif len(down) > 1:
             before.append(Column(axis, at))
     values = [Column(str(title), each) for title, each in zip(header, cells.T, strict=True)]

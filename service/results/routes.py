@@ -13,13 +13,13 @@ from service.http.replies import JSON
 from service.http.routing import StrictQuery, resource
 from service.http.runtime import Runtime, Service
 from service.jobs.waiting import find_job
-from service.plots import PlotOptions
+from service.plots import PlotOptions, ScatterOptions
 from service.plots.options import AxisNumbers, ColorName
 from service.results import downloads, maps
 from service.results.downloads import FieldFormat, download, is_light
 from service.results.schemas import Annotations
 from service.results.table_formats import MEDIA_TYPES, TableFormat
-from worker.store.records import JobRecord, is_id_of
+from worker.store.records import DatasetRecord, JobRecord, is_id_of
 
 router = resource("results")
 router.responses |= documented(409)
@@ -163,6 +163,24 @@ async def get_plot(
     """A picture of the result; the job's `links.plots` lists those that apply."""
     arguments = (job, name, format, options, await _named_clustering(options, service, caller))
     return await download(service, _PLOT_TYPES[format], downloads.encode_plot, *arguments)
+
+
+@router.get(
+    "/datasets/{dataset_id}/plots/scatter.{format}",
+    response_class=Response,
+    responses={200: {"content": {media_type: {} for media_type in _PLOT_TYPES.values()}}},
+)
+async def get_scatter_plot(
+    caller: Owner,
+    dataset_id: str,
+    format: Literal["png", "svg"],
+    service: Service,
+    options: Annotated[ScatterOptions, Query()],
+) -> Response:
+    """A dataset's rows on two or three of its columns, which `columns` or `axes` chooses."""
+    record = await service.on_thread(service.store.find, DatasetRecord, caller.owner, dataset_id)
+    arguments = (record, format, options, await _named_clustering(options, service, caller))
+    return await download(service, _PLOT_TYPES[format], downloads.encode_scatter, *arguments)
 
 
 async def _named_clustering(

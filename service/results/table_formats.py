@@ -2,11 +2,11 @@
 
 import io
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
-from algorithms.core.errors import TooLargeError
 from algorithms.model.rows import Column, unique_names
+from service.results.workbook import Sheet, as_workbook, check_fits_sheet
 
 if TYPE_CHECKING:
     import polars as pl
@@ -21,14 +21,11 @@ MEDIA_TYPES: dict[TableFormat, str] = {
 }
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r\n]")
-_SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_576, 16_384, 32_767
-_MOST_WORKBOOK_CELLS = 20_000_000
-_NARROWEST_COLUMN, _WIDEST_COLUMN = 8, 40
 
 
 def encode_columns(columns: Sequence[Column], format: TableFormat) -> bytes:
     if format == "xlsx":
-        return as_workbook({"Rows": columns})
+        return as_workbook({"Rows": as_sheet(columns)})
     file = io.BytesIO()
     if format == "csv":
         as_frame(columns, _not_a_formula).write_csv(file)
@@ -56,46 +53,10 @@ def as_frame(columns: Sequence[Column], guard: Callable[[str], str] = str) -> "p
     return pl.DataFrame(list(map(series, names, columns)))
 
 
-def as_workbook(sheets: Mapping[str, Sequence[Column]]) -> bytes:
-    """A sheet for each table, under its name."""
-    import xlsxwriter
-
-    file = io.BytesIO()
-    with xlsxwriter.Workbook(file, {"constant_memory": True}) as workbook:
-        for name, columns in sheets.items():
-            _check_fits_sheet(columns)
-            _write_sheet(workbook, name, as_frame(columns))
-    return file.getvalue()
-
-
-def _write_sheet(workbook: Any, name: str, frame: "pl.DataFrame") -> None:
-    sheet, bold = workbook.add_worksheet(name), workbook.add_format({"bold": True})
-    for index, title in enumerate(frame.columns):
-        sheet.write_string(0, index, title, bold)
-        longest = max(len(str(cell)) for cell in (title, *frame[title].head(100)))
-        sheet.set_column(index, index, min(max(longest + 2, _NARROWEST_COLUMN), _WIDEST_COLUMN))
-    for number, row in enumerate(frame.iter_rows(), 1):
-        for index, cell in enumerate(row):
-            if isinstance(cell, str):  # never a formula or a link, whatever it looks like
-                sheet.write_string(number, index, cell[:_CELL_CHARACTERS])
-            elif cell is not None:
-                sheet.write(number, index, cell)
-    sheet.freeze_panes(1, 0)
-    sheet.autofilter(0, 0, frame.height, frame.width - 1)
-
-
-def _check_fits_sheet(columns: Sequence[Column]) -> None:
-    n_rows, n_columns = len(columns[0].values), len(columns)
-    if (
-        n_rows >= _SHEET_ROWS
-        or n_columns > _SHEET_COLUMNS
-        or n_rows * n_columns > _MOST_WORKBOOK_CELLS
-    ):
-        raise TooLargeError(
-            f"The table is {n_rows:,} × {n_columns:,}, and a workbook's sheet is limited to "
-            f"{_SHEET_ROWS - 1:,} rows, {_SHEET_COLUMNS:,} columns and {_MOST_WORKBOOK_CELLS:,} "
-            "cells. Ask for .csv or .parquet."
-        )
+def as_sheet(columns: Sequence[Column]) -> Sheet:
+    check_fits_sheet(len(columns[0].values), len(columns))
+    frame = as_frame(columns)
+    return Sheet(frame.columns, frame.iter_rows())
 
 
 def _as_text(cell: Any, guard: Callable[[str], str]) -> str | None:

@@ -5,6 +5,7 @@ Dempster, Laird and Rubin, "Maximum likelihood from incomplete data via the EM a
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -23,6 +24,12 @@ from algorithms.data.table import Table
 from algorithms.methods.clustering import kmeans
 from algorithms.methods.clustering.gmm_start import GmmStart, check_start
 from algorithms.methods.clustering.mixture_starts import distinct_starts, trial_rows
+from algorithms.methods.clustering.novelty import (
+    NOVELTY_STATE,
+    novelty,
+    novelty_field,
+    remoteness_state,
+)
 from algorithms.methods.clustering.points import Points
 from algorithms.methods.clustering.restarts import (
     NUMBERS,
@@ -58,6 +65,12 @@ _WHITENER_AXES: dict[str, tuple[Axis, ...]] = {
     "diag": ("cluster", "one", "column"),
     "spherical": ("cluster", "one", "column"),
 }
+_RESPONSIBILITIES = Field(
+    "responsibilities",
+    ("row", "cluster"),
+    "The probability that each row came from each component.",
+    up_to="renaming",
+)
 
 
 class GmmParams(Strict):
@@ -195,25 +208,48 @@ def fit(table: Table, params: GmmParams, context: Context) -> Fit:
 
 
 def transform(fitted: FittedMethod[GmmParams], table: Table, context: Context) -> dict[str, Any]:
-    from algorithms.methods.clustering.mixture import weigh
+    shares, remoteness = _weigh_rows(fitted, table.matrix, context)
+    return {
+        "labels": fitted["numbers"][shares.argmax(axis=1)],
+        "responsibilities": shares.take(fitted["numbers"].argsort(), axis=1),
+        "novelty": novelty(fitted, remoteness),
+    }
 
-    matrix = table.matrix
+
+def describe_training(fitted: FittedMethod[GmmParams]) -> dict[str, Any]:
+    return remoteness_state(_weigh_rows(fitted, fitted.training.matrix, Context())[1])
+
+
+def _weigh_rows(
+    fitted: FittedMethod[GmmParams], matrix: Matrix, context: Context
+) -> tuple[Floats, Floats]:
+    """The responsibilities, in the fit's own order, and each row's negative log density."""
+    from algorithms.methods.clustering.mixture import log_densities, weigh
+
     moved = Matrix(matrix.values, fitted["origin"], matrix.rescaled(None, fitted["units"]).scale)
     # Copies, since a stored model may be read-only.
     mixture = [np.array(fitted[name]) for name in ("moved_means", "whiteners", "peaks")]
 
-    def label(rows: slice) -> Integers:
+    def weigh_block(rows: slice) -> tuple[Floats, Floats]:
         context.report("transform", rows.start, matrix.shape[0])
-        shares = weigh(moved.block(rows), *mixture)
+        block = moved.block(rows)
+        shares = weigh(block, *mixture)
         if len(lost := np.flatnonzero(np.isnan(shares[:, 0]))):
             raise InputError(
                 f"Row {rows.start + lost[0] + 1:,} is too far from every component to compare "
                 "them; check that the new rows are in the training data's units."
             )
-        likeliest: Integers = shares.argmax(axis=1)
-        return likeliest
+        return shares, -log_densities(block, shares, *mixture)
 
-    return {"labels": fitted["numbers"][np.concatenate(map_blocks(label, moved.blocks()))]}
+    shares, remoteness = zip(*map_blocks(weigh_block, moved.blocks()), strict=True)
+    return np.concatenate(shares), np.concatenate(remoteness)
+
+
+def _beats_one_gaussian(fitted: FittedMethod[Any], score: float, context: Context) -> bool:
+    if fitted.params.n_clusters == 1:
+        return False
+    single = GmmParams(n_clusters=1, covariance=fitted.params.covariance, restarts=1)
+    return bool(score < fit(fitted.training, single, Context(context.seed)).fields["bic"])
 
 
 def _units(matrix: Matrix) -> tuple[Floats, float]:
@@ -306,13 +342,7 @@ METHOD = Method(
         Field("log_likelihood", (), "The total over the rows."),
         Field("bic", (), "−2 log L + (free parameters) ln n; lower is better."),
         Field("objective", (), "The k-means objective of these labels and means."),
-        Field(
-            "responsibilities",
-            ("row", "cluster"),
-            "The probability that each row came from each component.",
-            up_to="renaming",
-            extra="responsibilities",
-        ),
+        replace(_RESPONSIBILITIES, extra="responsibilities"),
         *iteration_fields("Negative log-likelihood", "−log L of all rows, after each iteration."),
     ),
     state=(
@@ -327,12 +357,16 @@ METHOD = Method(
             axes_by=lambda params: _WHITENER_AXES[params.covariance],
         ),
         Field("peaks", ("cluster",), "The log of each weighted density at its mean."),
+        *NOVELTY_STATE,
     ),
+    describe_training=describe_training,
+    transform_fields=(_RESPONSIBILITIES, novelty_field("at a higher density")),
     resolve=resolve,
     lengths=lambda params, _: {"cluster": params.n_clusters, "one": 1},
     estimate=estimate,
     fit=fit,
     transform=transform,
     kernels=(*kmeans.METHOD.kernels, "algorithms.methods.clustering.gmm_kernels"),
-    criterion=BIC,
+    is_scale_free=lambda params: params.covariance != "spherical",
+    criterion=replace(BIC, shows_structure=_beats_one_gaussian),
 )

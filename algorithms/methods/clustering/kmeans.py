@@ -4,6 +4,7 @@ Lloyd, "Least squares quantization in PCM" (1982); Arthur and Vassilvitskii, "k-
 advantages of careful seeding" (2007).
 """
 
+from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -18,6 +19,12 @@ from algorithms.core.validation import Strict
 from algorithms.data.matrix import Matrix
 from algorithms.data.summary import Summary
 from algorithms.data.table import LARGEST_VALUE, Table
+from algorithms.methods.clustering.novelty import (
+    NOVELTY_STATE,
+    novelty,
+    novelty_field,
+    remoteness_state,
+)
 from algorithms.methods.clustering.points import Points
 from algorithms.methods.clustering.restarts import (
     NUMBERS,
@@ -30,12 +37,17 @@ from algorithms.methods.clustering.restarts import (
 from algorithms.methods.criteria import SILHOUETTE
 from algorithms.methods.method import Fit, FittedMethod, Method
 from algorithms.methods.outputs import CLUSTERS
+from algorithms.numerics.centroids import squared_distances_to
+from algorithms.quality.partitions import silhouette
+from algorithms.quality.reference import unclustered_like
 
 _Coordinate = Annotated[float, pydantic.Field(ge=-LARGEST_VALUE, le=LARGEST_VALUE)]
 _TRANSFORM_CELLS = 1 << 24
 _WIDE = 512
 # Multiplying all rows by this many costs about what a restart spends on each of its centres.
 _ROWS_PER_PASS = 16
+# How far a silhouette must exceed that of noise, beyond the sampling error of both.
+_CLEARLY = 0.02
 
 
 class KMeansParams(Strict):
@@ -156,7 +168,22 @@ def transform(
         context.report("transform", rows.start, n_rows)
         nearest = nearest_centres(Points.of(matrix.take(rows), origin), fitted["moved_centers"])
         labels[rows] = fitted["numbers"][nearest]
-    return {"labels": labels}
+    remoteness = squared_distances_to(matrix, fitted["centers"], labels)
+    return {"labels": labels, "novelty": novelty(fitted, remoteness)}
+
+
+def describe_training(fitted: FittedMethod[ResolvedKMeansParams]) -> dict[str, Any]:
+    matrix = fitted.training.matrix
+    return remoteness_state(squared_distances_to(matrix, fitted["centers"], fitted["labels"]))
+
+
+def _beats_unclustered(fitted: FittedMethod[Any], score: float, context: Context) -> bool:
+    """Even noise has a silhouette of 0.4 in two dimensions, so no fixed level would do."""
+    noise = Table(unclustered_like(fitted.training.matrix, context))
+    n_rows, quiet = noise.matrix.shape[0], Context(context.seed)
+    params = ResolvedKMeansParams(n_clusters=min(fitted.params.n_clusters, n_rows), restarts=3)
+    by_chance = silhouette(noise.matrix, fit(noise, params, quiet).fields["labels"], quiet)
+    return bool(score > by_chance + _CLEARLY + 0.3 / n_rows**0.5)
 
 
 METHOD = Method(
@@ -177,7 +204,10 @@ METHOD = Method(
         ORIGIN,
         Field("moved_centers", ("centre", "column"), "The distinct centres, from the origin."),
         NUMBERS,
+        *NOVELTY_STATE,
     ),
+    describe_training=describe_training,
+    transform_fields=(novelty_field("nearer their centre"),),
     resolve=resolve,
     lengths=lambda params, _: {"cluster": params.n_clusters, "centre": AtMost(params.n_clusters)},
     estimate=estimate,
@@ -188,5 +218,5 @@ METHOD = Method(
         "algorithms.methods.clustering.assignment_kernels",
         "algorithms.methods.clustering.centre_kernels",
     ),
-    criterion=SILHOUETTE,
+    criterion=replace(SILHOUETTE, shows_structure=_beats_unclustered),
 )

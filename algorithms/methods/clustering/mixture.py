@@ -32,6 +32,20 @@ def weigh(rows: Floats, means: Floats, whiteners: Floats, peaks: Floats) -> Floa
     return shares
 
 
+def log_densities(
+    rows: Floats, shares: Floats, means: Floats, whiteners: Floats, peaks: Floats
+) -> Floats:
+    """log p(x): a row's weighted density in its likeliest component, over that one's share."""
+    likeliest, logs = shares.argmax(axis=1), -np.log(shares.max(axis=1))
+    for j in np.unique(likeliest):
+        members, whitener = np.flatnonzero(likeliest == j), whiteners[j % len(whiteners)]
+        gaps = rows[members] - means[j]
+        white = gaps * whitener if len(whitener) == 1 else gaps @ np.tril(whitener).T
+        logs[members] += peaks[j] - 0.5 * np.einsum("ij,ij->i", white, white)
+    densities: Floats = logs
+    return densities
+
+
 @dataclass(eq=False)
 class Mixture:
     """Covariances and whiteners are shaped as `gmm_kernels` describes."""

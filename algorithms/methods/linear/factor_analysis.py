@@ -217,6 +217,7 @@ METHOD = Method(
     fit=fit,
     transform=transform,
     reconstruct=reconstruct,
+    is_scale_free=lambda _: True,
     criterion=NEIGHBORHOOD,
     criteria={"n_components": ERROR_KNEE},
 )

@@ -183,6 +183,7 @@ METHOD = Method(
     fit=fit,
     transform=transform,
     needs_labels=True,
+    is_scale_free=lambda _: True,
     criterion=NEIGHBORHOOD,
     criteria={"n_components": NEIGHBORHOOD_KNEE},
 )

@@ -138,6 +138,7 @@ METHOD = Method(
     transform=transform,
     reconstruct=reconstruct,
     takes_sparse=True,
+    is_scale_free=lambda params: params.variant == "normalized",
     criterion=NEIGHBORHOOD,
     criteria={"n_components": ERROR_KNEE},
 )

@@ -30,7 +30,7 @@ def test_importing_the_package_leaves_matplotlib_unloaded():
 
 def test_plots_follow_from_the_fields_and_the_operation():
     pca, kmeans = fitted("pca", blobs()), fitted("kmeans", blobs(), n_clusters=3)
-    assert listed(pca) == ["embedding", "scree", "reconstruction"]
+    assert listed(pca) == ["embedding", "biplot", "scree", "reconstruction"]
     assert listed(kmeans, is_image=True) == ["embedding", "costs", "images"]
     assert listed(transformed(pca, blobs())) == ["embedding", "reconstruction"]
     assert listed(reconstructed(pca, [[0, 1]])) == ["reconstruction"]
@@ -79,7 +79,7 @@ def test_the_same_request_gives_the_same_file(format, start):
 
 
 def test_a_plot_that_does_not_apply_is_refused_with_those_that_do():
-    with pytest.raises(InputError, match="no plot 'costs'; it has embedding, scree"):
+    with pytest.raises(InputError, match="no plot 'costs'; it has embedding, biplot, scree"):
         draw("costs", "png", fitted("pca", blobs()), PlotOptions())
 
 

@@ -32,6 +32,8 @@ def _solutions():
             yield method.name, fit(method.name, ROWS, _CLASSES, **method.example | small)
     steps = {"missing": "mean", "normalize": "total", "log1p": True, "standardize": True, "pca": 3}
     yield "a chain", fit("kmeans", fit("pca", ROWS, prepare=steps), n_clusters=3)
+    chosen = {"columns": ["z", "x", "w"], "top_variable": 2, "normalize": "total"}
+    yield "chosen columns", fit("pca", ROWS, prepare=chosen)
 
 
 def save():
