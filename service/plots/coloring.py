@@ -8,7 +8,7 @@ import numpy as np
 from algorithms.core.arrays import Array, Floats, Integers
 from algorithms.core.errors import InputError
 from algorithms.data.dataset import Dataset
-from algorithms.data.labels import NOISE, Labels
+from algorithms.data.labels import NOISE, Label, Labels
 from algorithms.data.matrix import Matrix
 from algorithms.data.table import Table, name_key
 from algorithms.model.chain import Link
@@ -141,8 +141,8 @@ def _from_labels(labels: Labels | None) -> Coloring:
 
 def _as_clusters(codes: Integers) -> Labels:
     # Empty clusters keep their place, so that a cluster has one colour in every plot.
-    count, is_noise = max(int(codes.max()) + 1, 0), codes == NOISE
-    codes = np.where(is_noise, count, codes.clip(-1))
-    if is_noise.any():
-        return NoisyClusters([*range(count), "noise"], codes, "cluster")
-    return Labels(list(range(count)), codes, "cluster")
+    numbers: list[Label] = list(range(int(codes.max()) + 1))
+    if (is_noise := codes == NOISE).any():
+        codes = np.where(is_noise, len(numbers), codes.clip(-1))
+        return NoisyClusters([*numbers, "noise"], codes, "cluster")
+    return Labels(numbers, codes if codes.min() >= 0 else codes.clip(-1), "cluster")

@@ -43,9 +43,7 @@ def draw_embedding(figure: Figure, subject: Subject) -> str:
         centers = clusters.project_centers(subject, view)
         entries.append(clusters.draw_centers(axes, centers))
         if dimensions == 2:
-            by_cluster = isinstance(coloring, Labels) and np.array_equal(
-                coloring.codes, subject.fields["labels"]
-            )
+            by_cluster = isinstance(coloring, Labels) and coloring.codes is subject.fields["labels"]
             entries += clusters.draw_ellipses(axes, subject, view, points, centers, by_cluster)
             own_centers = centers if by_cluster else None
     if dimensions == 2:
