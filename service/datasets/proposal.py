@@ -1,15 +1,16 @@
 """A first job for a dataset: the method and the preparation that its values call for."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from algorithms.catalog import METHODS
 from algorithms.core.arrays import Floats
+from algorithms.data.annotations import side_roles
 from algorithms.data.summary import Summary
-from algorithms.data.table import Table
-from algorithms.preparation.steps import Prepare
+from algorithms.data.table import Table, name_key
 from service.helpers.backend import Backend
 from service.http.replies import Reply
 from worker.contents import StoredDataset
@@ -20,7 +21,6 @@ _LARGEST_SHARE_TO_DROP = 0.1
 _FEWEST_COLUMNS_OF_COUNTS = 20
 _LEAST_SHARE_OF_ZEROS_IN_COUNTS = 0.25
 _RANGE_RATIO_OF_UNLIKE_UNITS = 5
-_MOST_CATEGORIES = 50
 _VARIABLE_COLUMNS = 2000
 _PRINCIPAL_COMPONENTS = 50
 _MOST_COLUMNS_FOR_A_LINEAR_MAP = 10
@@ -51,7 +51,6 @@ def encode_proposal(backend: Backend, record: DatasetRecord) -> bytes:
 def propose(table: Table) -> Proposal:
     summary = table.summary()
     steps = [] if table.kind == "distances" else list(_steps(table, summary))
-    steps = [step for step in steps if step.name in Prepare.model_fields]
     prepare = {step.name: step.value for step in steps if step.value is not None}
     method, why = _method(summary, is_encoded="encode" in prepare)
     width = prepare.get("top_variable", summary.n_columns)
@@ -76,29 +75,38 @@ def _method(summary: Summary, is_encoded: bool) -> tuple[str, str]:
         return "pca", "With few rows, a linear map is the most reliable, and its axes can be read."
     if summary.n_columns <= _MOST_COLUMNS_FOR_A_LINEAR_MAP and not is_encoded:
         return "pca", "With few columns, a linear map loses little, and its axes can be read."
-    name = "umap" if "umap" in METHODS else "tsne"
-    return name, "With many columns, a map that keeps neighbours together shows groups best."
+    return "umap", "With many columns, a map that keeps neighbours together shows groups best."
 
 
 def _steps(table: Table, summary: Summary) -> Iterator[Step]:
     if summary.n_missing:
         yield _missing(summary)
-    categories = _categorical_columns(table)
+    categories = [name for name, role in side_roles(table).items() if role.kind == "categories"]
     is_encoded = len(categories) > summary.n_columns
-    if categories:
-        yield _encode(categories, is_encoded)
+    if is_encoded:
+        yield Step("encode", True, f"Most columns ({len(categories):,}) hold categories.")
+        yield Step("standardize", True, "Numbers and categories then weigh alike.")
+        return
+    names = summary.column_names()
+    measured = [index for index, name in enumerate(names) if name_key(name) != "year"]
+    if 2 <= len(measured) < len(names) <= _MOST_COLUMNS_FOR_A_LINEAR_MAP:
+        reason = "The year is left out, since it would split the map into one band a year."
+        names = [names[index] for index in measured]
+        table = replace(table, matrix=table.matrix.take_columns(np.array(measured)))
+        yield Step("columns", names, reason)
+    elif categories:
+        listed = ", ".join(categories[:3]) + ", …" * (len(categories) > 3)
+        yield Step("encode", None, f"The categories in {listed} can colour the map, or shape it.")
     stride = 1 + summary.n_rows * summary.n_columns // _SAMPLE_CELLS
     sample = table.matrix.block(slice(None, None, stride))
-    if is_encoded:
-        yield Step("standardize", True, "Numbers and categories then weigh alike.")
-    elif table.image_shape is None and _are_counts(sample):
+    if table.image_shape is None and _are_counts(sample):
         yield Step("normalize", "total", "The values look like counts, whose totals differ by row.")
         yield Step("log1p", True, "Otherwise the few largest counts would decide the map.")
         if summary.n_columns > 2 * _VARIABLE_COLUMNS:
             reason = f"Most of {summary.n_columns:,} columns of counts hold little but noise."
             yield Step("top_variable", _VARIABLE_COLUMNS, reason)
     elif table.image_shape is None and not table.matrix.is_sparse:
-        yield from _standardize(sample, summary.column_names())
+        yield from _standardize(sample, names)
 
 
 def _missing(summary: Summary) -> Step:
@@ -106,22 +114,6 @@ def _missing(summary: Summary) -> Step:
     if summary.n_incomplete_rows <= _LARGEST_SHARE_TO_DROP * summary.n_rows:
         return Step("missing", "drop", f"{found}, few enough to leave out.")
     return Step("missing", "mean", f"{found}, too many to leave out.")
-
-
-def _categorical_columns(table: Table) -> list[str]:
-    most = min(_MOST_CATEGORIES, table.matrix.shape[0] // 2)
-    return [
-        name
-        for name, values in table.annotations.items()
-        if values.dtype == object and 1 < len(set(values)) <= most
-    ]
-
-
-def _encode(categories: list[str], is_proposed: bool) -> Step:
-    if is_proposed:
-        return Step("encode", True, f"Most columns ({len(categories):,}) hold categories.")
-    names = ", ".join(categories[:3]) + ", …" * (len(categories) > 3)
-    return Step("encode", None, f"The categories in {names} can colour the map, or also shape it.")
 
 
 def _are_counts(sample: Floats) -> bool:

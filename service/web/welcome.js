@@ -1,46 +1,43 @@
-// The first view: bring a file, pick a sample, or return to a recent job.
+// The first view: bring a file, pick a sample, or return to recent work.
 
-import { call } from "./api.js";
-import { button, h, svg } from "./dom.js";
-import { moment } from "./format.js";
-import { statusBadge, titleOf } from "./job.js";
-import { fileOf, rowsOf, SAMPLES } from "./samples.js";
+import { list } from "./api/records.js";
+import { openFiles } from "./data/intake.js";
+import { fileOf, rowsOf, SAMPLES } from "./data/samples.js";
+import { recordRow } from "./library/rows.js";
+import { button, h, svg } from "./ui/dom.js";
+import { pickFiles } from "./ui/transfer.js";
 
-const RECENT_JOBS = 6;
+const RECENT_JOBS = 5;
+// Enough to find a few jobs behind a sweep's many.
+const JOBS_FETCHED = 50;
 const THUMBNAIL_POINTS = 420;
 
-export async function welcomeView(page) {
-  const { items: jobs } = await call(`/v1/jobs?limit=${RECENT_JOBS}`, { signal: page.signal });
+export async function welcomeView(signal) {
+  const { items } = await list("jobs", {}, signal, JOBS_FETCHED);
+  const jobs = items.filter((job) => !job.sweep).slice(0, RECENT_JOBS);
+  const library = h("a", { href: "/?library" }, "All datasets and jobs");
   const content = h(
     "div.welcome",
     {},
     h("h1", {}, "See the shape of your data"),
-    h("p.lead", {}, "Turn a table of numbers into a map you can explore, or find its clusters."),
-    dropZone(page),
+    h("p.lead", {}, "Turn a table into a map you can explore, and find its clusters."),
+    dropZone(),
     h("h2", {}, "Or try a sample"),
-    h(
-      "div.samples",
-      {},
-      SAMPLES.map((sample) => sampleButton(sample, page)),
-    ),
+    h("div.samples", {}, SAMPLES.map(sampleButton)),
     jobs.length > 0 && [
-      h("h2", {}, "Recent jobs"),
+      h("div.heading", {}, h("h2", {}, "Recent jobs"), library),
       h(
-        "ul.recent",
+        "ul.records",
         {},
-        jobs.map((job) => recentJob(job, page.methods)),
+        jobs.map((record) => recordRow({ record })),
       ),
     ],
   );
   return { content };
 }
 
-function dropZone({ openFile }) {
-  const picker = h("input", {
-    type: "file",
-    hidden: true,
-    onchange: () => openFile(picker.files[0]),
-  });
+function dropZone() {
+  const choose = async () => openFiles(await pickFiles({ multiple: true }));
   return h(
     "div.drop",
     {},
@@ -55,12 +52,11 @@ function dropZone({ openFile }) {
       {},
       "CSV, Excel, Parquet, JSON, NumPy, MATLAB or HDF5, with a row for each sample",
     ),
-    button("Choose a file", () => picker.click(), { className: "primary" }),
-    picker,
+    button("Choose a file", choose, { className: "primary" }),
   );
 }
 
-function sampleButton(sample, { openFile }) {
+function sampleButton(sample) {
   const rows = rowsOf(sample).slice(0, THUMBNAIL_POINTS);
   const classes = [...new Set(rows.map((row) => row.at(-1)))].sort();
   const dots = rows.map((row) => {
@@ -74,19 +70,5 @@ function sampleButton(sample, { openFile }) {
   });
   const picture = svg("svg", { viewBox: "-0.55 -0.55 1.1 1.1", "aria-hidden": true }, dots);
   const content = [picture, h("strong", {}, sample.name), h("span.muted", {}, sample.about)];
-  return button(content, () => openFile(fileOf(sample), { label: "label" }));
+  return button(content, () => openFiles([fileOf(sample)], { label: "label" }));
 }
-
-const recentJob = (job, methods) =>
-  h(
-    "li",
-    {},
-    h(
-      "a",
-      { href: `/?job=${job.id}` },
-      h("strong", {}, titleOf(job, methods)),
-      h("span.muted.name", {}, job.name ?? ""),
-      h("span.muted.when", {}, moment(job.created_at)),
-      statusBadge(job),
-    ),
-  );

@@ -49,3 +49,16 @@ def test_a_proposal_is_a_job_that_runs(client):
     proposal = client.get(f"/v1/datasets/{dataset}/proposal").json()
     assert set(proposal.pop("reasons")) == {"method", "missing", "standardize"}
     assert np.shape(client.run(dataset=dataset, **proposal)["result"]["embedding"]) == (4, 2)
+
+
+def test_only_the_most_variable_of_very_many_counts_are_kept():
+    assert propose(Table.of(csr_array(counts(20, 4001)))).prepare["top_variable"] == 2000
+
+
+def test_categories_are_encoded_only_where_they_outnumber_the_numbers():
+    categories = {name: np.array(["yes", "no"] * 10, object) for name in ("a", "b", "c")}
+    mostly_text = propose(Table.of(normal(20, 2), annotations=categories))
+    assert mostly_text.prepare == {"encode": True, "standardize": True}
+    mostly_numbers = propose(Table.of(normal(20, 3), annotations=categories))
+    assert mostly_numbers.prepare == {}
+    assert "a, b, c" in mostly_numbers.reasons["encode"]

@@ -3,7 +3,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.service.web.visitor import PATIENCE_MS, Visitor
+from tests.service.web.visitor import PATIENCE_MS, TOWNS, Visitor
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 QUIET = (
@@ -34,9 +34,12 @@ def visit(browser):
     """Opens the page in a fresh profile. No visit may throw, or ask another origin for anything."""
     visitors = []
 
-    def open_page(server, path="/", **profile):
+    def open_page(server, record=None, path="/", **profile):
         visitors.append(Visitor(browser.new_context(**profile), server.url))
-        visitors[-1].page.goto(server.url + path)
+        if record:
+            visitors[-1].open(record)
+        else:
+            visitors[-1].page.goto(server.url + path)
         return visitors[-1]
 
     yield open_page
@@ -47,6 +50,13 @@ def visit(browser):
         own = (f"{visitor.origin}/", f"blob:{visitor.origin}/")
         assert [url for url in visitor.requested if not url.startswith(own)] == []
         assert visitor.refused == []
+
+
+@pytest.fixture(scope="module")
+def towns(server):
+    """A map of five towns in three components. They lie in pairs around Birch."""
+    dataset = server.client.upload(TOWNS.encode(), drop="height", name="Towns")
+    return server.client.run(method="pca", dataset=dataset["id"], params={"n_components": 3})
 
 
 @pytest.fixture
