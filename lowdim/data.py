@@ -69,7 +69,8 @@ def read(data: Any, labels: Any = None, **options: Any) -> Source:
     >>> read("cells.h5ad", label="cell_type")
 
     Args:
-        data: A file's path, a pandas or Polars frame, an AnnData, an array or a sparse matrix.
+        data: The path of a file or of Cell Ranger's folder, a pandas or Polars frame, an AnnData,
+            an array or a sparse matrix.
         labels: The rows' classes: one value a row, a column's name, or a sample sheet as a frame
             or a `Path`.
         **options: The upload options, such as `label`, `drop`, `transpose`, `sheet` or `kind`.
@@ -83,14 +84,15 @@ def read(data: Any, labels: Any = None, **options: Any) -> Source:
         return data
     if isinstance(labels, str):
         labels, options = None, options | {"label": labels}
-    if isinstance(data, Table):
+    if isinstance(data, Table) and not options:
         dataset = Dataset(data if labels is None else data.with_labels(labels))
     else:
         data = _as_path(data)
         dataset = read_dataset(data, options, _as_path(labels))
     warn(dataset.warnings)
+    origin = Origin.of(data, dataset.table, is_transposed=bool(options.get("transpose")))
     name = data.name if isinstance(data, Path) else None
-    return Source(dataset, Origin.of(data, dataset.table), name)
+    return Source(dataset, origin, name)
 
 
 def _as_path(value: Any) -> Any:

@@ -50,7 +50,7 @@ class Estimator(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         prepare: The steps before the method, such as `{"pca": 50}`.
         extras: Results that are computed only on request, such as "quality".
         random_state: The seed. As elsewhere in lowdim it is 0 by default; None draws one.
-        n_jobs: How many threads share the work; all cores for None or -1.
+        n_jobs: How many threads share the work; all cores for None or a negative number.
         **params: The method's parameters.
 
     Attributes:
@@ -130,7 +130,7 @@ class Estimator(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         seed = self.random_state
         if not isinstance(seed, Integral):
             seed = check_random_state(seed).randint(2**31 - 1)
-        options = {"seed": seed, "threads": None if self.n_jobs == -1 else self.n_jobs}
+        options = {"seed": seed, "threads": max(self.n_jobs or 0, 0) or None}
         options |= _required_params(method) | self._chosen_params()
         table = self._as_table(X, y)
         try:

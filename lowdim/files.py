@@ -1,13 +1,17 @@
 """Users' files: reading data from one, and telling from its name how to write one."""
 
+import io
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
+from zipfile import ZipFile
 
 from algorithms.core.errors import InputError
 from algorithms.core.validation import parse
 from algorithms.data.dataset import Dataset
 from service.readers import Limits, ReadOptions, can_crash_reader, read_object
+from service.readers.binary.tenx import folders_in
 
 Format = TypeVar("Format", bound=str)
 
@@ -15,8 +19,11 @@ Format = TypeVar("Format", bound=str)
 def read_dataset(data: Any, options: Mapping[str, Any], labels: Any = None) -> Dataset:
     """As `read_object`, but in another process where a damaged file could crash the reader."""
     given = parse(ReadOptions, {name: each for name, each in options.items() if each is not None})
+    data = _packed(data) if isinstance(data, Path) and data.is_dir() else data
     arguments = (data, given, Limits(), labels)
-    if not any(isinstance(each, Path) and can_crash_reader(each) for each in (data, labels)):
+    if not any(
+        isinstance(each, Path | bytes) and can_crash_reader(each) for each in (data, labels)
+    ):
         reading = read_object(*arguments)
         return Dataset(reading.table, reading.warnings)
     from service.helpers.isolation import Helper
@@ -29,6 +36,21 @@ def read_dataset(data: Any, options: Mapping[str, Any], labels: Any = None) -> D
         return Dataset(reading.table, reading.warnings)
     finally:
         helper.kill()
+
+
+def _packed(folder: Path) -> bytes:
+    """Cell Ranger's folder as the archive in which it would be uploaded."""
+    runs = folders_in([each.name for each in folder.iterdir()])
+    if not runs:
+        raise InputError(
+            f"{folder} is a folder. Give a file, or a folder with 10x Genomics' matrix.mtx, "
+            "barcodes.tsv and features.tsv."
+        )
+    content = io.BytesIO()
+    with ZipFile(content, "w", strict_timestamps=False) as archive:
+        for name in chain(*runs.values()):
+            archive.write(folder / name, name)
+    return content.getvalue()
 
 
 def format_of(path: Path, formats: Sequence[Format]) -> Format:

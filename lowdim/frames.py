@@ -1,6 +1,5 @@
 """Giving a rows table back as the kind of data frame that the data came in."""
 
-import sys
 from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
@@ -30,14 +29,14 @@ class Origin:
     """The method whose result was the job's data; None for the first job of a chain."""
 
     @classmethod
-    def of(cls, data: Any, table: Table) -> "Origin":
-        frame = data.obs if is_instance(data, "anndata", "AnnData") else data
-        if is_instance(frame, "pandas", "DataFrame"):
-            if len(frame) != table.matrix.shape[0]:  # transposed
-                return cls(table.matrix.shape, "pandas")
-            return cls(table.matrix.shape, "pandas", frame.index, _index_columns(frame, table))
-        is_polars = is_instance(frame, "polars", "DataFrame")
-        return cls(table.matrix.shape, "polars" if is_polars else None)
+    def of(cls, data: Any, table: Table, *, is_transposed: bool) -> "Origin":
+        frame = data.obs if _is_from(data, "anndata") else data
+        frame = frame.to_frame() if _is_from(frame, "pandas") and frame.ndim == 1 else frame
+        if not _is_from(frame, "pandas"):
+            return cls(table.matrix.shape, "polars" if _is_from(frame, "polars") else None)
+        if is_transposed or len(frame) != table.matrix.shape[0]:
+            return cls(table.matrix.shape, "pandas")
+        return cls(table.matrix.shape, "pandas", frame.index, _index_columns(frame, table))
 
     def row_indices(self, subset: Any) -> Any:
         """A mask over the rows as their indices, where a missing value is false. Else as it is."""
@@ -48,6 +47,12 @@ class Origin:
             raise InputError(
                 f"The mask in subset has {len(cells):,} values, but the source has "
                 f"{self.shape[0]:,} rows. Make it from to_frame(), which has them all."
+            )
+        is_indexed = self.index is not None and _is_from(subset, "pandas")
+        if is_indexed and not getattr(subset, "index", self.index).equals(self.index):
+            raise InputError(
+                "The mask in subset has another index than the data, or another order. Reindex it, "
+                "or give its values alone to go by position."
             )
         return [index for index, cell in enumerate(cells) if cell is True]
 
@@ -66,15 +71,18 @@ class Origin:
         return frame if self.index is None else frame.set_axis(self.index)
 
 
-def is_instance(value: Any, module: str, name: str) -> bool:
-    """`isinstance` for an optional library, which must be imported already if it is to be true."""
-    return isinstance(value, getattr(sys.modules.get(module), name, ()))
+def _is_from(value: Any, library: str) -> bool:
+    """Whether its class, or a base of it, is that library's, which need not be installed."""
+    return any(each.__module__.partition(".")[0] == library for each in type(value).__mro__)
 
 
 def _index_columns(frame: Any, table: Table) -> tuple[str, ...]:
     """The levels of an index come first among the annotations, and the first names the rows."""
+    import pandas as pd
+
     n_levels, own = frame.index.nlevels, {name_key(str(name)) for name in frame.columns}
-    if table.row_names is None or frame.index.tolist() == list(range(len(frame))):
+    is_default = frame.index.names == [None] and frame.index.equals(pd.RangeIndex(len(frame)))
+    if table.row_names is None or is_default:
         return ()
     levels = list(table.annotations)[:n_levels] if n_levels > 1 else [table.row_names]
     return tuple(name for name in levels if name_key(name) not in own)

@@ -12,7 +12,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from algorithms.catalog import METHODS
+from algorithms.catalog import find_method
 from algorithms.core.context import Callback, Progress
 from algorithms.core.errors import InputError, Stopped
 from algorithms.operations.catalog import OPERATIONS
@@ -183,7 +183,7 @@ class RemoteJob(Job):
 
         A sweep has no arrays, since its curves differ in length.
         """
-        declared = OPERATIONS[self.operation].fields(METHODS[self.method])
+        declared = OPERATIONS[self.operation].fields(find_method(self.method))
         fields: dict[str, Any] = {}
         for name in names:
             each = declared.get(name)

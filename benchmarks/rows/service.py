@@ -20,6 +20,7 @@ from benchmarks.data import digits, digits_reduced
 from benchmarks.harness import OURS, MemoryWatch, Row, cleanup
 from benchmarks.maps import exact_neighbourhoods, judge
 from benchmarks.rows.tsne import h2pack
+from lowdim import Client
 from tests.servers import ENDLESS, WAIT, Server, lowdim
 
 SMALL = np.random.default_rng(0).normal(size=(150, 4)).round(1)
@@ -73,6 +74,13 @@ def _journey(scene: Scene, field: str, **body: Any) -> Array:
     client.delete(f"/v1/datasets/{dataset['id']}?cascade=true")
     scene.timings = {"upload": uploaded - began, **job["timings"]}
     return array
+
+
+def _map_by_client(scene: Scene) -> Array:
+    with Client(scene.server.url) as client:
+        embedding = client.fit("tsne", np.load(scene.file), prepare={"pca": 50})["embedding"]
+        client.delete_uploads()
+    return embedding
 
 
 def _pandas_and_scikit_learn(scene: Scene) -> Array:
@@ -207,6 +215,19 @@ ROWS = [
             "scikit-learn and tsne-h2pack": _pca_and_h2pack,
         },
         lambda scene, map_: judge(exact_neighbourhoods(digits_reduced()), map_) | scene.notes(),
+    ),
+    Row(
+        "python-client",
+        "the same map through `lowdim.Client`",
+        0.9,
+        partial(_scene, lambda: digits()[0]),
+        {
+            OURS: _map_by_client,
+            "bare HTTP calls": partial(
+                _journey, field="embedding", method="tsne", prepare={"pca": 50}
+            ),
+        },
+        lambda *_: {},
     ),
     _million_row("embedding", "tsne"),
     _million_row("labels", "kmeans", n_clusters=10),

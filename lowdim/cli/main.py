@@ -54,6 +54,9 @@ Host = Annotated[str, typer.Option(help="The address to listen on.")]
 Port = Annotated[int, typer.Option(min=0, max=65535)]
 MethodName = Annotated[str, typer.Argument(help=f"One of {', '.join(METHODS)}.")]
 File = Annotated[Path, typer.Argument(exists=True, dir_okay=False)]
+DataFile = Annotated[
+    Path, typer.Argument(exists=True, help="A data file, or Cell Ranger's folder.")
+]
 LabelsFile = Annotated[Path | None, _file_option("A second file, with one label a row.")]
 SpecFile = Annotated[Path | None, _file_option("A JSON file with the rest of the request's body.")]
 Params = Annotated[list[str] | None, _pairs_option("A parameter, such as perplexity=50.")]
@@ -146,7 +149,7 @@ def run(
             "leiden work on the result of pca."
         ),
     ],
-    file: File,
+    file: DataFile,
     param: Params = None,
     prepare: Steps = None,
     over: Annotated[
@@ -221,7 +224,7 @@ def run(
 @_with_reading_flags
 def transform(
     model: File,
-    file: File,
+    file: DataFile,
     input: Annotated[
         str | None, typer.Option(help="source or parent, where the rows would fit both.")
     ] = None,

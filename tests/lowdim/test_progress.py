@@ -4,6 +4,8 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 SCRIPT = """
 import time
 from algorithms.core.context import Progress
@@ -16,6 +18,7 @@ with progress_bar("long") as report:
 """
 
 
+@pytest.mark.slow
 def test_a_terminal_shows_it_for_long_work_and_a_pipe_never_does():
     command, (screen, terminal) = [sys.executable, "-c", SCRIPT], os.openpty()
     subprocess.run(command, stderr=terminal, env=os.environ | {"TERM": "xterm"}, check=True)

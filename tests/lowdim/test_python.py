@@ -20,6 +20,7 @@ ROWS = np.random.default_rng(0).normal(size=(40, 5))
 DROP = {"missing": "drop", "standardize": True}
 
 
+@pytest.mark.slow
 def test_importing_loads_nothing_and_the_optional_libraries_are_never_needed():
     script = """
 import sys, lowdim
@@ -79,6 +80,25 @@ def test_any_index_comes_back_as_it_was(index):
     assert list(table) == ["row", "pca_1", "pca_2"]
 
 
+def test_a_transposed_frame_does_not_get_the_index_of_its_columns():
+    frame = pd.DataFrame(ROWS[:3, :3], list("abc"), list("xyz"))
+    table = lowdim.fit("pca", lowdim.read(frame, transpose=True)).to_frame()
+    assert (table.index.tolist(), table["row_names"].tolist()) == ([0, 1, 2], list("xyz"))
+
+
+@pytest.mark.slow
+def test_cell_rangers_folder_is_read_and_any_other_is_refused(tmp_path):
+    (tmp_path / "matrix.mtx").write_text(
+        "%%MatrixMarket matrix coordinate integer general\n2 3 2\n1 1 5\n2 3 7\n"
+    )
+    (tmp_path / "barcodes.tsv").write_text("AAA\nCCC\nGGG\n")
+    with pytest.raises(lowdim.InputError, match="is a folder"):
+        lowdim.read(tmp_path)
+    (tmp_path / "features.tsv").write_text("E1\tLYZ\nE2\tCD79A\n")
+    cells = lowdim.read(tmp_path)
+    assert (cells.shape, cells.columns) == ((3, 2), ["LYZ", "CD79A"])
+
+
 def test_a_polars_frame_comes_back_as_one():
     result = lowdim.fit("pca", pl.DataFrame(ROWS, list("vwxyz")))
     assert isinstance(result.to_frame(), pl.DataFrame)
@@ -106,6 +126,8 @@ def test_a_profile_explains_clusters_and_a_mask_chooses_one(customers):
     assert table.dropna()["plan"].tolist() == ["plus"] * 19
     with pytest.raises(lowdim.InputError, match="59 values, but the source has 60"):
         lowdim.fit("pca", customers, prepare={"subset": clusters["labels"] == 0})
+    with pytest.raises(lowdim.InputError, match="another order"):
+        lowdim.fit("pca", customers, prepare={"subset": mask.sort_values()})
 
 
 def test_a_saved_or_pickled_chain_places_new_rows_alike(customers, tmp_path):

@@ -42,7 +42,7 @@ class _LabelColumn(Strict):
     classes: list[Label]
 
 
-class _About(BaseModel):
+class _About(BaseModel, defer_build=True):
     shape: tuple[PositiveInt, int]
     columns: list[str] | None
     label: _LabelColumn | None
