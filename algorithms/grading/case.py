@@ -119,7 +119,9 @@ class Case:
             return replace(learnt, deviation=learnt.deviation / self.ddof_gain)
 
         wrong: list[tuple[Mistake, Callable[[], Preparation]]]
-        if right.steps.standardize:
+        if self.in_units.kind == "distances":
+            wrong = []
+        elif right.steps.standardize:
             wrong = [(DDOF, lambda: with_ddof_zero(right)), (NOT_STANDARDIZED, toggled)]
         else:
             wrong = [(STANDARDIZED, toggled), (STANDARDIZED, lambda: with_ddof_zero(toggled()))]
@@ -150,7 +152,7 @@ class PreparedRows:
         return self.table.matrix
 
     def fit(self, **changes: Any) -> dict[str, Any]:
-        """The method's own fields for these rows. Not for a method that needs Numba."""
+        """The method's own fields for these rows."""
         method, params = self.case.reference.method, self.case.params.model_copy(update=changes)
         return method.fit(self.table, params, self.case.context).fields
 

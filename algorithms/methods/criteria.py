@@ -65,6 +65,15 @@ NEIGHBORHOOD = Criterion("neighborhood_preservation", _neighborhoods, highest)
 SILHOUETTE = Criterion(
     "silhouette", _silhouette, highest, lambda _, score, __: score > _WEAK_SILHOUETTE
 )
+# Rings and arcs have a weak silhouette, however clearly they stand apart.
+DENSITY_SILHOUETTE = Criterion(
+    "silhouette",
+    _silhouette,
+    highest,
+    lambda fitted, score, _: (
+        score > _WEAK_SILHOUETTE or bool(np.mean(fitted["labels"] == NOISE) < 0.5)
+    ),
+)
 BIC = Criterion("bic", lambda fitted, _: float(fitted["bic"]), lowest)
 ERROR_KNEE = Criterion(
     "reconstruction_error_knee",

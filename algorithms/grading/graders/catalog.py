@@ -14,6 +14,7 @@ from algorithms.grading.graders import (
     principal,
     projection,
     subspace,
+    trees,
 )
 from algorithms.grading.marks import Theory
 
@@ -25,10 +26,13 @@ GRADERS: dict[str, Callable[[Case], Sequence[Theory]]] = {
     "factor_analysis": latent.theories,
     "random_projection": projection.theories,
     "kernel_pca": kernel.theories,
+    "mds": kernel.scaling_theories,
     "umap": maps.theories,
     "tsne": maps.theories,
     "sne": maps.theories,
     "kmeans": partition.theories,
     "gmm": mixture.theories,
+    "hdbscan": trees.theories,
+    "hierarchical": trees.theories,
     "autoencoder": codes.theories,
 }

@@ -1,4 +1,5 @@
-"""Grading kernel PCA: each coordinate up to its sign, and any rotation among equal eigenvalues."""
+"""Grading kernel PCA and classical scaling, which is kernel PCA of −D²/2: each coordinate up to its
+sign, and any rotation among equal eigenvalues."""
 
 from collections.abc import Callable, Iterator
 from functools import cache, partial
@@ -21,6 +22,9 @@ Solve = Callable[[], Floats]
 """Gives the coordinates on the leading directions, whose squares sum to the eigenvalues."""
 
 _SPARE_DIRECTIONS = 4
+_SHARE_OF_TRACE = mistakes.Mistake(
+    None, "Divide by the sum of the positive eigenvalues alone, without the negative ones."
+)
 
 
 def theories(case: Case) -> list[Theory]:
@@ -41,6 +45,29 @@ def theories(case: Case) -> list[Theory]:
         ((mistakes.LIBRARY_GAMMA,), library, first),
     ]
     return [Theory(slips, partial(_mark, case, solve, chosen)) for slips, solve, chosen in ways]
+
+
+def scaling_theories(case: Case) -> list[Theory]:
+    first = np.arange(len(case["eigenvalues"]))
+    right, *wrong = (cache(partial(_centred, case, space)) for space in case.spaces)
+    slips = [space.mistakes for space in case.spaces[1:]]
+    return [
+        Theory((), lambda given: _mark(case, right, first, given) | _mark_shares(case, given)),
+        Theory((mistakes.ASCENDING_ORDER,), partial(_mark, case, right, first[::-1])),
+        *map(Theory, slips, (partial(_mark, case, solve, first) for solve in wrong)),
+    ]
+
+
+def _mark_shares(case: Case, given: Given) -> Marks:
+    if (name := "explained_variance_ratio") not in given:
+        return {}
+    shares, compare = case[name], partial(mark_values, case, name, given[name])
+    slips = [
+        (100 * shares, mistakes.PERCENTAGES),
+        (shares / (1 - case["negative_ratio"]), _SHARE_OF_TRACE),
+        (shares / shares.sum(), mistakes.SHARE_OF_KEPT),
+    ]
+    return {name: compare(shares).or_else(compare(form).given_that(slip) for form, slip in slips)}
 
 
 def _mark(case: Case, solve: Solve, chosen: Integers, given: Given) -> Marks:

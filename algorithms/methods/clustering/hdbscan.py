@@ -23,7 +23,7 @@ from algorithms.methods.clustering.hierarchy.planning import (
     check_tree_rows,
     estimate_searches,
 )
-from algorithms.methods.criteria import SILHOUETTE
+from algorithms.methods.criteria import DENSITY_SILHOUETTE
 from algorithms.methods.method import Fit, FittedMethod, Method, bounded
 from algorithms.methods.outputs import CLUSTERS
 from algorithms.neighbors.metrics import Metric, check_metric
@@ -176,5 +176,5 @@ METHOD = Method(
     takes_sparse=True,
     needs_training=True,
     kernels=TREE_KERNELS,
-    criterion=SILHOUETTE,
+    criterion=DENSITY_SILHOUETTE,
 )
