@@ -1,5 +1,6 @@
 """Real lowdim processes for tests."""
 
+import io
 import os
 import re
 import signal
@@ -15,6 +16,7 @@ import redis
 
 LOWDIM = str(Path(sys.executable).with_name("lowdim"))
 WAIT = {"Prefer": "wait=60"}
+SMALL = {"method": "pca", "data": [[1, 2], [3, 5], [6, 7]]}
 ENDLESS = {
     "method": "gmm",
     "data": np.random.default_rng(0).normal(size=(3000, 8)),
@@ -29,6 +31,12 @@ def until(condition, seconds=60, every=0.02):
         assert time.monotonic() < deadline, f"{condition} never held"
         time.sleep(every)
     return value
+
+
+def npy(array):
+    file = io.BytesIO()
+    np.save(file, array)
+    return file.getvalue()
 
 
 def clean_env(env=None):

@@ -10,12 +10,11 @@ import psutil
 import pytest
 
 from algorithms import fit
-from tests.servers import ENDLESS, Server, is_gone, problem, until
+from tests.servers import ENDLESS, SMALL, Server, is_gone, problem, until
 from tests.worker.cluster import Cluster
 
 SHORT_LEASES = {"LOWDIM_LEASE_SECONDS": 3}
 ALL_HEAVY = {"LOWDIM_QUICK_JOB_SECONDS": 0}
-SMALL = {"method": "pca", "data": [[1, 2], [3, 5], [6, 7]]}
 SLOW = ENDLESS | {"params": ENDLESS["params"] | {"max_iterations": 700, "restarts": 2}}
 
 
@@ -156,7 +155,7 @@ def test_a_copy_of_the_data_folder_is_a_backup(victim, start_server, tmp_path):
 
 
 def test_the_api_answers_503_while_redis_is_away_and_recovers():
-    with Cluster(env={"LOWDIM_POOL_START_METHOD": "spawn"}) as cluster:
+    with Cluster(env={"LOWDIM_POOL_START_METHOD": "spawn", "LOWDIM_HEAVY_PROCESSES": 1}) as cluster:
         client = cluster.start_api()
         job = client.run(**SMALL)
         cluster.redis.stop(signal.SIGKILL)

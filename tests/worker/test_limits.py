@@ -1,7 +1,6 @@
 """Quotas, time limits, expiry and repeats."""
 
 import asyncio
-import io
 import socket
 from concurrent.futures import ThreadPoolExecutor
 
@@ -10,9 +9,7 @@ import numpy as np
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.servers import ENDLESS, WAIT, Server, problem, until
-
-SMALL = {"method": "pca", "data": [[1, 2], [3, 5], [6, 7]]}
+from tests.servers import ENDLESS, SMALL, WAIT, Server, npy, problem, until
 
 
 @pytest.fixture(scope="module")
@@ -46,31 +43,29 @@ def metrics(client):
     return {":".join([sample.name, *sample.labels.values()]): sample.value for sample in samples}
 
 
-def npy(n_rows, n_columns):
-    file = io.BytesIO()
-    np.save(file, np.random.default_rng(0).normal(size=(n_rows, n_columns)))
-    return file.getvalue()
+def noise(*shape):
+    return npy(np.random.default_rng(0).normal(size=shape))
 
 
 def test_a_full_store_refuses_more_but_still_reads_and_deletes(emptied):
-    job, large = emptied.run(**SMALL), emptied.upload(npy(100_000, 6))
+    job, large = emptied.run(**SMALL), emptied.upload(noise(100_000, 6))
     used = metrics(emptied)["lowdim_store_bytes"]
-    problem(emptied.post("/v1/datasets", content=npy(100_000, 6)), 507)
+    problem(emptied.post("/v1/datasets", content=noise(100_000, 6)), 507)
     emptied.refusal(status=507, method="pca", dataset=large["id"])
     assert metrics(emptied)["lowdim_store_bytes"] == used
     assert emptied.wait(job) == job
     assert emptied.delete(f"/v1/datasets/{large['id']}").status_code == 204
-    emptied.upload(npy(100_000, 6))
+    emptied.upload(noise(100_000, 6))
 
 
 def test_a_result_that_outgrows_its_estimate_cannot_overrun_the_quota(emptied):
-    dataset = emptied.upload(npy(1500, 400))["id"]
+    dataset = emptied.upload(noise(1500, 400))["id"]
     job = emptied.wait(emptied.submit(method="pca", dataset=dataset, params={"n_components": 0.99}))
     assert (job["status"], job["error"]["status"]) == ("failed", 507)
 
 
 def test_a_repeat_needs_no_room_of_its_own(emptied):
-    form = {"files": {"file": npy(1000, 500)}, "data": {"method": "random_projection"}}
+    form = {"files": {"file": noise(1000, 500)}, "data": {"method": "random_projection"}}
     first, again = (
         emptied.post("/v1/jobs", **form, headers={"Idempotency-Key": "k"}) for _ in "12"
     )
@@ -78,7 +73,7 @@ def test_a_repeat_needs_no_room_of_its_own(emptied):
 
 
 def test_a_job_that_could_never_fit_is_refused_with_the_remedy(emptied):
-    dataset = emptied.upload(npy(100, 2000))["id"]
+    dataset = emptied.upload(noise(100, 2000))["id"]
     refusal = emptied.refusal(method="pca", dataset=dataset, extras=["covariance"])
     assert "LOWDIM_MAX_STORE_BYTES" in refusal["detail"]
     refusal = emptied.refusal(method="gmm", dataset=dataset, params={"n_clusters": 30})

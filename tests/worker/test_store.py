@@ -10,10 +10,10 @@ from worker.contents import stream_field
 from worker.runtime.doorbell import Doorbell
 from worker.settings import Settings
 from worker.store.connection import FORMAT_VERSION
-from worker.store.errors import FullError
+from worker.store.errors import FullError, TooLongError
 from worker.store.leases import Offer
 from worker.store.records import JobRecord, NewJob
-from worker.store.store import Store
+from worker.store.store import SHORT_READ_BYTES, Store
 
 OFFER = Offer(is_ready=True, has_kernels=True, memory_bytes=1)
 
@@ -151,3 +151,47 @@ def test_a_filter_finds_its_matches_however_far_apart_they_are(store):
     assert [job.id for job in (*first, *rest)] == [job.id for job in jobs[2200::-1100]]
     assert end is None
     assert store.page(JobRecord, "other", 2, None, matching={"name": "rare"}) == ([], None)
+
+
+def test_one_owner_is_held_to_the_cap(cluster):
+    settings = Settings(redis_url=cluster.env["LOWDIM_REDIS_URL"], max_owner_bytes=100_000)
+    store = Store(settings)
+    add_job(store, "owner", reserved=60_000)
+    with pytest.raises(FullError):
+        add_job(store, "owner", reserved=60_000)
+    add_job(store, "other", reserved=60_000)
+    usage = store.usage("owner")
+    assert usage.bytes + usage.available_bytes == 100_000
+    store.connection.close()
+
+
+def test_a_job_waits_until_its_estimate_fits_beside_those_that_run(store):
+    large = store.settings.worker_memory_bytes * 2 // 3
+    first, second = (add_job(store, owner, estimated_bytes=large) for owner in "ab")
+    small = add_job(store, "c")
+    attempts = [store.leases.claim("worker", pid, "quick") for pid in range(3)]
+    assert [each and each.job_id for each in attempts] == [first, small, None]
+    store.cancel("a", first)
+    assert store.leases.claim("worker", 3, "quick").job_id == second
+
+
+def test_recovery_goes_on_after_the_clock_was_a_day_ahead(store, cluster):
+    job = add_job(store, "owner")
+    store.leases.claim("worker", 1, "quick")
+    tomorrow = (cluster.store.time()[0] + 86_400) * 1000
+    cluster.store.hset("lowdim:state", mapping={"swept_at": tomorrow, "grace_until": tomorrow})
+    cluster.store.zadd("lowdim:leases", {job: tomorrow})
+    cluster.store.hset("lowdim:workers", "dead", f"{tomorrow} {OFFER.model_dump_json()}")
+    assert "dead" not in store.leases.offers()
+    assert until(lambda: store.leases.sweep("worker", OFFER)) == [job]
+
+
+def test_a_store_for_short_reads_never_loads_what_is_long(store):
+    job = add_job(store, "owner", warnings=["long" * SHORT_READ_BYTES])
+    brief = Store(store.settings, short_reads=True)
+    record = brief.get(JobRecord, job)
+    assert (record.status, record.warnings) == ("queued", [])
+    with pytest.raises(TooLongError):
+        brief.whole(record)
+    assert store.whole(record).warnings == ["long" * SHORT_READ_BYTES]
+    brief.connection.close()
