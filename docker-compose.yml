@@ -29,6 +29,9 @@ services:
     command: ["lowdim", "worker"]
     environment:
       LOWDIM_REDIS_URL: redis://redis:6379/0
+      # Workers have no use for any keys in .env.
+      LOWDIM_API_KEYS: ""
+      LOWDIM_CHECK_KEYS: ""
     # The image's check is the API's; /readyz reports on the workers.
     healthcheck:
       disable: true

@@ -7,7 +7,7 @@ import numpy as np
 from algorithms.catalog import METHODS, find_method
 from algorithms.core.context import Context
 from algorithms.core.errors import InputError
-from algorithms.core.estimate import CELLS_PER_SECOND, Estimate
+from algorithms.core.estimate import CELLS_PER_SECOND, FLOPS, Estimate
 from algorithms.core.fields import COLUMN_CORRELATIONS, stored_bytes
 from algorithms.core.threads import map_blocks
 from algorithms.core.validation import parse
@@ -67,6 +67,10 @@ def plan(spec: FitSpec, inputs: Inputs) -> Plan:
         method, params, spec, prepared, selected_summary(given, spec.prepare)
     )
     seconds = cost.seconds + result_bytes / 3 / CELLS_PER_SECOND
+    if method.reconstruct and spec.prepare.pca:  # its error is measured in every cell, zeros too
+        selected = selected_summary(given, spec.prepare)
+        cells = selected.n_rows * selected.n_columns
+        seconds += cells * (2 * spec.prepare.pca / FLOPS + 3 / CELLS_PER_SECOND)
     if "quality" in spec.extras or spec.swept:
         anchors = min(prepared.n_rows, EXACT_ROWS)
         measuring = all_pairs_seconds(job_metric(params, prepared), prepared) / prepared.n_rows

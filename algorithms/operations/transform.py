@@ -56,7 +56,10 @@ def plan(spec: TransformSpec, inputs: Inputs) -> Plan:
         method, fitting, prepared = link.method, estimate_refit(link), link.prepared
         # Placing rows costs at most what fitting as many would.
         seconds += fitting.seconds * max(method.needs_training, given.n_rows / link.input.n_rows)
-        made_dense = 0 if method.takes_sparse else 8 * given.n_rows * prepared.n_columns
+        # New rows take the form of any training rows that they are compared with.
+        meets_dense_rows = method.needs_training and prepared.n_stored is None
+        stays_sparse = method.takes_sparse and not meets_dense_rows
+        made_dense = 0 if stays_sparse else 12 * given.n_rows * prepared.n_columns
         working_bytes = max(working_bytes, fitting.bytes + made_dense)
         lengths = method.axis_lengths(link.params, prepared) | {"row": given.n_rows}
         lengths.setdefault("component", link.output.n_columns if link.output else 1)

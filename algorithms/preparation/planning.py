@@ -1,8 +1,9 @@
 """What the steps will give and cost, from a table's summary alone."""
 
 from algorithms.core.errors import InputError
-from algorithms.core.estimate import CELLS_PER_SECOND, FLOPS, Estimate
+from algorithms.core.estimate import CELLS_PER_SECOND, Estimate
 from algorithms.data.summary import SideRole, Summary
+from algorithms.numerics.principal import estimate_axes
 from algorithms.preparation.distances import check_distance_steps
 from algorithms.preparation.missing import check_missing
 from algorithms.preparation.selection import NameIndex, Selection, select
@@ -57,10 +58,10 @@ def estimate_preparation(given: Summary, selected: Summary, steps: Prepare) -> E
     copies = 1 + bool(steps.normalize or steps.log1p or steps.missing != "error")
     cells = max(given.n_cells, selected.n_cells)
     seconds = 3 * copies * cells / CELLS_PER_SECOND
-    if steps.pca:
-        side = min(selected.n_rows, selected.n_columns, 2000)
-        seconds += 2 * (selected.n_cells + 5 * side**2) * side / FLOPS
-    return Estimate(seconds, 8 * copies * cells)
+    if not steps.pca:
+        return Estimate(seconds, 8 * copies * cells)
+    axes = estimate_axes((selected.n_rows, selected.n_columns), selected.n_stored, steps.pca)
+    return Estimate(seconds + axes.seconds, 8 * copies * cells + axes.bytes)
 
 
 def check_subset(subset: list[int] | None, source: Summary, pointer: str) -> None:

@@ -1,10 +1,12 @@
 """The Redis that `lowdim serve` runs for itself, and the care of its data folder."""
 
 import logging
+import os
 import re
 import shutil
 import subprocess
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 from urllib.parse import quote
 
@@ -133,7 +135,9 @@ class PrivateRedis:
 
 
 def _find_redis() -> tuple[str, tuple[int, ...]]:
-    for program in filter(None, map(shutil.which, ("redis-server", "valkey-server"))):
+    """The first on PATH that is new enough, with its version."""
+    names = product(os.get_exec_path(), ("redis-server", "valkey-server"))
+    for program in filter(None, (shutil.which(name, path=folder) for folder, name in names)):
         said = subprocess.run([program, "--version"], capture_output=True, text=True).stdout
         found = re.search(r"v=(\d+)\.(\d+)", said)
         if found and (version := tuple(map(int, found.groups()))) >= _OLDEST_VERSION:

@@ -248,7 +248,7 @@ def test_the_api_does_not_pad_long_class_names_in_its_own_memory(shared, greedy)
 
 
 def test_very_long_records_are_shown_whole_and_can_be_built_on(greedy):
-    names = [f"{'long' * 40}{number}" for number in range(7000)]
+    names = [f"{'é' * 100}{number}" for number in range(7000)]
     table = {"data": noise(3, 7000).tolist(), "columns": names}
     dataset = greedy.post("/v1/datasets", json=table).json()
     assert dataset["columns"] == names

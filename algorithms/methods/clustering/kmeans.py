@@ -42,6 +42,7 @@ from algorithms.quality.partitions import silhouette
 from algorithms.quality.reference import unclustered_like
 
 _Coordinate = Annotated[float, pydantic.Field(ge=-LARGEST_VALUE, le=LARGEST_VALUE)]
+_FILL_IN_COST = 16  # such a cell is held with its index, several times over
 _TRANSFORM_CELLS = 1 << 24
 _WIDE = 512
 # Multiplying all rows by this many costs about what a restart spends on each of its centres.
@@ -162,7 +163,8 @@ def transform(
     matrix = table.matrix
     # In parts, since moving sparse rows to a dense model's origin fills them in.
     n_rows, origin = matrix.shape[0], fitted["origin"]
-    row_cells = 1 + matrix.values.size // n_rows + int(np.count_nonzero(origin))
+    filled_in = int(np.count_nonzero(origin)) * (_FILL_IN_COST if matrix.is_sparse else 1)
+    row_cells = 1 + matrix.values.size // n_rows + filled_in
     labels = np.empty(n_rows, np.int64)
     for rows in split(n_rows, _TRANSFORM_CELLS // row_cells):
         context.report("transform", rows.start, n_rows)
