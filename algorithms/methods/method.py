@@ -107,6 +107,8 @@ class Method(Generic[Asked, Resolved]):
     """Whether `transform` goes through the training rows, which a saved model then holds."""
     neighbors_needed: Callable[[Resolved, Summary], int] | None = None
     """How many neighbours of each row the fit uses, if it can take them from a `neighbors` job."""
+    reads_training: Callable[[Resolved], bool] = lambda _: True
+    """False for parameters with which such a method needs only the training rows' shape."""
     kernels: tuple[str, ...] = ()
     """The modules whose import compiles this method's Numba kernels."""
     criterion: Criterion

@@ -16,6 +16,7 @@ from numpy.lib import format as npy
 from algorithms.core.errors import InputError
 from algorithms.core.validation import parse
 from algorithms.data.dataset import Dataset
+from algorithms.data.matrix import Matrix
 from algorithms.data.summary import Summary
 from algorithms.data.table import NO_ROWS, Table
 from algorithms.model.chain import Link, Model
@@ -101,9 +102,19 @@ def _link_values(link: Link) -> dict[str, Any]:
     }
     values = about | {f"value.{each.name}": link.fitted[each.name] for each in saved_fields(link)}
     if link.method.needs_training:
-        training = link.training.table  # the rows' labels and annotations stay behind
-        values |= prefixed("training.", encode_table(Table(training.matrix, kind=training.kind)))
+        values |= prefixed("training.", encode_table(_saved_training(link)))
     return values
+
+
+def _saved_training(link: Link) -> Table:
+    """Without the rows' labels and annotations. Of numbers that `transform` never reads, such as
+    the distances between training rows, only the shape is kept."""
+    training = link.training.table
+    if training.kind == "features" and link.method.reads_training(link.params):
+        return Table(training.matrix)
+    from scipy.sparse import csr_array  # slow to import, and most models never need it
+
+    return Table(Matrix(csr_array(training.matrix.shape)), kind=training.kind)
 
 
 def _read(archive: zipfile.ZipFile, name: str) -> bytes:

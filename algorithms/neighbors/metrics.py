@@ -48,6 +48,7 @@ _QUERY_ROWS, _TILE_ROWS, _TILE_CELLS = 128, 2048, 1 << 21
 _CANCELLED = 1e-5
 # Up to here SciPy measures all pairs itself, so that distances tie exactly where they do there.
 _DIRECT_CELLS = 1 << 28
+_DIFFERENCES_PER_SECOND = 4e9
 
 
 def metric_in_use(metric: str, data: Table | Summary) -> str:
@@ -76,9 +77,15 @@ def all_pairs_seconds(metric: str, data: Summary) -> float:
     """About how long one core takes to measure every row against every row."""
     if data.kind == "distances":
         return data.n_cells / CELLS_PER_SECOND
-    by_products = data.n_stored is None and metric not in ("manhattan", "braycurtis")
-    per_cell = 2 / FLOPS if by_products else 1 / CELLS_PER_SECOND
-    return data.n_rows * (data.n_cells * per_cell + 2 * data.n_rows / CELLS_PER_SECOND)
+    row_cells = data.n_cells / data.n_rows
+    filling = 4 * data.n_columns / _QUERY_ROWS / CELLS_PER_SECOND
+    if metric in ("manhattan", "braycurtis"):
+        per_pair = filling + min(data.n_columns, _QUERY_ROWS * row_cells) / _DIFFERENCES_PER_SECOND
+    elif data.n_stored is None or metric == "correlation":
+        per_pair = filling + 2 * data.n_columns / FLOPS
+    else:
+        per_pair = (10 + row_cells / 4) / CELLS_PER_SECOND
+    return data.n_rows**2 * (per_pair + 2 / CELLS_PER_SECOND)
 
 
 def unit_rows(block: Floats, metric: str) -> Floats:
@@ -116,7 +123,7 @@ class Distances(ABC):
     def __init__(self, matrix: Matrix, metric: str, *, sparse: bool = False) -> None:
         self.matrix, self.metric, self.n_rows = matrix, metric, matrix.shape[0]
         self._row_cells = 1 + (matrix.values.nnz // self.n_rows if sparse else matrix.shape[1])
-        self.tile_rows = min(_TILE_ROWS, _TILE_CELLS // self._row_cells)
+        self.tile_rows = min(_TILE_ROWS, 1 + _TILE_CELLS // self._row_cells)
         self.tiles = split(self.n_rows, self.tile_rows)
 
     @staticmethod
@@ -165,11 +172,11 @@ class Distances(ABC):
         def measure(block: slice) -> None:
             context.report("distances", block.start, n_rows)
             distances_to = self.seen_from(self.matrix.take(block))
-            later = [tile for tile in self.tiles if tile.stop > block.start]
-            lines = np.hstack([distances_to(tile) for tile in later])
+            starts = range(block.start, n_rows, self.tile_rows)
+            lines = np.hstack([distances_to(slice(at, at + self.tile_rows)) for at in starts])
             for row, line in enumerate(lines, block.start):
                 start = row * (2 * n_rows - row - 1) // 2
-                pairs[start : start + n_rows - row - 1] = line[row + 1 - later[0].start :]
+                pairs[start : start + n_rows - row - 1] = line[row + 1 - block.start :]
 
         map_blocks(measure, split(n_rows, _QUERY_ROWS))
         return pairs
@@ -262,10 +269,14 @@ class _Absolute(Distances):
         from scipy.spatial.distance import cdist
 
         near = self._amounts(queries)
+        # In a table of counts, most columns are empty in all the queries of a block.
+        is_used = near.any(axis=0)
+        near = near.compress(is_used, axis=1)
 
         def distances_to(rows: Rows) -> Floats:
             far = self._amounts(self.matrix.take(rows))
-            sums: Floats = cdist(near, far, "cityblock")
+            sums: Floats = cdist(near, far.compress(is_used, axis=1), "cityblock")
+            sums += np.abs(far) @ ~is_used
             if self.metric == "braycurtis":
                 totals = near.sum(axis=1)[:, None] + far.sum(axis=1)
                 np.divide(sums, totals, out=sums, where=totals > 0)

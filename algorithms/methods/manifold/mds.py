@@ -66,7 +66,7 @@ def estimate(params: ResolvedMdsParams, summary: Summary) -> Estimate:
         return estimate_components(min(params.n_components, summary.n_columns), summary)
     n_rows = summary.n_rows
     solving = n_rows**2 * (2 * n_rows + 100 * params.n_components + 2000) / FLOPS
-    return Estimate(all_pairs_seconds(params.metric, summary) + solving, 20 * n_rows**2)
+    return Estimate(all_pairs_seconds(params.metric, summary) / 2 + solving, 20 * n_rows**2)
 
 
 def fit(table: Table, params: ResolvedMdsParams, context: Context) -> Fit:
@@ -114,11 +114,10 @@ def _fit_principal_components(table: Table, count: int, context: Context) -> Fit
 
 
 def _fit_distances(table: Table, metric: str, count: int, context: Context) -> Fit:
+    from scipy.spatial.distance import squareform
+
     n_rows = table.matrix.shape[0]
-    products = np.empty((n_rows, n_rows))
-    Distances.of(table.matrix, metric).map_lines(
-        lambda block, lines: np.square(lines, out=products[block]), table.matrix, context
-    )
+    products = squareform(Distances.of(table.matrix, metric).condensed(context) ** 2)
     mean_squares = products.mean(axis=1)
     noise = 16 * linalg.EPSILON * n_rows * mean_squares.max()
     _refuse_unless(noise > 0)
@@ -194,6 +193,7 @@ METHOD = Method(
     transform=transform,
     takes_sparse=True,
     needs_training=True,
+    reads_training=lambda params: params.metric != "euclidean",
     criterion=NEIGHBORHOOD,
     criteria={"n_components": NEIGHBORHOOD_KNEE},
 )

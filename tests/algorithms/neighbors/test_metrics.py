@@ -58,6 +58,14 @@ def test_a_large_offset_costs_no_digits(metric):
     np.testing.assert_allclose(ours(moved, moved, metric), scipys(rows, rows, metric), atol=1e-12)
 
 
+@pytest.mark.parametrize("metric", METRICS)
+def test_the_condensed_form_is_scipys(monkeypatch, metric):
+    monkeypatch.setattr("algorithms.neighbors.metrics._TILE_ROWS", 100)
+    rows = np.random.default_rng(3).poisson(0.01, (300, 3000)).astype(np.uint8)
+    found = Distances.of(Matrix(csr_array(rows)), metric).condensed(Context())
+    np.testing.assert_allclose(found, scipys(rows, rows, metric)[np.triu_indices(300, 1)])
+
+
 def test_braycurtis_refuses_negative_amounts():
     matrix = Matrix(np.array([[1.0, 2], [-1, -2]]))
     with pytest.raises(InputError, match="negative"):

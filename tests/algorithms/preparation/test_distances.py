@@ -34,7 +34,7 @@ def test_the_others_refuse_them_and_say_what_to_do(name):
 )
 def test_euclidean_distances_give_what_their_rows_give(name, steps):
     method = METHODS[name]
-    options = {"prepare": steps, "extras": method.extras, **method.example}
+    options = {"prepare": steps, "extras": list({"quality"} & set(method.extras)), **method.example}
     expected, found = fit(name, ROWS, **options), fit(name, distances(), **options)
     for field in expected.keys() - {"metric"}:
         np.testing.assert_allclose(found[field], expected[field], atol=1e-5, err_msg=field)
@@ -50,6 +50,7 @@ def test_a_saved_model_finds_its_training_rows_by_name(name):
     steps, new = {"rows": [10, 60]}, ROWS[:9] * 1.02
     solution = fit(name, distances(columns=NAMES), prepare=steps, **METHODS[name].example)
     model = load_model(dump_model(solution.run.model))
+    assert not model.last.training.table.matrix.cells.size
     shuffled = distances(new, ROWS[:9:-1], columns=NAMES[:9:-1])
     found = operate(model, "transform", as_data(shuffled), None).fields
     assert np.array_equal(found[METHODS[name].output.field], solution.transform(cdist(new, ROWS)))
