@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from algorithms.data.annotations import side_roles
-from algorithms.data.summary import Summary
+from algorithms.data.summary import SideRole, Summary
 from algorithms.data.table import Table
 
 
@@ -31,3 +31,9 @@ class Dataset:
     @cached_property
     def summary(self) -> Summary:
         return self.table.summary().model_copy(update={"side_roles": side_roles(self.table)})
+
+    @cached_property
+    def roles(self) -> dict[str, SideRole]:
+        """Of the label and the annotations. A store of format version 1 did not record them."""
+        recorded = self.summary.side_roles
+        return side_roles(self.rows) if recorded is None else recorded

@@ -50,11 +50,6 @@ class Summary(BaseModel, frozen=True):
         return self.columns or [f"x{number}" for number in range(1, self.n_columns + 1)]
 
     @property
-    def lists_side_columns(self) -> bool:
-        """False for a summary in a store of format version 1, which did not record them."""
-        return "side_columns" in self.model_fields_set
-
-    @property
     def n_cells(self) -> int:
         """How many numbers one pass over the matrix reads."""
         return self.n_rows * self.n_columns if self.n_stored is None else self.n_stored

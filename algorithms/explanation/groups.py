@@ -1,6 +1,6 @@
 """The groups of a job's rows that a profile compares, and the most typical rows of each."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from algorithms.core.errors import InputError
 from algorithms.data.annotations import MOST_CATEGORIES
 from algorithms.data.labels import Labels
 from algorithms.data.matrix import Matrix
+from algorithms.data.summary import SideRole
 from algorithms.data.table import name_key
 from algorithms.model.run import Run
 from algorithms.numerics.centroids import group_means, squared_distances_to
@@ -38,7 +39,7 @@ def subset_groups(run: Run, subset: Sequence[int]) -> Labels:
 def column_groups(run: Run, by: str) -> Labels:
     """A group for each value of the label or of an annotation. A row without one is in none."""
     rows = run.rows
-    name = grouping_column(by, rows.labels.name if rows.labels else None, list(rows.annotations))
+    name = grouping_column(by, run.source.roles)
     if rows.labels and name == rows.labels.name:
         groups = rows.labels
     else:
@@ -52,11 +53,11 @@ def column_groups(run: Run, by: str) -> Labels:
     return groups
 
 
-def grouping_column(by: str, label: str | None, annotations: Sequence[str]) -> str:
+def grouping_column(by: str, roles: Mapping[str, SideRole]) -> str:
     """The name of the column that `by` stands for."""
-    if label is not None and name_key(by) == "label" and by not in annotations:
-        return label
-    names = [*([] if label is None else [label]), *annotations]
+    names, labels = list(roles), [name for name, role in roles.items() if role.kind == "label"]
+    if labels and name_key(by) == "label" and by not in roles:
+        return labels[0]
     if (index := NameIndex(names).find(by)) is not None:
         return names[index]
     offered = ", ".join(repr(name[:60]) for name in names[:20])

@@ -8,7 +8,7 @@ import numpy as np
 from algorithms.core.arrays import Array, Floats, Integers
 from algorithms.core.context import Context
 from algorithms.core.errors import TooLargeError
-from algorithms.data.annotations import MOST_CATEGORIES, side_roles
+from algorithms.data.annotations import MOST_CATEGORIES
 from algorithms.data.labels import Labels
 from algorithms.data.matrix import Matrix
 from algorithms.explanation.contrasts import Contrasts, contrast
@@ -74,7 +74,7 @@ def column_traits(run: Run, groups: Labels, context: Context) -> Traits:
 
 def category_traits(run: Run, groups: Labels) -> Traits:
     """Those of the label and of every categorical annotation, but for the groups' own column."""
-    roles = run.source.summary.side_roles or side_roles(run.source.rows)
+    roles = run.source.roles
     encoded, sizes = run.model.links[0].selection.categories, group_sizes(groups)[:, None]
     names: list[tuple[str, str | None]] = []
     counts: list[Array] = [np.empty((len(sizes), 0))]

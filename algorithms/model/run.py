@@ -51,6 +51,12 @@ class Inputs:
         return self.data.summary
 
     @property
+    def summary_with_roles(self) -> Summary:
+        """Where side columns matter. They have the roles that they have in the whole source."""
+        roles = self.source.roles
+        return self.summary.model_copy(update={"side_columns": tuple(roles), "side_roles": roles})
+
+    @property
     def source(self) -> Dataset:
         return self.data.source if isinstance(self.data, Run) else self.data
 

@@ -42,7 +42,8 @@ class FitSpec(FitOptions, Spec):
 
 
 def plan(spec: FitSpec, inputs: Inputs) -> Plan:
-    method, given = find_method(spec.method), inputs.summary
+    method = find_method(spec.method)
+    given = inputs.summary_with_roles if spec.prepare.chooses_columns else inputs.summary
     if unknown := [extra for extra in spec.extras if extra not in method.extras]:
         raise InputError(
             f"{method.name} has no extra {unknown[0]!r}; it has {', '.join(method.extras)}.",
@@ -102,7 +103,8 @@ def estimate_fit(
 
 def run(spec: FitSpec, inputs: Inputs, context: Context) -> Outcome:
     method, given = find_method(spec.method), inputs.data.table
-    prepared = prepare(given, spec.prepare, context)
+    roles = inputs.source.roles if spec.prepare.chooses_columns else None
+    prepared = prepare(given, spec.prepare, context, roles)
     table = method.receive(prepared.table)
     # Only now is it certain how many rows and classes are left.
     params = method.resolve(parse(method.params, spec.params, "/params"), table.summary())

@@ -71,10 +71,8 @@ def plan(spec: ProfileSpec, inputs: Inputs) -> Plan:
             "/by",
         )
     check_subset(spec.subset, source, "/subset")
-    if spec.by is not None and source.lists_side_columns:
-        has_label = source.n_classes is not None
-        label = source.side_columns[0] if has_label else None
-        grouping_column(spec.by, label, source.side_columns[has_label:])
+    if spec.by is not None:
+        grouping_column(spec.by, inputs.source.roles)
     passes = _PASSES_TO_RANK * source.n_cells
     passes += _PASSES_PER_TEXT * source.n_rows * len(source.side_columns)
     n_groups = parent.params.get("n_clusters") or _USUAL_GROUPS

@@ -38,7 +38,9 @@ def fields(method: AnyMethod) -> dict[str, Field]:
 
 
 def plan(spec: TransformSpec, inputs: Inputs) -> Plan:
-    chain, given = inputs.model.links, inputs.summary
+    chain = inputs.model.links
+    is_plain = all(link.selection.is_plain for link in chain)
+    given = inputs.summary if is_plain else inputs.summary_with_roles
     links = chain[_first_link(chain, given, spec.input, isinstance(inputs.data, Run)) :]
     if stuck := [link.method.name for link in links if link.method.transform is None]:
         raise InputError(

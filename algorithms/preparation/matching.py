@@ -35,11 +35,10 @@ def match_columns(selection: Selection, given: Summary) -> Match:
         return Match(None, {}, 0)
     names = [] if found is None else selection.numeric_names()
     features, places = (
-        given.column_names()[: given.n_columns],
+        given.column_names(),
         [*(found or ()), *[None] * len(encoded)],
     )
-    # A summary from before side columns were listed cannot show that one is absent.
-    offered = [*features, *(given.side_columns if given.lists_side_columns else encoded)]
+    offered = [*features, *given.side_columns]
     index, wanted = NameIndex(offered), [*names, *encoded]
     by_name = [name for name, at in zip(wanted, places, strict=True) if at is None]
     looked_up = [index.find(n) if at is None else at for n, at in zip(wanted, places, strict=True)]

@@ -10,8 +10,8 @@ from algorithms.core.arrays import Floats
 from algorithms.core.context import Context
 from algorithms.core.errors import InputError
 from algorithms.core.fields import Field
-from algorithms.data.annotations import side_roles
 from algorithms.data.matrix import Matrix
+from algorithms.data.summary import SideRole
 from algorithms.data.table import Table
 from algorithms.numerics.outliers import refuse_blurred
 from algorithms.numerics.principal import principal_axes
@@ -142,9 +142,20 @@ class Prepared:
     preparation: Preparation
 
 
-def prepare(table: Table, steps: Prepare, context: Context) -> Prepared:
-    """Learn the steps from these rows, and take them."""
-    selection, given_rows = _select(table, steps, context), table.source_indices
+def prepare(
+    table: Table, steps: Prepare, context: Context, roles: Mapping[str, SideRole] | None = None
+) -> Prepared:
+    """Learn the steps from these rows, and take them.
+
+    Args:
+        table: The training rows.
+        steps: The steps to take.
+        context: Draws the sample, and takes the warnings.
+        roles: Those of the side columns that `columns` and `encode` may use.
+    """
+    selection, given_rows = select(outline(table), roles or {}, steps), table.source_indices
+    if roles and steps.encode and steps.columns is None:
+        encoding.warn_of_left_out(roles, context)
     table = without_missing(arrange(_chosen_rows(table, steps), selection), steps, context)
     n_rows = table.matrix.shape[0]
     fill = column_means(table) if steps.missing == "mean" else None
@@ -169,14 +180,6 @@ def prepare(table: Table, steps: Prepare, context: Context) -> Prepared:
     in_units = learnt._selected(table, factors)
     learnt = _with_projection(learnt, in_units, context)
     return Prepared(learnt.project(in_units), in_units, learnt)
-
-
-def _select(table: Table, steps: Prepare, context: Context) -> Selection:
-    roles = side_roles(table) if steps.encode or steps.columns else {}
-    selection = select(outline(table), roles, steps)
-    if steps.encode and steps.columns is None:
-        encoding.warn_of_left_out(roles, context)
-    return selection
 
 
 def _chosen_rows(table: Table, steps: Prepare) -> Table:

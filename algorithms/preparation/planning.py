@@ -2,22 +2,19 @@
 
 from algorithms.core.errors import InputError
 from algorithms.core.estimate import CELLS_PER_SECOND, Estimate
-from algorithms.data.summary import SideRole, Summary
+from algorithms.data.summary import Summary
 from algorithms.numerics.principal import estimate_axes
 from algorithms.preparation.distances import check_distance_steps
 from algorithms.preparation.missing import check_missing
-from algorithms.preparation.selection import NameIndex, Selection, select
+from algorithms.preparation.selection import Selection, select
 from algorithms.preparation.steps import Prepare
-
-# What encoding is taken to make of a column, or of a whole table, whose roles the summary lacks.
-_GUESSED_CATEGORIES, _GUESSED_INDICATORS = 20, 200
 
 
 def selected_summary(summary: Summary, steps: Prepare, learnt: Selection | None = None) -> Summary:
     """The shape before `standardize` and `pca`. The rows themselves may still lower it.
 
     Args:
-        summary: Of the rows as they are given.
+        summary: Of the rows as they are given; with `side_roles`, if the steps choose columns.
         steps: The steps to take.
         learnt: The selection of a finished fit, which settles the number of columns.
     """
@@ -114,19 +111,8 @@ def _count_rows(summary: Summary, steps: Prepare, reads_all_features: bool) -> i
 
 def _planned_selection(summary: Summary, steps: Prepare) -> tuple[Selection, int]:
     """With the number of columns that it will give if the rows in use have every category."""
-    roles = _guessed_roles(summary, steps) if summary.side_roles is None else summary.side_roles
+    roles = summary.side_roles or {}
     selection = select(summary, roles, steps)
     check_top_variable(steps.top_variable or 0, selection.n_numeric)
     n_encoded = sum(roles[name].width for name in (*selection.dates, *selection.categories))
     return selection, (steps.top_variable or selection.n_numeric) + n_encoded
-
-
-def _guessed_roles(summary: Summary, steps: Prepare) -> dict[str, SideRole]:
-    """Roles that refuse no request, which the job then checks against the rows themselves."""
-    role = SideRole("categories", _GUESSED_CATEGORIES) if steps.encode else SideRole("numbers", 1)
-    if summary.lists_side_columns:
-        return dict.fromkeys(summary.side_columns, role)
-    if steps.columns is None:
-        return {"": SideRole("categories", _GUESSED_INDICATORS)}
-    features = NameIndex(summary.column_names())
-    return {name: role for name in steps.columns if features.find(name) is None}

@@ -95,7 +95,8 @@ def test_components_a_profile_and_their_plots_name_the_columns(client):
     assert (means[0], means[1][:3]) == ("group,tenure,spend,calls", "no,")
     assert client.get(f"{profile['links']['result']}/crosstab.csv").text.startswith("group,no,yes")
     assert "by" in client.refusal(job["links"]["profile"])["detail"]
-    assert "spend" in client.get(profile["links"]["plots"]["profile"].replace("png", "svg")).text
+    best = profile["result"]["groups"][0]["columns"][0]["name"]
+    assert best in client.get(profile["links"]["plots"]["profile"].replace("png", "svg")).text
     scatter = client.get(f"/v1/datasets/{dataset}/plots/scatter.svg?axes=3,1&color=contract").text
     assert all(each in scatter for each in ("calls", "tenure", "Two years"))
 

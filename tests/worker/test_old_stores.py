@@ -38,10 +38,15 @@ def test_a_saved_store_opens_whole(version):
         assert any(job["error"] for job in saved["jobs"])
         for dataset in saved["datasets"]:
             assert_holds(client.get(f"/v1/datasets/{dataset['id']}").json(), dataset)
+        named = next(each["id"] for each in saved["datasets"] if each["label"])
+        steps = {"columns": ["x", "class"], "encode": True}
+        encoded = client.run(method="pca", dataset=named, prepare=steps)
+        assert encoded["result"]["columns"] == ["x", "class=a", "class=b", "class=c"]
         for job in saved["jobs"]:
             assert_holds(client.wait(job), job)
             if job["operation"] == "transform":
                 again = client.run(f"/v1/jobs/{job['parent']}/transform", data=ROWS[:3] + 0.5)
+                assert ("novelty" in again["result"]) == (job["method"] in ("kmeans", "gmm"))
                 for name, value in job["result"].items():
                     np.testing.assert_allclose(
                         again["result"][name], value, atol=1e-3 * np.ptp(value)

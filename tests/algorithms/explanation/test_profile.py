@@ -67,9 +67,13 @@ def test_clusters_of_a_chain_are_told_in_the_files_units_and_categories():
             "auc": pytest.approx(roc_auc_score(inside, frame.spend)),
         }
         assert by_name(group["columns"])["joined"]["is_date"]
-        contract = frame.contract[inside].iloc[0]
-        best = {"column": "contract", "value": contract, "share": 1, "rest_share": 0}
-        assert group["categories"][0] == best
+        contract = frame.contract[inside].mode()[0]
+        assert group["categories"][0] == {
+            "column": "contract",
+            "value": contract,
+            "share": (frame.contract[inside] == contract).mean(),
+            "rest_share": (frame.contract[~inside] == contract).mean(),
+        }
         assert {each["column"] for each in group["categories"]} <= {"contract", "region", "churn"}
         points = reduced["embedding"][inside]
         nearest = np.linalg.norm(points - points.mean(axis=0), axis=1).argsort()[:5]

@@ -54,7 +54,7 @@ def test_encoding_and_standardising_give_famd(form, steps):
 
 
 def test_encoded_columns_are_named_and_reconstructed_in_the_files_units():
-    result = fit("pca", TABLE, prepare=MIXED, n_components=8, extras=["reconstruction"])
+    result = fit("pca", TABLE, prepare=MIXED, n_components=7, extras=["reconstruction"])
     indicators = ["contract=Monthly", "contract=One year", "contract=Two years"]
     indicators += ["region=north", "region=south", "region=(missing)"]
     assert result["columns"] == [*NUMBERS, "joined", *indicators]
@@ -175,6 +175,8 @@ def test_a_summary_that_lists_no_side_columns_can_be_encoded(columns):
         result["embedding"], fit("pca", TABLE, prepare=steps, n_components=4)["embedding"]
     )
     assert_allclose(result.transform(old), result["embedding"], atol=1e-12)
+    start = result.run.prepared.matrix.dense()[:3]
+    assert fit("kmeans", old, prepare=steps, n_clusters=3, init=start)["converged"]
 
 
 def test_a_subset_counts_in_the_source_on_a_chain_too():
