@@ -156,9 +156,15 @@ def _by_position(selection: Selection, given: Summary) -> Sequence[int | None] |
     if selection.is_named and not given.n_columns:
         return [None] * selection.n_numeric
     used = "" if positions is None else f", of which it uses {selection.n_numeric:,}"
+    # A LIBSVM file, which has labels and no names, ends at the last column that it uses.
+    may_be_libsvm = given.columns is None and "label" in given.side_columns
+    remedy = (
+        f" If they are a LIBSVM file, read it with indices=1-{selection.n_given}, or with "
+        f"indices=0-{selection.n_given - 1} if the training file has the index 0."
+    )
     raise InputError(
         f"The new rows have {given.n_columns:,} columns, but the model was fitted on "
-        f"{selection.n_given:,}{used}."
+        f"{selection.n_given:,}{used}.{remedy if may_be_libsvm else ''}"
     )
 
 

@@ -132,7 +132,7 @@ def _read_if_table(source: Source, context: ReadContext) -> Reading | None:
 def _finish(reading: Reading, grid: Grid, context: ReadContext) -> Reading:
     if reading.table.kind == "features":
         warn_of_suspects(reading.table, grid.names is not None, context)
-    for option in ("variable", "sheet", "header", "delimiter", "decimal"):
+    for option in ("variable", "sheet", "header", "delimiter", "decimal", "indices"):
         if getattr(context.options, option) is not None and option not in context.read_as:
             context.warn(f"The {option} option does not apply to this format, and was ignored.")
     return reading

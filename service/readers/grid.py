@@ -1,7 +1,7 @@
 """A file's cells, before it is settled which columns are features, labels or names."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -158,6 +158,10 @@ def is_whole(numbers: Array) -> bool:
 
 def counts_rows(numbers: Array) -> bool:
     return len(numbers) > 1 and is_whole(numbers) and bool((np.diff(numbers) == 1).all())
+
+
+def are_years(numbers: Iterable[float]) -> bool:
+    return all(1800 <= number <= 2200 for number in numbers)
 
 
 def all_differ(values: Array) -> bool:

@@ -49,6 +49,8 @@ class ReadOptions(BaseModel, frozen=True, extra="forbid", use_attribute_docstrin
     """The decimal mark: `.` or `,`."""
     day_first: bool | None = None
     """Whether a date such as 01/02/2026 has the day before the month."""
+    indices: str | None = Field(None, pattern=r"^[01]-[1-9][0-9]{0,9}$")
+    """A LIBSVM file's first and last index, such as `1-123`, whether or not it uses them."""
     encoding: str | None = None
     """The encoding of text that is not UTF-8 and has no byte-order mark, such as `windows-1252`."""
 

@@ -56,7 +56,9 @@ _TEXT = {
     "arff": r"(?:\s*+%[^\n]*+)*+\s*+(?i:@relation)\s",
     "gct": r"\#1\.[23]\s*\n\d+\s+\d+",
     "geo": r"\s*+!(?:Series|Sample|series_matrix)_",
+    # Times of day look like its pairs, so some colon must come before other than minutes.
     "libsvm": r"""(?:\s*+(?:\#[^\n]*+|[-+\d.]++(?=[\ \t]*\n)))*+\s*+[-+\d.,eE]++[\ \t]++
+        (?=(?s:.{0,4000}?):(?![0-5]\d(?![\d.])))
         (?:(?:qid|\d++):[-+\d.eEna]*+[\ \t]*+)++(?:[\n\#]|\d*\Z)""",
 }
 _BINARY_FORMAT = re.compile(
@@ -65,7 +67,6 @@ _BINARY_FORMAT = re.compile(
 )
 _TEXT_FORMAT = re.compile("|".join(f"(?P<{n}>{sign})" for n, sign in _TEXT.items()), re.VERBOSE)
 _WORD2VEC = re.compile(r"\d+ (\d{1,9}) *\n[^ \t\n]+((?:[ \t]+[-+\d.eE]+)+)")
-_CLOCK_TIME = re.compile(r"\s*\S+ +\d?\d:[0-5]\d[ \t]*\n")
 
 
 def recognise(head: bytes, encoding: str | None = None) -> str:
@@ -73,7 +74,7 @@ def recognise(head: bytes, encoding: str | None = None) -> str:
     if binary := _BINARY_FORMAT.match(head):
         return str(binary.lastgroup)
     text = re.sub(r"\r\n?", "\n", webencodings.decode(head, encoding or "utf-8")[0])
-    if (known := _TEXT_FORMAT.match(text)) and not _CLOCK_TIME.match(text):
+    if known := _TEXT_FORMAT.match(text):
         return str(known.lastgroup)
     vectors = _WORD2VEC.match(text)
     return "word2vec" if vectors and 1 < int(vectors[1]) == len(vectors[2].split()) else "text"

@@ -10,7 +10,7 @@ from algorithms.core.threads import split
 from algorithms.data.matrix import Matrix
 from algorithms.data.table import Table
 from service.readers.columns.roles import unique_names
-from service.readers.grid import as_text
+from service.readers.grid import as_text, is_whole
 from service.readers.reading import ReadContext
 
 # Relative to the largest value; single precision leaves this much asymmetry.
@@ -30,7 +30,8 @@ def with_kind(table: Table, context: ReadContext, *, guess: bool) -> Table:
     if kind or not guess or n_rows != n_columns or n_rows < 2 or _is_mostly_absent(table):
         return table
     values = table.matrix.values.toarray() if table.matrix.is_sparse else table.matrix.values
-    if _is_symmetric(values, diagonal=1) and np.abs(values).max() <= 1 + _ROUNDING:
+    is_like_correlations = _is_symmetric(values, diagonal=1) and not is_whole(values)
+    if is_like_correlations and np.abs(values).max() <= 1 + _ROUNDING:
         context.warn(
             "The matrix is symmetric with ones on its diagonal, so it looks like a correlation "
             "matrix, but its rows were read as samples. Send the data that it came from; or, to "

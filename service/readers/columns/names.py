@@ -3,7 +3,7 @@
 import re
 
 from algorithms.data.table import name_key
-from service.readers.grid import Grid, as_text
+from service.readers.grid import Grid, as_text, is_whole
 
 LABEL_NAMES = ("label", "labels", "class", "target")
 CLASS_NAMES = (*LABEL_NAMES, "cluster", "group", "category", "species", "digit")
@@ -29,7 +29,7 @@ _GENES_HEADING = re.compile(
 # Accessions of the common databases and arrays, and the large families of symbols.
 _GENE = re.compile(
     r"ENS[A-Z]{0,4}[GT]\d{6}|FBgn\d|WBGene\d|AT\dG\d{5}|Y[A-P][LR]\d{3}[CW]|[NX][MR]_\d{6}|ILMN_\d"
-    r"|cg\d{8}|\S{1,40}_at$|(?i:(SLC\d+A|ZNF|ZFP|RP[LS]|TMEM|LINC|ABC[A-G]|FAM|C\d+orf)\d)"
+    r"|cg\d{8}|\S{1,40}_at$|(?i:(SLC\d+A|ZNF|ZFP|RP[LS]|TMEM|LINC|ABC[A-G]|C\d+orf)\d)"
     r"|(?i:(A1BG|A2M|ACTB|GAPDH|TP53|BRCA[12]|EGFR|MYC|XKR4|SOX\d+|CD\d+[A-Z])$)"
 )
 _SAMPLE = re.compile(
@@ -44,9 +44,12 @@ def is_label_name(name: str) -> bool:
 
 
 def has_genes_in_rows(grid: Grid) -> bool:
-    names = grid.annotations.get(grid.row_names or "", grid.words.get(0))
     if grid.names and _GENES_HEADING.fullmatch(grid.names[0][:80]):
-        return True
+        # Under such a heading may also stand a probe's readings, or a few genes as classes.
+        top = grid.words[0][:_SAMPLED_NAMES] if 0 in grid.words else grid.numbers_of(0)
+        if 2 * len(set(top)) > len(top) and (0 in grid.words or is_whole(top)):
+            return True
+    names = grid.annotations.get(grid.row_names or "", grid.words.get(0))
     if names is None:
         return False
     sample = as_text(names[:: len(names) // _SAMPLED_NAMES + 1]).tolist()

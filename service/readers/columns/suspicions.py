@@ -13,7 +13,7 @@ from service.readers.columns.names import (
     has_samples_in_columns,
     is_label_name,
 )
-from service.readers.grid import Grid, counts_rows, is_whole
+from service.readers.grid import Grid, are_years, counts_rows, is_whole
 from service.readers.reading import ReadContext, listing, quote
 
 TRANSPOSE_REMEDY = "If each column is a sample, set transpose=true."
@@ -64,21 +64,22 @@ def warn_of_suspects(table: Table, has_header: bool, context: ReadContext) -> No
 
 
 def _is_like_id(values: Array, column: int, name: str, has_header: bool) -> bool:
-    numbers = values[:, column]
-    if any(pattern.fullmatch(name) for pattern in (ID_NAME, COUNTER_NAME, SUBJECT_NAME)):
-        return is_whole(numbers)
-    if column not in (0, values.shape[1] - 1):
+    numbers, is_first = values[:, column], column == 0
+    patterns = (ID_NAME, SUBJECT_NAME, COUNTER_NAME) if is_first else (ID_NAME, SUBJECT_NAME)
+    if any(pattern.fullmatch(name) for pattern in patterns):
+        return is_whole(numbers) and bool((numbers > 1).any())  # state_ID may be an indicator
+    if column not in (0, values.shape[1] - 1) or are_years(numbers[[0, -1]]):
         return False
     if counts_rows(numbers[:100]) and counts_rows(numbers):
-        return name_key(name) != "year"
+        return True
     # Without a name to go by: long whole numbers that never repeat, unlike the other columns.
-    is_serial = column == 0 and not has_header and _is_like_serials(numbers)
+    is_serial = is_first and not has_header and _is_like_serials(numbers)
     return is_serial and not _is_like_serials(values[:, 1])
 
 
 def _is_like_serials(numbers: Array) -> bool:
     top = numbers[:1000]
-    return bool(is_whole(top) and np.median(top) >= 1000 and len(np.unique(top)) > 0.9 * len(top))
+    return bool(is_whole(top) and np.median(top) >= 1e5 and len(np.unique(top)) > 0.9 * len(top))
 
 
 def _is_like_classes(numbers: Array) -> bool:

@@ -1,5 +1,6 @@
 """LIBSVM and SVMlight: on each line a label, then `index:value` for the values that are not 0."""
 
+import math
 import re
 from typing import BinaryIO
 
@@ -41,16 +42,20 @@ def read_libsvm(file: BinaryIO, context: ReadContext) -> Grid:
         context.limits.check_sparse((len(labels),), n_stored)
         parts.append(parse_cells(np.frombuffer(b"\n".join(cells), np.uint8)))
     indices, values = np.concatenate(parts).reshape(-1, 2).T
-    indices = indices.astype(np.int64)
-    indices -= min(1, indices.min())  # the format counts from 1, but scikit-learn writes from 0
-    shape = len(labels), int(indices.max()) + 1
+    highest = int(indices.max())
+    first, last = _index_range(int(indices.min()), highest, context)
+    shape = len(labels), max(last, highest) - first + 1
     context.limits.check_sparse(shape, n_stored)
-    matrix = sparse.csr_array((values.copy(), indices, np.cumsum([0, *lengths])), shape)
+    columns = indices.astype(np.int64) - first
+    matrix = sparse.csr_array((values.copy(), columns, np.cumsum([0, *lengths])), shape)
     matrix.sum_duplicates()
     if matrix.nnz < n_stored:
         row = int((np.diff(matrix.indptr) != lengths).argmax())
         raise InputError(f"Row {row + 1} gives one index twice. Correct it.")
-    is_full = shape[0] * shape[1] <= min(2 * n_stored, context.limits.max_cells)
+    if last < highest:
+        context.warn(f"The values with an index above {last} were left out.")
+        matrix = matrix[:, : last - first + 1]
+    is_full = math.prod(matrix.shape) <= min(2 * n_stored, context.limits.max_cells)
     numbers = {label: label and parse(label, ".") for label in set(labels)}
     is_text = any(number is None for label, number in numbers.items() if label)
     column = text_array(labels) if is_text else np.array(list(map(numbers.get, labels)), float)
@@ -58,3 +63,16 @@ def read_libsvm(file: BinaryIO, context: ReadContext) -> Grid:
     annotations = {"label": column} if any(labels) else {}
     grid = Grid(matrix.toarray() if is_full else matrix, annotations=annotations)
     return interpreted(grid, context)
+
+
+def _index_range(lowest: int, highest: int, context: ReadContext) -> tuple[int, int]:
+    # The format counts from 1, but scikit-learn writes from 0.
+    indices = context.read_as["indices"] = context.options.indices or f"{min(lowest, 1)}-{highest}"
+    first, last = map(int, indices.split("-"))
+    if lowest < first:
+        raise InputError(
+            "The file has the index 0. Start the indices option at 0, for a model's training "
+            "file too.",
+            "/indices",
+        )
+    return first, last

@@ -44,7 +44,7 @@ def decoded_chunks(file: BinaryIO, encoding: str | None) -> Iterator[bytes]:
         raise InputError(
             f"The file is not {encoding or 'UTF-8'} text, nor of another known format. If it is "
             "text, name its encoding with the encoding option (such as windows-1252 or utf-16le), "
-            "or save it as UTF-8.",
+            "or save it as UTF-8 without NUL characters.",
             "/encoding",
         ) from error
 

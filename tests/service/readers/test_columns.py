@@ -209,3 +209,25 @@ def test_numpy_wraps_long_vectors_over_lines(order):
     vectors = np.random.default_rng(0).normal(size=(3, 300)).round(6)
     frame = pd.DataFrame({"id": list("abc"), "v": list(vectors)})
     assert values(read(frame[order].to_csv(index=False))) == vectors.tolist()
+
+
+YEARS = FRAME.set_axis(range(2001, 2013))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        YEARS.to_csv(index_label="fiscal_year"),
+        YEARS.to_csv(header=False),
+        FRAME.set_axis(SERIALS // 30).to_csv(header=False),
+        FRAME.assign(grid=SERIALS, valid=SERIALS, humid=SERIALS).to_csv(index=False),
+        FRAME.assign(heat_index=SERIALS % 99, NO=SERIALS % 99).to_csv(index=False),
+        FRAME.rename(columns={"a": "probe"}).to_csv(index=False),
+        pd.get_dummies(pd.DataFrame({"state": ["ID", "CA"] * 6}), dtype=int).to_csv(index=False),
+        pd.DataFrame(np.eye(9, dtype=int)).to_csv(header=False, index=False),
+    ],
+    ids=["years", "bare years", "salaries", "words in id", "indices", "probe", "one-hot", "eye"],
+)
+def test_ordinary_measurements_are_all_features_and_raise_no_alarm(text):
+    reading = read(text)
+    assert (reading.table.annotations, reading.warnings) == ({}, [])

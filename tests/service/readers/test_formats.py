@@ -15,7 +15,9 @@ import scipy.io
 import xlsxwriter
 from scipy import sparse
 
-from algorithms.core.errors import TooLargeError
+from algorithms.core.errors import InputError, TooLargeError
+from algorithms.preparation.matching import arrange
+from algorithms.preparation.selection import Selection
 from service.readers import Limits, ReadOptions, is_plain_text, read_file
 from tests.service.readers.support import (
     MATRIX,
@@ -443,6 +445,27 @@ def test_libsvm_is_sparse_and_counts_from_zero_or_one(first):
     reading = read(f"# made\n+1 qid:3 {first}:0.5 # note\n-1\n-1 {first + 3}:2e1\n")
     assert values(reading) == [[0.5, 0, 0, 0], [0, 0, 0, 0], [0, 0, 0, 20]]
     assert (reading.table.matrix.is_sparse, reading.table.labels.values()) == (True, [1, -1, -1])
+
+
+@pytest.mark.parametrize(
+    ("first", "test", "rows"),
+    [
+        (1, "1 1:5 2:6\n", [[5, 6, 0]]),
+        (1, "1 2:6 9:7\n", [[0, 6, 0]]),
+        (0, "1 1:6 2:7\n", [[0, 6, 7]]),
+    ],
+    ids=["narrower", "wider", "without the index 0"],
+)
+def test_a_libsvm_test_file_is_given_the_columns_of_its_training_file(first, test, rows):
+    training = read(f"1 {first}:1 {first + 2}:2\n")
+    indices = training.read_as["indices"]
+    with pytest.raises(InputError, match=f"indices={indices}"):
+        arrange(read(test).table, Selection.of_features(training.table.summary()))
+    assert values(read(test, indices=indices)) == rows
+
+
+def test_libsvm_is_never_shifted_to_fit_its_indices():
+    assert "index 0" in refusal("1 0:5 2:6\n", indices="1-3")
 
 
 def test_libsvm_keeps_a_target_that_is_no_class_and_names_its_faults():
