@@ -11,6 +11,8 @@ from algorithms.data.table import Table
 from lowdim.errors import warn
 from lowdim.files import read_dataset
 from lowdim.frames import Origin
+from lowdim.plot import Plot, parse_options
+from service.plots import ScatterOptions, draw_dataset
 from service.readers.reading import listing
 
 
@@ -52,6 +54,17 @@ class Source:
     def warnings(self) -> list[str]:
         """What had to be guessed in reading it."""
         return list(self.dataset.warnings)
+
+    def plot(self, **options: Any) -> Plot:
+        """Draw two or three of the columns against each other.
+
+        >>> read("penguins.csv").plot(columns=["bill_length_mm", "body_mass_g"], color="species")
+
+        Args:
+            **options: `columns`, and the plot options, such as `color`, `title` or `dpi`.
+        """
+        chosen = parse_options(ScatterOptions, options)
+        return Plot("scatter", lambda format: draw_dataset(format, self.dataset, chosen))
 
     def __repr__(self) -> str:
         parts = {

@@ -3,10 +3,12 @@
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from hashlib import blake2b
+from itertools import pairwise
 from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from algorithms.catalog import METHODS, find_method
 from algorithms.core.arrays import Array, Floats, Integers
@@ -17,9 +19,11 @@ from algorithms.methods.method import AnyMethod
 from algorithms.methods.outputs import component_names
 from algorithms.solution import placed_output
 from lowdim import local
+from lowdim.result import SavedModel
 
 try:
     from sklearn.base import BaseEstimator, TransformerMixin
+    from sklearn.exceptions import NotFittedError
     from sklearn.utils import check_array, check_random_state
     from sklearn.utils.metaestimators import available_if
     from sklearn.utils.validation import check_is_fitted, validate_data
@@ -54,7 +58,8 @@ class Estimator(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         **params: The method's parameters.
 
     Attributes:
-        result_: The `lowdim.Result` of the fit, for its plots, its profile and `save`.
+        result_: The `lowdim.Result` of the fit, for its plots, its profile and `save`. A pickle
+            leaves it out, and holds only the fields and the model.
     """
 
     def __init__(
@@ -74,8 +79,8 @@ class Estimator(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     # The method's parameters and its result fields, as the attributes that scikit-learn expects.
 
     def __getattr__(self, name: str) -> Any:
-        if name.endswith("_") and name[:-1] in (result := vars(self).get("result_", ())):
-            return result[name[:-1]]
+        if name.endswith("_") and name[:-1] in (fields := vars(self).get("_fields", ())):
+            return fields[name[:-1]]
         if "method" in vars(self) and name[0] != "_" and name in (params := self._all_params()):
             return params[name]
         raise AttributeError(f"This {type(self).__name__} has no attribute {name!r}.")
@@ -105,6 +110,9 @@ class Estimator(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         shown = {n: v for n, v in own.items() if not _is_same(v, getattr(usual, n))}
         listed = "".join(f", {n}={v!r}" for n, v in (shown | self._chosen_params()).items())
         return f"{type(self).__name__}({self.method!r}{listed[:N_CHAR_MAX]})"
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "_fields" in vars(self)
 
     def __sklearn_tags__(self) -> Any:
         tags, method = super().__sklearn_tags__(), self._declared
@@ -140,7 +148,12 @@ class Estimator(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         except InputError as error:
             shape = f"X has n_samples={X.shape[0]} and n_features={X.shape[1]}."
             raise InputError(f"{error} {shape}", error.pointer) from None
-        self._training_rows = _KnownRows(table.matrix, self.result_.get("rows"))
+        self._fields, self._n_rows = dict(self.result_), X.shape[0]
+        self._fitted_method = method.name
+        model = local.LocalModel(local.run_of(self.result_.job).model, options["threads"])
+        self._model = SavedModel(model) if method.transform else None
+        used = self._fields.get("rows")
+        self._training_rows = _KnownRows(table.matrix, used) if method.needs_training else None
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> Array:
@@ -164,8 +177,7 @@ class Estimator(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     @_offered(lambda method: method.reconstruct)  # type: ignore[untyped-decorator]
     def inverse_transform(self, X: Any) -> Floats:
         """Rows in the data's units, from the coordinates in `X`."""
-        check_is_fitted(self)
-        return self.result_.reconstruct(Table.of(check_array(X)))
+        return self._fitted_model().reconstruct(Table.of(check_array(X)))
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """Names such as pca_1 and pca_2. `input_features`, if given, must be those of the fit."""
@@ -177,27 +189,34 @@ class Estimator(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                 raise InputError("input_features is not equal to feature_names_in_.")
             if len(input_features) != self.n_features_in_:
                 raise InputError("input_features should have length equal to n_features_in_.")
-        answer = self.result_[find_method(self.result_.method).output.field]
-        return np.array(component_names(self.result_.method, answer[0].size), object)
+        answer = self._fields[find_method(self._fitted_method).output.field]
+        return np.array(component_names(self._fitted_method, answer[0].size), object)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without `result_`, which would put every training row into a pickle."""
+        return {name: each for name, each in super().__getstate__().items() if name != "result_"}
 
     def _fitted_output(self, X: Any) -> Array:
-        method = find_method(self.method)
-        if "rows" in self.result_ and method.transform:  # such as those outside a sample
+        if "rows" in self._fields and self._model:  # such as those outside a sample
             return self._output_for(X)
-        return placed_output(
-            method.output, self.result_, self._training_rows.matrix.shape[0]
-        ).copy()
+        return placed_output(find_method(self.method).output, self._fields, self._n_rows).copy()
 
     def _output_for(self, X: Any) -> Array:
         """On a map, a training row that is placed afresh would land only near where it is."""
-        check_is_fitted(self)
-        method = find_method(self.result_.method)
+        model = self._fitted_model()
         table = self._as_table(validate_data(self, X, reset=False, **self._array_checks()))
-        output = self.result_.transform(table)
-        if method.needs_training:
+        output = model.transform(table)
+        if self._training_rows:
             places = self._training_rows.places_of(table.matrix)
-            output[places >= 0] = self.result_[method.output.field][places[places >= 0]]
+            known = self._fields[find_method(model.method).output.field]
+            output[places >= 0] = known[places[places >= 0]]
         return output
+
+    def _fitted_model(self) -> SavedModel:
+        check_is_fitted(self)
+        if self._model is None:
+            raise NotFittedError(f"This was fitted as {self._fitted_method}; fit it again.")
+        return self._model
 
     def _as_table(self, X: Any, y: Any = None) -> Table:
         return Table.of(X, columns=getattr(self, "feature_names_in_", None), labels=y)
@@ -246,7 +265,10 @@ class _KnownRows:
     """Finds rows among those of a fit, by their content."""
 
     def __init__(self, matrix: Matrix, used: Integers | None) -> None:
-        self.matrix, self._used = matrix, used
+        self._matrix, self._used = matrix, used
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"_places": self._places}
 
     def places_of(self, matrix: Matrix) -> Integers:
         """Each row's place in the fit's result, or -1."""
@@ -254,11 +276,15 @@ class _KnownRows:
 
     @cached_property
     def _places(self) -> dict[bytes, int]:
-        used = self.matrix if self._used is None else self.matrix.take(self._used)
+        used = self._matrix if self._used is None else self._matrix.take(self._used)
         return {digest: place for place, digest in enumerate(_digests(used))}
 
 
 def _digests(matrix: Matrix) -> Iterator[bytes]:
-    for rows in matrix.blocks():
-        for row in np.ascontiguousarray(matrix.block(rows)):
-            yield blake2b(row.data, digest_size=16).digest()
+    """Of each row's non-zeros, so that a sparse matrix is never made dense."""
+    for block in matrix.blocks():
+        rows = csr_array(matrix.values[block], dtype=np.float64, copy=True)
+        rows.eliminate_zeros()
+        cells = np.column_stack([rows.indices, rows.data])
+        for start, stop in pairwise(rows.indptr.tolist()):
+            yield blake2b(cells[start:stop].tobytes(), digest_size=16).digest()

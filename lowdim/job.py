@@ -2,18 +2,18 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from algorithms.catalog import find_method
 from algorithms.core.context import Callback
 from lowdim.data import Source
+from lowdim.plot import ImageFormat
 from service.plots import PlotOptions
 from service.results.table_formats import TableFormat
 
 if TYPE_CHECKING:
     import polars as pl
 
-ImageFormat: TypeAlias = Literal["png", "svg"]
 Input: TypeAlias = "Source | Job | None"
 """What an operation works on; None for one that works on its parent's rows."""
 

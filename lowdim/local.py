@@ -15,7 +15,8 @@ from algorithms.operations.catalog import perform
 from algorithms.solution import Solution, parse_spec
 from lowdim.data import Source
 from lowdim.engine import Engine
-from lowdim.job import ImageFormat, Input, Job, Parent
+from lowdim.job import Input, Job, Parent
+from lowdim.plot import ImageFormat
 from lowdim.result import SavedModel
 from service import plots
 from service.results.rows_file import encode_rows_file
@@ -59,14 +60,23 @@ class LocalJob(Job):
         return plots.draw(name, format, self.run, options, clusters)
 
 
-class LoadedModel(Parent):
-    def __init__(self, model: Model) -> None:
-        self._model, self.method = model, model.last.method.name
+class LocalModel(Parent):
+    """A chain without the jobs that fitted it."""
+
+    def __init__(self, model: Model, threads: int | None = None) -> None:
+        self._model, self._threads, self.method = model, threads, model.last.method.name
+
+    def __getstate__(self) -> tuple[bytes, int | None]:
+        """As its file, which holds training rows only where the method needs them."""
+        return self.model_file(), self._threads
+
+    def __setstate__(self, state: tuple[bytes, int | None]) -> None:
+        LocalModel.__init__(self, load_model(state[0]), state[1])
 
     def follow(
         self, operation: str, options: Mapping[str, Any], data: Input, callback: Callback | None
     ) -> Job:
-        return _perform(operation, options, data, self._model, callback, None)
+        return _perform(operation, options, data, self._model, callback, self._threads)
 
     def model_file(self) -> bytes:
         return dump_model(self._model)
@@ -98,7 +108,7 @@ def load(path: str | PathLike[str]) -> SavedModel:
     Raises:
         InputError: The file is no model, is damaged, or comes from a later version of lowdim.
     """
-    return SavedModel(LoadedModel(load_model(Path(path).expanduser().read_bytes())))
+    return SavedModel(LocalModel(load_model(Path(path).expanduser().read_bytes())))
 
 
 def _perform(

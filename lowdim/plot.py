@@ -1,13 +1,19 @@
-"""A picture of a result."""
+"""A picture of a result, or of data."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import get_args
+from typing import Any, Literal, TypeAlias, TypeVar, get_args
 
+from algorithms.core.validation import parse
 from lowdim.files import format_of
-from lowdim.job import ImageFormat
+from service.plots import PlotOptions
+
+ImageFormat: TypeAlias = Literal["png", "svg"]
+Options = TypeVar("Options", bound=PlotOptions)
+
+_SEPARATORS = {"axes": ",", "columns": ",", "shape": "x"}
 
 
 class Plot:
@@ -40,3 +46,13 @@ class Plot:
 
     def _repr_png_(self) -> bytes:
         return self.png
+
+
+def parse_options(model: type[Options], options: Mapping[str, Any]) -> Options:
+    """A sequence, such as `axes=(1, 3)`, stands for the text that a query would hold."""
+    joined = {
+        name: separator.join(map(str, options[name]))
+        for name, separator in _SEPARATORS.items()
+        if isinstance(options.get(name), list | tuple)
+    }
+    return parse(model, {**options, **joined})

@@ -20,7 +20,8 @@ from algorithms.solution import as_plain, parse_spec
 from lowdim.connection import Connection
 from lowdim.data import Source
 from lowdim.errors import ServiceError, error_of
-from lowdim.job import ImageFormat, Input, Job
+from lowdim.job import Input, Job
+from lowdim.plot import ImageFormat
 from service.plots import PlotOptions
 from service.readers.binary.table_file import dump_table
 from service.results.table_formats import TableFormat

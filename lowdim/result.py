@@ -14,14 +14,13 @@ from algorithms.catalog import find_method
 from algorithms.core.arrays import Array, Floats
 from algorithms.core.context import Callback
 from algorithms.core.errors import InputError
-from algorithms.core.validation import parse
 from algorithms.solution import placed_output
 from lowdim.data import Source, read
 from lowdim.errors import warn
 from lowdim.files import format_of
 from lowdim.frames import Library, Origin
 from lowdim.job import Input, Job, Parent, Start
-from lowdim.plot import Plot
+from lowdim.plot import Plot, parse_options
 from lowdim.progress import progress_bar
 from lowdim.summary import summarize
 from service.plots import PlotOptions
@@ -199,10 +198,8 @@ class Result(SavedModel, Mapping[str, Any]):
         clustering = options.pop("color") if isinstance(options.get("color"), Result) else None
         if clustering is not None and "labels" not in clustering:
             raise InputError(f"{clustering.method} gives no clusters to colour by.", "/color")
-        for option, separator in {"axes": ",", "shape": "x"}.items():
-            if isinstance(options.get(option), list | tuple):
-                options[option] = separator.join(map(str, options[option]))
-        chosen, clusters = parse(PlotOptions, options), clustering and clustering.job
+        chosen = parse_options(PlotOptions, options)
+        clusters = None if clustering is None else clustering.job
         return Plot(name, lambda format: self.job.draw(name, format, chosen, clusters))
 
     def profile(self, by: str | None = None, subset: Any = None, top: int = 10) -> "Result":

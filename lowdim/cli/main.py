@@ -14,7 +14,7 @@ from algorithms.catalog import METHODS
 from algorithms.core.errors import InputError
 from lowdim.cli.local import Order, check_file, gather_members, parse_pairs
 from lowdim.cli.wording import in_flags
-from service.plots import PlotOptions
+from service.plots import ScatterOptions
 from service.readers import ReadOptions
 from service.results.encodings import as_json
 from worker.store.errors import UnsuitableError
@@ -140,7 +140,7 @@ def worker() -> None:
 
 @app.command()
 @_with_reading_flags
-@_with_flags(PlotOptions, _PLOTS)
+@_with_flags(ScatterOptions, _PLOTS)
 def run(
     methods: Annotated[
         str,
@@ -177,8 +177,8 @@ def run(
     plot: Annotated[
         list[str] | None,
         typer.Option(
-            help="Save the map as .png or .svg; or the plot that NAME, or the file's name, is "
-            "that of, such as biplot.png. Repeatable.",
+            help="Save the map, as .png or .svg. For another plot, name the file after it "
+            "(biplot.png), or give its NAME. Repeatable.",
             metavar="[NAME=]FILE",
             rich_help_panel=_PLOTS,
         ),
@@ -198,7 +198,7 @@ def run(
     from lowdim.cli.output import Destinations
     from lowdim.cli.steps import plan_steps
 
-    drawing = {n: v for n in PlotOptions.model_fields if (v := options.pop(n, None)) is not None}
+    drawing = {n: v for n in ScatterOptions.model_fields if (v := options.pop(n, None)) is not None}
     members = gather_members(spec, param or [], prepare or [], extras=extra, seed=seed)
     steps = plan_steps(methods, members, over or [])
     destinations = Destinations(

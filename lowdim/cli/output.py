@@ -11,17 +11,20 @@ import typer
 
 from algorithms.core.errors import InputError
 from algorithms.core.validation import parse
+from algorithms.model.rows import clusters_on
 from algorithms.operations.catalog import OPERATIONS
 from lowdim.files import format_of
-from lowdim.job import ImageFormat
 from lowdim.local import run_of
+from lowdim.plot import ImageFormat
 from lowdim.result import Result
-from service.plots import PLOTS, PlotOptions
+from service.plots import PLOTS, ScatterOptions, draw_dataset
 from service.results.encodings import as_json
 from service.results.field_tables import field_table
 from service.results.table_formats import TableFormat, encode_columns
 
-_COLORED_PLOTS = ("embedding", "biplot")
+_SCATTER = "scatter"  # of the file's own columns
+_PLOTS = (*PLOTS, _SCATTER)
+_COLORED_PLOTS = ("embedding", "biplot", _SCATTER)
 
 Files = Iterator[tuple[Path, bytes]]
 
@@ -48,7 +51,7 @@ class Results:
     def drawing(self, plot: str) -> Result:
         """The last result that has this plot, where a reducer's map goes before a clustering's."""
         every = [*self.others.values(), *self.fits.values()]
-        offering = [each for each in reversed(every) if plot in each.plots]
+        offering = [each for each in reversed(every) if plot in (*each.plots, _SCATTER)]
         if not offering:
             names = dict.fromkeys(name for each in every for name in each.plots)
             raise InputError(f"This run has no plot {plot!r}; it has {', '.join(names)}.")
@@ -71,7 +74,7 @@ class Destinations:
     plot_options: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        parse(PlotOptions, self.plot_options)
+        parse(ScatterOptions, self.plot_options)
         pictures = [path for _, path in map(_parse_plot, self.plots)]
         for path in pictures:
             format_of(path, get_args(ImageFormat))
@@ -133,8 +136,8 @@ class Destinations:
         colors: Sequence[str | None] = (is_colored and self.colors) or [None]
         for color in colors:
             clusters = clustering if is_colored and color in (None, "cluster") else None
-            options = parse(PlotOptions, {**self.plot_options, "color": color})
-            content = result.job.draw(name, format, options, clusters.job if clusters else None)
+            options = parse(ScatterOptions, {**self.plot_options, "color": color})
+            content = _draw(result, name, format, options, clusters)
             ending = re.sub(r"[^\w.+-]", "_", f"-{color}") if len(colors) > 1 else ""
             yield path.with_stem(path.stem + ending), content
 
@@ -145,12 +148,26 @@ class Destinations:
 
 def _parse_plot(text: str) -> tuple[str, Path]:
     name, equals, file = text.partition("=")
-    if equals and name in PLOTS:
+    if equals and name in _PLOTS:
         return name, Path(file)
     if equals and name.isidentifier():
-        raise InputError(f"There is no plot {name!r}; there are {', '.join(PLOTS)}.")
+        raise InputError(f"There is no plot {name!r}; there are {', '.join(_PLOTS)}.")
     path = Path(text)
-    return (path.stem if path.stem in PLOTS else "embedding"), path
+    return (path.stem if path.stem in _PLOTS else "embedding"), path
+
+
+def _draw(
+    result: Result,
+    name: str,
+    format: ImageFormat,
+    options: ScatterOptions,
+    clustering: Result | None,
+) -> bytes:
+    if name != _SCATTER:
+        return result.job.draw(name, format, options, clustering.job if clustering else None)
+    source = run_of(result.job).source
+    clusters = clusters_on(source, run_of(clustering.job)) if clustering else None
+    return draw_dataset(format, source, options, clusters)
 
 
 def _field_files(result: Result, folder: Path) -> Files:

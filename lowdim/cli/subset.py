@@ -7,7 +7,6 @@ import numpy as np
 
 from algorithms.core.arrays import Array, Integers
 from algorithms.core.errors import InputError
-from algorithms.data.matrix import Matrix
 from algorithms.data.table import Table
 from lowdim.cli.local import split_pair
 from lowdim.files import read_dataset
@@ -25,12 +24,17 @@ def chosen_rows(source: Table, conditions: Sequence[str], rows_file: Path | None
     """
     if not conditions:
         raise InputError("--subset-from needs --subset, such as --subset cluster=3.")
-    table = source if rows_file is None else read_dataset(rows_file, {"label": "none"}).table
+    table = source if rows_file is None else _read_rows_table(rows_file)
     wanted: dict[str, set[str]] = {}
     for name, value in map(split_pair, conditions):
         wanted.setdefault(name, set()).add(value)
-    is_chosen = np.ones(table.matrix.shape[0], bool)
+    is_chosen, own = np.ones(table.matrix.shape[0], bool), _names(source)
     for name, values in wanted.items():
+        if rows_file and name in own and f"{name}_2" in _names(table):
+            raise InputError(
+                f"The file has a column {quote(name)} of its own, so in {rows_file} the result is "
+                f"called {name}_2. Use that name, or leave out --subset-from for the file's."
+            )
         cells = as_text(_column(table, name, rows_file)).tolist()
         if absent := values - set(cells):
             held = listing([quote(cell) for cell in sorted(set(cells) - {None})])
@@ -49,9 +53,17 @@ def chosen_rows(source: Table, conditions: Sequence[str], rows_file: Path | None
     return np.sort(numbers[is_chosen].astype(np.intp) - 1)  # the table may have been sorted
 
 
+def _read_rows_table(path: Path) -> Table:
+    """A workbook has the table on its first sheet. A format without sheets ignores that option."""
+    return read_dataset(path, {"label": "none", "kind": "features", "sheet": "0"}).table
+
+
+def _names(table: Table) -> list[str]:
+    return [*table.side_columns(), *table.summary().column_names()]
+
+
 def _column(table: Table, name: str, rows_file: Path | None) -> Array:
-    side = table.side_columns()
-    names = [*side, *table.summary().column_names()]
+    side, names = table.side_columns(), _names(table)
     at = find_name(name, names)
     if at is None:
         remedy = "" if rows_file else " For a result, give its rows table in --subset-from."
@@ -61,4 +73,4 @@ def _column(table: Table, name: str, rows_file: Path | None) -> Array:
         )
     if at < len(side):
         return side[names[at]]
-    return Matrix(table.matrix.values[:, [at - len(side)]]).dense()[:, 0]
+    return table.matrix.take_columns(np.array([at - len(side)])).dense()[:, 0]

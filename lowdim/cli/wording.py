@@ -8,10 +8,10 @@ from contextlib import contextmanager
 from typing import Any
 
 from lowdim.errors import LowdimWarning
-from service.plots import PlotOptions
+from service.plots import ScatterOptions
 from service.readers import ReadOptions
 
-_OPTION = "|".join([*ReadOptions.model_fields, *PlotOptions.model_fields])
+_OPTION = "|".join([*ReadOptions.model_fields, *ScatterOptions.model_fields])
 _MENTION = re.compile(
     rf"""(?<!\w)(?:
         '[^']*'(?!\w)  # a piece of the user's file, which stays as it is

@@ -48,4 +48,4 @@ class PlotOptions(BaseModel):
 
 class ScatterOptions(PlotOptions):
     columns: Annotated[str, Field(max_length=3000)] | None = None
-    """Two or three of the dataset's columns by name, such as `age,income`."""
+    """For `scatter`: two or three of the dataset's columns by name, such as `age,income`."""

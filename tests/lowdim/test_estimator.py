@@ -79,6 +79,14 @@ def test_it_offers_only_what_its_method_can_do():
     assert offered("hierarchical") == {"fit_predict"}
 
 
+def test_a_pickle_holds_the_model_and_not_the_training_rows():
+    rows = np.random.default_rng(0).normal(size=(500, 200))
+    for estimator in (Estimator("pca"), Estimator("kernel_pca", prepare={"pca": 3})):
+        content = pickle.dumps(estimator.fit(rows))
+        assert len(content) < rows.nbytes / 5
+        assert np.array_equal(pickle.loads(content).transform(rows), estimator.transform(rows))
+
+
 def test_rows_outside_a_sample_are_placed_and_those_in_it_stay():
     estimator = Estimator("tsne", iterations=50, prepare={"sample": 60})
     rows = np.random.default_rng(0).normal(size=(90, 4))

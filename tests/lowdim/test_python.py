@@ -47,6 +47,7 @@ def test_a_frame_is_understood_as_its_file_is(customers, tmp_path):
     assert of_frame.columns == of_file.columns == ["spend", "visits"]
     assert of_frame.annotations == of_file.annotations
     assert "60 rows × 2 columns" in repr(of_frame)
+    assert b"basic" in of_frame.plot(columns=["visits", "spend"], color="plan", dpi=50).svg
     assert lowdim.read(customers, labels="plan").label == "plan"
     first, second = (lowdim.fit("pca", each, prepare=DROP) for each in (of_frame, of_file))
     assert np.array_equal(first["embedding"], second["embedding"])

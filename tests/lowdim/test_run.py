@@ -42,6 +42,7 @@ def test_customers_are_segmented_explained_and_scored(command):
     assert "recommended" in printed
     assert "plan = basic" in printed
     rows = pl.read_excel("r.xlsx")
+    assert {"Clusters", "Profile"} <= pl.read_excel("r.xlsx", sheet_id=0).keys()
     assert rows.columns[-3:] == ["pca_1", "pca_2", "cluster"]
     assert rows.n_unique(["plan", "cluster"]) == rows.n_unique("cluster") == 3
 
@@ -49,6 +50,7 @@ def test_customers_are_segmented_explained_and_scored(command):
     new.to_csv("new.csv", index=False)
     scored = pd.read_csv(io.StringIO(command("transform m new.csv")))
     assert scored["cluster"].tolist() == rows["cluster"][:6].to_list()
+    assert scored["novelty"].between(0, 1).all()
     assert command("transform m new.csv --rows scored.parquet") == ""
     assert pl.read_parquet("scored.parquet").equals(
         lowdim.load("m").apply("new.csv").to_frame(library="polars")
@@ -67,14 +69,17 @@ def test_methods_side_by_side_share_their_input_and_their_table(command):
 
 def test_a_map_is_saved_in_each_colour(command):
     flags = "--plot map.svg --color cluster --color shop --plot scree.svg --title Ours"
+    flags += " --plot scatter=file.svg --columns visits,spend"
     command(f"run pca,kmeans t.csv {MIXED} --param n_clusters=3 {flags}")
     pictures = {path.stem: path.read_text() for path in Path().glob("*.svg")}
-    assert pictures.keys() == {"map-cluster", "map-shop", "scree"}
+    assert pictures.keys() == {"map-cluster", "map-shop", "file-cluster", "file-shop", "scree"}
     assert all("Ours" in picture for picture in pictures.values())
     assert "cluster" in pictures["map-cluster"]
+    assert all(word in pictures["file-cluster"] for word in ("visits", "cluster"))
     assert "shop" in pictures["map-shop"]
 
 
+@pytest.mark.slow
 def test_a_subset_comes_from_the_file_or_from_a_rows_table_in_any_order(command):
     def rows_used(flags):
         return json.loads(command(f"run pca t.csv {MIXED} --json {flags}"))["rows"]
@@ -86,6 +91,15 @@ def test_a_subset_comes_from_the_file_or_from_a_rows_table_in_any_order(command)
     table.sort_values("plan").to_csv("r.csv", index=False)
     expected = np.flatnonzero(table["cluster"] == 1).tolist()
     assert rows_used("--subset cluster=1 --subset-from r.csv") == expected
+    for name in ("r.xlsx", "r.parquet", "r.json"):
+        command(f"run kmeans t.csv --prepare missing=drop --param n_clusters=3 --rows {name}")
+        assert rows_used(f"--subset cluster=1 --subset-from {name}") == expected
+
+
+def test_a_files_own_column_is_not_mistaken_for_the_result_of_that_name(command):
+    pd.read_csv("t.csv").assign(cluster=["a", "b"] * 30).to_csv("t.csv", index=False)
+    command(f"run kmeans t.csv {MIXED} --param n_clusters=3 --rows r.csv")
+    assert "called cluster_2" in command("run pca t.csv --subset cluster=1 --subset-from r.csv")
 
 
 @pytest.mark.parametrize(
