@@ -1,28 +1,15 @@
 """UMAP's weighted graph (McInnes, Healy and Melville, 2018), which Leiden clusters too."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from algorithms.core.arrays import Array, Floats, Singles
+from algorithms.core.arrays import Floats, Singles
 from algorithms.core.context import Context
 from algorithms.core.threads import map_blocks, split
 from algorithms.data.neighbors import NeighborGraph
 from algorithms.neighbors import fuzzy_kernels as kernels
+from algorithms.neighbors.weighted import WeightedGraph
 
 _BLOCK_CELLS = 1 << 17
-
-
-class WeightedGraph(NamedTuple):
-    """In compressed rows: node i's edges are those from `starts[i]` up to `starts[i + 1]`."""
-
-    starts: Array
-    others: Array
-    weights: Singles
-
-    @property
-    def n_nodes(self) -> int:
-        return len(self.starts) - 1
 
 
 def fuzzy_graph(neighbors: NeighborGraph, context: Context) -> WeightedGraph:

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 SEARCH_KERNELS = ("algorithms.neighbors.search_kernels",)
 """For the `kernels` of a method that searches."""
-FUZZY_KERNELS = (*SEARCH_KERNELS, "algorithms.neighbors.fuzzy_kernels")
+FUZZY_KERNELS = (*SEARCH_KERNELS, f"{__package__}.fuzzy_kernels", f"{__package__}.weighted_kernels")
 """For one that also weighs the neighbours as UMAP does."""
 
 # With a smaller share of its cells stored, a sparse matrix is quicker to search as it is.

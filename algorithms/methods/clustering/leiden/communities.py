@@ -12,7 +12,7 @@ import numpy as np
 from algorithms.core.arrays import Array, Floats, Integers
 from algorithms.core.context import Context
 from algorithms.methods.clustering.leiden import community_kernels as kernels
-from algorithms.neighbors.fuzzy import WeightedGraph
+from algorithms.neighbors.weighted import WeightedGraph
 
 _MOST_ROUNDS = 20
 _LEAST_GAIN = 2e-4
@@ -32,9 +32,7 @@ class Network:
     def merged(self, groups: Array) -> "Network":
         """With a node for each group, which are numbered from 0 without a gap."""
         degrees: Array = np.bincount(groups, self.degrees)
-        return Network(
-            WeightedGraph(*kernels.aggregate(*self.graph, groups, len(degrees))), degrees
-        )
+        return Network(self.graph.merged(groups, len(degrees)), degrees)
 
 
 def find_communities(

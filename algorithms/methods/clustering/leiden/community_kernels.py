@@ -1,4 +1,4 @@
-"""The three phases of the Leiden algorithm, on a graph in compressed rows with positive weights.
+"""The phases of the Leiden algorithm that move nodes.
 
 A node of degree k gains in proportion to (its weight to a community) − penalty × k × (the
 community's degree) by joining that community.
@@ -7,43 +7,14 @@ community's degree) by joining that community.
 import numpy as np
 
 from algorithms.core.arrays import Array, Floats, Singles
-from algorithms.numerics.jit import kernel, prefetch
+from algorithms.neighbors.weighted_kernels import AHEAD, GRAPH, fetch_edges, tally
+from algorithms.numerics.jit import kernel
 
-_GRAPH = "i8[::1], u4[::1], f4[::1]"
 # A move must gain this share of the node's degree, so that rounding cannot make moves go round.
 _MARGIN = 1e-9
-_AHEAD = 4  # nodes to prefetch by, since they are visited in a random order
 
 
-@kernel(forceinline=True)
-def _tally(
-    edges: tuple[Array, Array, Singles],
-    node: int,
-    groups: Array,
-    links: Floats,
-    linked: Array,
-    count: int,
-) -> int:
-    """Add a node's weight to each group to `links`, and list the new groups after the first
-    `count` of `linked`. Returns how many are listed. The caller puts `links` back to zero."""
-    starts, others, weights = edges
-    for at in range(np.uint64(starts[node]), np.uint64(starts[node + 1])):
-        group = groups[others[at]]
-        linked[np.uint64(count)] = group
-        count += links[group] == 0
-        links[group] += weights[at]
-    return count
-
-
-@kernel(forceinline=True)
-def _fetch(edges: tuple[Array, Array, Singles], node: int) -> None:
-    starts, others, weights = edges
-    for at in (starts[node], starts[node] + 16):
-        prefetch(others, (at,))
-        prefetch(weights, (at,))
-
-
-@kernel(f"void({_GRAPH}, f8[::1], f8, u4[::1], u4[::1])")
+@kernel(f"void({GRAPH}, f8[::1], f8, u4[::1], u4[::1])")
 def move_nodes(
     starts: Array,
     others: Array,
@@ -65,11 +36,11 @@ def move_nodes(
     head, tail, vacant = 0, n_nodes, 0
     while head != tail:
         node = queue[head]
-        if head + _AHEAD < (tail if head < tail else n_nodes):
-            _fetch(edges, queue[head + _AHEAD])
+        if head + AHEAD < (tail if head < tail else n_nodes):
+            fetch_edges(edges, queue[head + AHEAD])
         head = head + 1 if head < n_nodes else 0
         own, price, is_queued[node] = communities[node], penalty * degrees[node], False
-        count = _tally(edges, node, communities, links, linked, 0)
+        count = tally(edges, node, communities, links, linked, 0)
         totals[own] -= degrees[node]
         best, most = own, links[own] - price * totals[own] + _MARGIN * degrees[node]
         for at in range(count):
@@ -95,7 +66,7 @@ def move_nodes(
             tail = tail if tail <= n_nodes else 0
 
 
-@kernel(f"u4[::1]({_GRAPH}, f8[::1], f8, u4[::1], u4[::1])")
+@kernel(f"u4[::1]({GRAPH}, f8[::1], f8, u4[::1], u4[::1])")
 def refine(
     starts: Array,
     others: Array,
@@ -113,11 +84,11 @@ def refine(
     for node in range(n_nodes):
         parts[node], totals[node] = node, degrees[node]
     for turn, node in enumerate(order):
-        _fetch(edges, order[min(turn + _AHEAD, n_nodes - 1)])
+        fetch_edges(edges, order[min(turn + AHEAD, n_nodes - 1)])
         if totals[node] != degrees[node]:
             continue
         best, most = node, 0.0
-        for at in range(_tally(edges, node, parts, links, linked, 0)):
+        for at in range(tally(edges, node, parts, links, linked, 0)):
             part = linked[at]
             gain = links[part] - penalty * degrees[node] * totals[part]
             if gain > most and communities[part] == communities[node]:
@@ -126,36 +97,3 @@ def refine(
         parts[node], totals[node] = best, 0
         totals[best] += degrees[node]
     return parts
-
-
-@kernel(f"Tuple(({_GRAPH}))({_GRAPH}, u4[::1], i8)")
-def aggregate(
-    starts: Array, others: Array, weights: Singles, groups: Array, n_groups: int
-) -> tuple[Array, Array, Singles]:
-    """The graph between groups of nodes."""
-    edges, ends = (starts, others, weights), np.zeros(n_groups + 1, np.int64)
-    for group in groups:
-        ends[group + 1] += 1
-    for group in range(n_groups):
-        ends[group + 1] += ends[group]
-    members = np.empty(len(groups), np.uint32)
-    for node, group in enumerate(groups):
-        members[ends[group]] = node
-        ends[group] += 1
-
-    new_starts = np.zeros(n_groups + 1, np.int64)
-    new_others, new_weights = np.empty(len(others), np.uint32), np.empty(len(others), np.float32)
-    links, linked = np.zeros(n_groups, np.float64), np.empty(n_groups + 1, np.uint32)
-    length = 0
-    for group in range(n_groups):
-        count = 0
-        for at in range(ends[group - 1] if group else 0, ends[group]):
-            _fetch(edges, members[min(at + _AHEAD, len(members) - 1)])
-            count = _tally(edges, members[at], groups, links, linked, count)
-        for at in range(count):
-            if linked[at] != group:
-                new_others[length], new_weights[length] = linked[at], links[linked[at]]
-                length += 1
-            links[linked[at]] = 0
-        new_starts[group + 1] = length
-    return new_starts, new_others[:length], new_weights[:length]

@@ -17,7 +17,7 @@ from algorithms.core.context import Context
 from algorithms.core.threads import even_split, map_blocks
 from algorithms.methods.manifold.umap import layout_kernels as kernels
 from algorithms.methods.manifold.umap.params import COST_EVERY, ResolvedUmapParams
-from algorithms.neighbors.fuzzy import WeightedGraph
+from algorithms.neighbors.weighted import WeightedGraph
 from algorithms.numerics.simd_kernels import LANES, padded
 
 NEGATIVE_RATE = 5

@@ -153,33 +153,3 @@ def interleave(
         for at in range(starts[node], starts[node + 1]):
             lane_others[to], lane_weights[to] = places[others[at]], weights[at]
             to += LANES
-
-
-@kernel("i8[::1](i8[::1], u4[::1], i8[::1], u4[::1])")
-def grow_cells(starts: Array, others: Array, seeds: Array, cells: Array) -> Array:
-    """Give each node the cell of the seed that is fewest edges away, by breadth-first search.
-
-    A component without a seed gets one. Returns all the seeds, in the order of their cells.
-    """
-    n_nodes = len(cells)
-    queue, all_seeds = np.empty(n_nodes + 1, np.uint32), np.empty(n_nodes, np.int64)
-    for node in range(n_nodes):
-        cells[node] = n_nodes
-    for cell, seed in enumerate(seeds):
-        queue[cell], all_seeds[cell], cells[seed] = seed, seed, cell
-    n_cells = length = len(seeds)
-    unreached = 0
-    for head in range(n_nodes):
-        if head == length:
-            while cells[unreached] < n_nodes:
-                unreached += 1
-            queue[length], all_seeds[n_cells], cells[unreached] = unreached, unreached, n_cells
-            n_cells, length = n_cells + 1, length + 1
-        if length == n_nodes:
-            break
-        node = queue[head]
-        for at in range(starts[node], starts[node + 1]):
-            if cells[others[at]] == n_nodes:
-                cells[others[at]], queue[length] = cells[node], others[at]
-                length += 1
-    return all_seeds[:n_cells]

@@ -28,8 +28,8 @@ class UmapParams(Strict):
     metric: Metric = "euclidean"
     iterations: int | None = pydantic.Field(None, ge=1, le=100_000)
     """Epochs of the layout: 500 up to 10,000 rows, and 200 above."""
-    init: Literal["pca", "random"] | list[list[Coordinate]] = "pca"
-    """The starting map: principal coordinates, noise, or a matrix with a row per row."""
+    init: Literal["isomap", "pca", "random"] | list[list[Coordinate]] = "isomap"
+    """The starting map: from paths in the graph, from distances, from noise, or a matrix."""
 
 
 class ResolvedUmapParams(UmapParams):

@@ -15,7 +15,8 @@ from algorithms.methods.manifold.umap.layout import (
     similarity_curve,
 )
 from algorithms.methods.manifold.umap.params import ResolvedUmapParams
-from algorithms.neighbors.fuzzy import WeightedGraph, memberships
+from algorithms.neighbors.fuzzy import memberships
+from algorithms.neighbors.weighted import WeightedGraph
 
 _EPOCHS = 60
 _RATE = 0.25

@@ -1,18 +1,24 @@
-"""Where a map starts: landmark MDS (de Silva and Tenenbaum, 2004), spread along the graph."""
+"""Where a map starts: Isomap (Tenenbaum, de Silva and Langford, 2000) of a coarsened graph.
+
+The graph is cut into cells around random seeds. The cells are placed by their shortest paths to a
+few pivots (Brandes and Pich, "Eigensolver methods for progressive multidimensional scaling of large
+data", 2006), and each row starts at its cell. Like a spectral start this unrolls a curved sheet,
+but it takes milliseconds, and parts that no path joins are placed by their distances.
+"""
 
 import numpy as np
 
-from algorithms.core.arrays import Floats, Integers
+from algorithms.core.arrays import Array, Floats, Integers
 from algorithms.core.context import Context
-from algorithms.data.matrix import Matrix
 from algorithms.data.table import Table
-from algorithms.methods.manifold.umap import layout_kernels as kernels
 from algorithms.methods.manifold.umap.params import ResolvedUmapParams
-from algorithms.neighbors.fuzzy import WeightedGraph
 from algorithms.neighbors.metrics import ANGULAR, PRECOMPUTED, Distances, metric_in_use
-from algorithms.numerics.principal import principal_axes
+from algorithms.neighbors.weighted import WeightedGraph
 
-_FEWEST_LANDMARKS, _MOST_LANDMARKS, _ROWS_PER_LANDMARK = 256, 1000, 16
+_FEWEST_CELLS, _MOST_CELLS, _ROWS_PER_CELL = 256, 512, 16
+_PIVOTS = 64
+# A link with under this share of a cell's outer weight is more likely a short cut than a path.
+_WEAK_LINK = 0.02
 # The first axis' standard deviation, and the noise that parts the rows of a cell, in spreads.
 _SIZE, _JITTER = 4.0, 0.05
 # In typical distances. Longer ones are cut, so that a stray row cannot take an axis.
@@ -25,47 +31,59 @@ def starting_map(
     """The start, and an order of the rows in which those that are joined are mostly close."""
     context.report("starting map")
     n_rows, random = graph.n_nodes, context.random("start")
-    count = min(max(n_rows // _ROWS_PER_LANDMARK, _FEWEST_LANDMARKS), _MOST_LANDMARKS, n_rows)
-    cells = np.empty(n_rows, np.uint32)
-    landmarks = np.sort(random.choice(n_rows, count, replace=False))
-    seeds = kernels.grow_cells(graph.starts, graph.others, landmarks, cells)
+    n_drawn = min(max(n_rows // _ROWS_PER_CELL, _FEWEST_CELLS), _MOST_CELLS, n_rows)
+    drawn = random.choice(n_rows, n_drawn, replace=False)
+    cells, seeds = graph.cells_around(drawn)
+    nearby = np.argsort(cells.astype(np.min_scalar_type(len(seeds))), kind="stable")
     if isinstance(params.init, list):
-        return np.array(params.init, np.float64), np.argsort(cells, kind="stable")
+        return np.array(params.init, np.float64), nearby
     noise = params.spread * random.standard_normal((n_rows, params.n_components))
     if params.init == "random":
-        return _SIZE * noise, np.argsort(cells, kind="stable")
-    scores = _principal_coordinates(table, seeds, count, params, context)
+        return _SIZE * noise, nearby
+
+    to_pivots = _distances(table, seeds, drawn, metric_in_use(params.metric, table), context)
+    if params.init == "isomap":
+        to_pivots = _path_lengths(graph.merged(cells, len(seeds)), to_pivots)
+    scores = _principal_coordinates(to_pivots, n_drawn)[:, : params.n_components]
     start = _JITTER * noise
-    start[:, : scores.shape[1]] += (scores * (_SIZE * params.spread / (scores[:, 0].std() or 1)))[
-        cells
-    ]
-    return start, np.argsort(
-        scores[:, 0]
-        .argsort()
-        .argsort()
-        .astype(np.uint16 if len(seeds) < 65536 else np.uint32)[cells],
-        kind="stable",
-    )
+    start[:, : scores.shape[1]] += (scores * (_SIZE * params.spread))[cells]
+    return start, nearby
 
 
-def _principal_coordinates(
-    table: Table, seeds: Integers, n_landmarks: int, params: ResolvedUmapParams, context: Context
-) -> Floats:
-    """Of the seeds, on the axes of the first `n_landmarks` of them."""
-    metric, landmarks = metric_in_use(params.metric, table), seeds[:n_landmarks]
-    queries = table.matrix.take(seeds)
+def _distances(table: Table, rows: Integers, to: Integers, metric: str, context: Context) -> Floats:
+    """In a unit of their own. Angular ones become those between unit rows, which are Euclidean."""
     if metric == PRECOMPUTED:
-        lines = queries.take_columns(landmarks).dense()
+        lines = table.matrix.take(rows).take_columns(to).dense()
     else:
-        measured = Distances.of(table.matrix.take(landmarks), metric)
-        lines = np.vstack(measured.map_lines(lambda _, block: block, queries, context))
-    typical = np.quantile(lines[:32], 0.9) or lines.max() or 1
-    squared = np.minimum(lines / typical, _LONGEST) ** (1 if metric in ANGULAR else 2)
-    squared -= squared[:n_landmarks].mean(axis=0)
-    squared -= squared.mean(axis=1, keepdims=True)
-    width = min(params.n_components, n_landmarks)
-    axes = principal_axes(Matrix(squared[:n_landmarks]), width, context).components
-    scores = squared @ axes.T
-    sizes = np.sqrt(np.linalg.norm(scores[:n_landmarks], axis=0))
-    coordinates: Floats = scores / np.maximum(sizes, 1e-3 * sizes.max() or 1)
+        measured = Distances.of(table.matrix.take(to), metric)
+        lines = np.vstack(measured.map_lines(lambda _, b: b, table.matrix.take(rows), context))
+    if metric in ANGULAR:
+        np.sqrt(lines, out=lines)
+    typical = np.quantile(lines[:_PIVOTS], 0.9) or lines.max() or 1
+    clipped: Floats = np.minimum(lines / typical, _LONGEST)
+    return clipped
+
+
+def _path_lengths(links: WeightedGraph, direct: Floats) -> Floats:
+    """From each cell to the pivots, which are the first cells."""
+    from scipy.sparse import coo_array, csgraph  # slow to import
+
+    n_cells, n_pivots = links.n_nodes, min(_PIVOTS, direct.shape[1])
+    cells: Array = np.repeat(np.arange(n_cells), np.diff(links.starts))
+    strong = links.weights >= _WEAK_LINK * np.bincount(cells, links.weights)[cells]
+    ends = cells[strong], links.others[strong]
+    steps = coo_array((direct[ends], ends), (n_cells, n_cells))
+    paths = csgraph.dijkstra(steps, directed=False, indices=np.arange(n_pivots)).T
+    is_joined = np.isfinite(paths)
+    return np.where(is_joined, paths, direct[:, :n_pivots] + paths[is_joined].max())
+
+
+def _principal_coordinates(to_pivots: Floats, n_drawn: int) -> Floats:
+    """On the axes of the first `n_drawn` cells, a fair sample. The first has variance 1."""
+    products = to_pivots**2
+    products -= products[:n_drawn].mean(axis=0)
+    products -= products.mean(axis=1, keepdims=True)
+    _, values, axes = np.linalg.svd(products[:n_drawn], full_matrices=False)
+    scores = products @ axes.T / np.sqrt(np.maximum(values, 1e-6 * values[0] or 1))
+    coordinates: Floats = scores / (scores[:, 0].std() or 1)
     return coordinates
