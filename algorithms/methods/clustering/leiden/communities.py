@@ -5,7 +5,10 @@ Traag, Waltman and van Eck, "From Louvain to Leiden: guaranteeing well-connected
 is the sum of all degrees.
 """
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,7 +18,9 @@ from algorithms.methods.clustering.leiden import community_kernels as kernels
 from algorithms.neighbors.weighted import WeightedGraph
 
 _MOST_ROUNDS = 20
-_LEAST_GAIN = 2e-4
+_LEAST_GAIN = 5e-4
+# Which large communities form is settled on the coarse networks, where more tries cost little.
+_TRIES, _COARSE_SHARE, _FEW_EDGES = 3, 1 / 12, 20_000
 
 
 @dataclass(frozen=True)
@@ -34,10 +39,20 @@ class Network:
         degrees: Array = np.bincount(groups, self.degrees)
         return Network(self.graph.merged(groups, len(degrees)), degrees)
 
+    def modularity(self, resolution: float) -> float:
+        """With each node as a community."""
+        total, between = self.degrees.sum(), self.graph.weights.sum(dtype=np.float64)
+        return float(1 - between / total - resolution * np.sum((self.degrees / total) ** 2))
+
+
+class Partition(NamedTuple):
+    communities: Array
+    modularity: float
+
 
 def find_communities(
     graph: WeightedGraph, resolution: float, context: Context, bound: Integers | None = None
-) -> tuple[Integers, float]:
+) -> Partition:
     """Each node's community, and their modularity. Every community is connected.
 
     Args:
@@ -49,37 +64,52 @@ def find_communities(
     network = Network(graph, np.add.reduceat(graph.weights, graph.starts[:-1], dtype=np.float64))
     if bound is not None:
         network = network.merged(bound.astype(np.uint32))
-    total = network.degrees.sum()
-    communities, modularity = np.arange(len(network), dtype=np.uint32), -np.inf
+    random, coarse = context.random("leiden"), max(_COARSE_SHARE * len(graph.others), _FEW_EDGES)
+    best = Partition(_singletons(network), -np.inf)
     for number in range(_MOST_ROUNDS):
-        communities, top = _improve(network, communities, resolution / total, number, context)
-        between = top.graph.weights.sum(dtype=np.float64)
-        before = modularity
-        modularity = 1 - between / total - resolution * np.sum((top.degrees / total) ** 2)
-        if modularity - before < _LEAST_GAIN:
+        report = partial(context.report, "communities", number, _MOST_ROUNDS)
+        search = _Search(resolution, random, report, coarse)
+        before, best = best, search.improve(network, best.communities)
+        if best.modularity - before.modularity < _LEAST_GAIN:
             break
-    return communities if bound is None else communities[bound], float(modularity)
+    return best if bound is None else best._replace(communities=best.communities[bound])
 
 
-def _improve(
-    network: Network, start: Array, penalty: float, number: int, context: Context
-) -> tuple[Array, Network]:
-    """One round of moving, refining and merging: the communities, and the network of them."""
-    random, communities = context.random("leiden", number), start.copy()
-    nodes = np.arange(len(network), dtype=np.uint32)
-    while True:
-        context.report("communities", number, _MOST_ROUNDS)
-        order = random.permutation(len(network)).astype(np.uint32)
-        kernels.move_nodes(*network.graph, network.degrees, penalty, order, communities)
-        parts = kernels.refine(*network.graph, network.degrees, penalty, order, communities)
-        parts = _without_gaps(parts)
+@dataclass(frozen=True)
+class _Search:
+    resolution: float
+    random: np.random.Generator
+    report: Callable[[], None]
+    coarse_edges: float
+    """A network with fewer edges is also tried afresh."""
+
+    def improve(self, network: Network, start: Array) -> Partition:
+        """One round of moving, refining and merging, down to a node for each community."""
+        self.report()
+        if len(network.graph.others) < self.coarse_edges:
+            return self._best_of_tries(network, start)
+        order, communities = self.random.permutation(len(network)).astype(np.uint32), start.copy()
+        phase = *network.graph, network.degrees, self.resolution / network.degrees.sum(), order
+        kernels.move_nodes(*phase, communities)
+        parts = _without_gaps(kernels.refine(*phase, communities))
         # The answer is the last network's nodes, which only ever grew along edges.
         if parts.max() + 1 == len(network):
-            return nodes, network
-        network, nodes = network.merged(parts), parts[nodes]
-        of_parts = np.empty(len(network), np.uint32)
+            return Partition(_singletons(network), network.modularity(self.resolution))
+        merged = network.merged(parts)
+        of_parts = np.empty(len(merged), np.uint32)
         of_parts[parts] = communities
-        communities = _without_gaps(of_parts)
+        found = self.improve(merged, _without_gaps(of_parts))
+        return found._replace(communities=found.communities[parts])
+
+    def _best_of_tries(self, network: Network, start: Array) -> Partition:
+        plain = replace(self, coarse_edges=0)
+        starts = [start, *[_singletons(network)] * _TRIES]
+        tries = [plain.improve(network, plain.improve(network, s).communities) for s in starts]
+        return max(tries, key=lambda each: each.modularity)
+
+
+def _singletons(network: Network) -> Array:
+    return np.arange(len(network), dtype=np.uint32)
 
 
 def _without_gaps(groups: Array) -> Array:

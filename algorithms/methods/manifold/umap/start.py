@@ -15,12 +15,12 @@ from algorithms.methods.manifold.umap.params import ResolvedUmapParams
 from algorithms.neighbors.metrics import ANGULAR, PRECOMPUTED, Distances, metric_in_use
 from algorithms.neighbors.weighted import WeightedGraph
 
-_FEWEST_CELLS, _MOST_CELLS, _ROWS_PER_CELL = 256, 512, 16
+_FEWEST_CELLS, _MOST_CELLS, _ROWS_PER_CELL = 256, 1000, 16
 _PIVOTS = 64
 # A link with under this share of a cell's outer weight is more likely a short cut than a path.
 _WEAK_LINK = 0.02
 # The first axis' standard deviation, and the noise that parts the rows of a cell, in spreads.
-_SIZE, _JITTER = 4.0, 0.05
+_SIZE, _JITTER = 7.0, 0.05
 # In typical distances. Longer ones are cut, so that a stray row cannot take an axis.
 _LONGEST = 5
 
