@@ -7,6 +7,8 @@ but it takes milliseconds, and parts that no path joins are placed by their dist
 """
 
 import numpy as np
+from scipy.sparse import coo_array, csgraph
+from scipy.spatial import KDTree
 
 from algorithms.core.arrays import Array, Floats, Integers
 from algorithms.core.context import Context
@@ -17,6 +19,7 @@ from algorithms.neighbors.weighted import WeightedGraph
 
 _FEWEST_CELLS, _MOST_CELLS, _ROWS_PER_CELL = 256, 1000, 16
 _PIVOTS = 64
+_ORDERING_AXES = 8
 # A link with under this share of a cell's outer weight is more likely a short cut than a path.
 _WEAK_LINK = 0.02
 # The first axis' standard deviation, and the noise that parts the rows of a cell, in spreads.
@@ -34,18 +37,19 @@ def starting_map(
     n_drawn = min(max(n_rows // _ROWS_PER_CELL, _FEWEST_CELLS), _MOST_CELLS, n_rows)
     drawn = random.choice(n_rows, n_drawn, replace=False)
     cells, seeds = graph.cells_around(drawn)
-    nearby = np.argsort(cells.astype(np.min_scalar_type(len(seeds))), kind="stable")
+    to_pivots = _distances(table, seeds, drawn, metric_in_use(params.metric, table), context)
+    if params.init != "pca":
+        to_pivots = _path_lengths(graph.merged(cells, len(seeds)), to_pivots)
+    scores = _principal_coordinates(to_pivots, n_drawn)
+    ranks = np.argsort(KDTree(scores[:, :_ORDERING_AXES], leafsize=1).indices)
+    nearby = np.argsort(ranks.astype(np.min_scalar_type(len(seeds)))[cells], kind="stable")
+
     if isinstance(params.init, list):
         return np.array(params.init, np.float64), nearby
     noise = params.spread * random.standard_normal((n_rows, params.n_components))
     if params.init == "random":
         return _SIZE * noise, nearby
-
-    to_pivots = _distances(table, seeds, drawn, metric_in_use(params.metric, table), context)
-    if params.init == "isomap":
-        to_pivots = _path_lengths(graph.merged(cells, len(seeds)), to_pivots)
-    scores = _principal_coordinates(to_pivots, n_drawn)[:, : params.n_components]
-    start = _JITTER * noise
+    start, scores = _JITTER * noise, scores[:, : params.n_components]
     start[:, : scores.shape[1]] += (scores * (_SIZE * params.spread))[cells]
     return start, nearby
 
@@ -66,8 +70,6 @@ def _distances(table: Table, rows: Integers, to: Integers, metric: str, context:
 
 def _path_lengths(links: WeightedGraph, direct: Floats) -> Floats:
     """From each cell to the pivots, which are the first cells."""
-    from scipy.sparse import coo_array, csgraph  # slow to import
-
     n_cells, n_pivots = links.n_nodes, min(_PIVOTS, direct.shape[1])
     cells: Array = np.repeat(np.arange(n_cells), np.diff(links.starts))
     strong = links.weights >= _WEAK_LINK * np.bincount(cells, links.weights)[cells]
