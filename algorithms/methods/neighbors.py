@@ -58,10 +58,13 @@ def neighborhood_size(asked: int | None, summary: Summary) -> int:
     """`n_neighbors` where it counts the row itself, as in umap-learn."""
     if summary.n_rows < 2:
         raise InputError("There is only one row, so it has no neighbours.")
-    because = "the number of rows"
-    return bounded(
-        "n_neighbors", asked, default=_USUAL_NEIGHBORS, most=summary.n_rows, because=because
-    )
+    if asked is not None and asked > summary.n_rows:
+        raise InputError(
+            f"n_neighbors is {asked:,}, but must be from 2 to {summary.n_rows:,}, the number of "
+            "rows. Left out, it shrinks to fit.",
+            "/params/n_neighbors",
+        )
+    return asked or min(_USUAL_NEIGHBORS, summary.n_rows)
 
 
 def check_use_of_graph(method: AnyMethod, steps: Prepare, given: Summary) -> None:

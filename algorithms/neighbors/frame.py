@@ -12,6 +12,8 @@ from algorithms.core.threads import map_blocks
 from algorithms.data.matrix import Matrix
 from algorithms.neighbors.metrics import ANGULAR, unit_rows
 
+EXACT_SEARCH_ROWS = 3000
+"""Up to here, an index would save less than it costs."""
 _SAMPLE_ROWS = 101
 # In typical distances. Further is as good as infinitely far, and its square would overflow.
 _FURTHEST = 1e12

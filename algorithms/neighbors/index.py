@@ -14,11 +14,10 @@ from algorithms.core.arrays import Array, Singles
 from algorithms.core.context import Context
 from algorithms.core.threads import map_blocks, split
 from algorithms.neighbors import search_kernels as kernels
+from algorithms.neighbors.frame import EXACT_SEARCH_ROWS
 from algorithms.numerics.simd_kernels import padded
 
 RECALL = 0.97
-EXACT_ROWS = 3000
-"""Up to here, cells would save less than they cost."""
 _CELL_ROWS = 128
 _QUERY_BLOCK = 256
 _SAMPLE_ROWS = 256
@@ -85,7 +84,7 @@ class Index:
 
     @classmethod
     def of(cls, rows: Array, context: Context) -> "Index":
-        if len(rows) <= EXACT_ROWS:
+        if len(rows) <= EXACT_SEARCH_ROWS:
             return cls(np.arange(len(rows)), rows, Cells.of(rows), None)
         cell_rows = max(_CELL_ROWS, math.isqrt(len(rows)) // 3)
         centres = _centres(rows, len(rows) // cell_rows, context)

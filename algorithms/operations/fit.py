@@ -22,6 +22,7 @@ from algorithms.model.run import Inputs, Run
 from algorithms.neighbors.metrics import PRECOMPUTED, all_pairs_seconds
 from algorithms.operations.operation import Operation, Outcome, Plan
 from algorithms.operations.reconstruct import BLOCK_CELLS, decode_all
+from algorithms.operations.shared_search import SharedSearch, forget_search, with_shared_graph
 from algorithms.preparation.dominance import warn_of_dominant_column
 from algorithms.preparation.pipeline import Preparation, prepare
 from algorithms.preparation.planning import (
@@ -39,6 +40,8 @@ class FitSpec(FitOptions, Spec):
     operation: Literal["fit"] = "fit"
     swept: str | None = None
     """In a sweep, the parameter that varies; the fit is then scored by its criterion."""
+    search: SharedSearch | None = None
+    """In a sweep, the neighbour search that its trials have in common."""
 
 
 def plan(spec: FitSpec, inputs: Inputs) -> Plan:
@@ -110,6 +113,10 @@ def run(spec: FitSpec, inputs: Inputs, context: Context) -> Outcome:
     params = method.resolve(parse(method.params, spec.params, "/params"), table.summary())
     if _is_swayed_by_units(spec, params, inputs):
         warn_of_dominant_column(prepared.in_units, context)
+    if spec.search:
+        table = with_shared_graph(table, spec.search, params, context)
+    else:
+        forget_search()
     fit = method.fit(table, params, context)
     fields, state = dict(fit.fields), fit.state | prepared.preparation.state()
     if method.describe_training:

@@ -13,6 +13,8 @@ from algorithms.model.run import Inputs
 from algorithms.operations import fit
 from algorithms.operations.fit import FitSpec
 from algorithms.operations.operation import Operation, Outcome, Plan
+from algorithms.operations.shared_search import forget_search, share_search
+from algorithms.preparation.planning import prepared_summary
 
 MAX_SWEEP_VALUES = 200
 _LEAST_USEFUL = {"n_clusters": 2, "min_cluster_size": 2}
@@ -66,10 +68,12 @@ def plan(spec: SweepSpec, inputs: Inputs) -> Plan:
             if error.pointer != f"/params/{name}":
                 raise
             raise InputError(error.detail, f"/over/{name}/{index}") from None
-    return Plan(spec, _common_params([trial.params for trial in trials]), trials=trials)
+    shared = share_search(trials, method, prepared_summary(inputs.summary, spec.prepare))
+    return Plan(spec, _common_params([trial.params for trial in trials]), trials=shared)
 
 
 def run(spec: SweepSpec, inputs: Inputs, context: Context) -> Outcome:
+    forget_search()
     method, trials = find_method(spec.method), inputs.trials
     criterion, runs = method.criterion_for(spec.parameter), [trial.run for trial in trials]
     scores: list[Any] = [each and each.state["score"] for each in runs]

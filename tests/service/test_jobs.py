@@ -101,7 +101,7 @@ def test_csv_names_its_rows_and_holds_no_formula(client):
 @pytest.mark.parametrize(
     ("changes", "pointer", "words"),
     [
-        ({"method": "umap"}, "/method", "tsne"),
+        ({"method": "isomap"}, "/method", "tsne"),
         ({"method": None}, "/method", "required"),
         ({"colour": 1}, "/colour", "colour"),
         ({"params": {"n_component": 1}}, "/params/n_component", "n_components"),

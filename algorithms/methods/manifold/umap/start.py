@@ -77,7 +77,8 @@ def _path_lengths(links: WeightedGraph, direct: Floats) -> Floats:
     steps = coo_array((direct[ends], ends), (n_cells, n_cells))
     paths = csgraph.dijkstra(steps, directed=False, indices=np.arange(n_pivots)).T
     is_joined = np.isfinite(paths)
-    return np.where(is_joined, paths, direct[:, :n_pivots] + paths[is_joined].max())
+    lengths: Floats = np.where(is_joined, paths, direct[:, :n_pivots] + paths[is_joined].max())
+    return lengths
 
 
 def _principal_coordinates(to_pivots: Floats, n_drawn: int) -> Floats:
