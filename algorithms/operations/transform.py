@@ -10,9 +10,10 @@ from algorithms.core.fields import ROWS, Field, stored_bytes
 from algorithms.core.validation import Strict
 from algorithms.data.summary import Summary
 from algorithms.methods.method import AnyMethod
+from algorithms.methods.outputs import NEIGHBORS
 from algorithms.model.chain import Link
 from algorithms.model.options import Spec
-from algorithms.model.run import Inputs, Run, earlier_outputs_state
+from algorithms.model.run import Data, Inputs, Run, earlier_outputs_state
 from algorithms.operations.fit import estimate_refit, rows_field
 from algorithms.operations.operation import Operation, Outcome, Plan
 from algorithms.preparation.encoding import warn_of_unseen
@@ -41,7 +42,7 @@ def plan(spec: TransformSpec, inputs: Inputs) -> Plan:
     chain = inputs.model.links
     is_plain = all(link.selection.is_plain for link in chain)
     given = inputs.summary if is_plain else inputs.summary_with_roles
-    links = chain[_first_link(chain, given, spec.input, isinstance(inputs.data, Run)) :]
+    links = chain[_first_link(chain, given, spec.input, inputs.data) :]
     if stuck := [link.method.name for link in links if link.method.transform is None]:
         raise InputError(
             f"The chain goes through {stuck[-1]}, which cannot transform new rows. Only rows that "
@@ -111,13 +112,17 @@ def _check_kind(link: Link, given: Summary) -> None:
             ) from None
 
 
-def _first_link(chain: Sequence[Link], given: Summary, stated: str | None, is_job: bool) -> int:
+def _first_link(chain: Sequence[Link], given: Summary, stated: str | None, data: Data) -> int:
     """Where the rows join the chain: at its source, or at a later link whose columns they have."""
-    last = len(chain) - 1
+    is_job = isinstance(data, Run)
+    # A `neighbors` job passes its own columns on, prepared, so only such a job's rows can skip it.
+    is_prepared = isinstance(data, Run) and data.method.output is NEIGHBORS
+    entries = [i for i, link in enumerate(chain) if is_prepared or link.input.neighbors is None]
+    last = entries[-1]
     if stated or not last:
         return last if stated == "parent" else 0
     # Only names could tell that rows belong to a link in the middle.
-    candidates: Sequence[int] = range(last + 1) if given.columns is not None else (0, last)
+    candidates: Sequence[int] = entries if given.columns is not None else (0, last)
     if is_job:
         candidates = [i for i in candidates if i == last or chain[i].selection.is_named]
     unused: dict[int, int] = {}

@@ -56,7 +56,7 @@ def test_a_neighbors_job_changes_no_byte_and_its_model_replays_its_preparation(m
     for name in chained:
         assert np.array_equal(chained[name], direct[name]), name
     saved = load_model(dump_model(chained.run.model))
-    placed = operate(saved, "transform", as_data(NEW), None, input="source").fields
+    placed = operate(saved, "transform", as_data(NEW), None).fields
     assert np.array_equal(placed[saved.last.method.output.field], direct.transform(NEW))
 
 

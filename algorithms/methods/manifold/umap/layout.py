@@ -115,7 +115,9 @@ def lay_out(
     recorded = sorted({*range(COST_EVERY, last, COST_EVERY), last})
     total_weight = float(graph.weights.sum())
     costs: list[float] = []
-    for done, offset in enumerate(random.integers(n_rows, size=last + 1)):
+    offsets = random.integers(n_rows, size=last + 1)
+    offsets[recorded[-2:]] = 0  # so that those costs differ by what moved, and not by chance
+    for done, offset in enumerate(offsets):
         context.report("optimising", done, last, costs[-1] if costs else None)
         progress, with_cost = done / last, done == recorded[len(costs)]
         # Halved, since umap-learn moves both ends of an edge but only one end of a push.

@@ -24,8 +24,8 @@ def modularity(weights, labels, resolution):
 
 
 def test_the_modularity_reaches_that_of_igraph():
-    """Version 1.0.0, run to convergence on this graph, reaches IGRAPH."""
-    assert fit("leiden", DIGITS)["modularity"] > IGRAPH - 0.001
+    """Version 1.0.0, run to convergence on this graph, reaches 0.8803."""
+    assert fit("leiden", DIGITS)["modularity"] > 0.8803 - 0.001
 
 
 @pytest.mark.parametrize("resolution", [0, 0.1, 1, 5, 100])
