@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+import algorithms
 from algorithms.core.arrays import Array, Floats
 
 
@@ -36,3 +37,31 @@ def digits_reduced(width: int = 50) -> Floats:
     centred = digits()[0] - digits()[0].mean(axis=0)
     directions = np.linalg.eigh(centred.T @ centred)[1][:, ::-1]
     return centred @ directions[:, :width]
+
+
+def swiss_roll() -> Floats:
+    from scipy.io import loadmat
+
+    if path := real_file("swiss_roll_data.mat"):
+        return np.ascontiguousarray(loadmat(path)["X_data"].T)
+    turn, height = np.random.default_rng(0).uniform((4.7, 0), (14.1, 50), (20_000, 2)).T
+    return np.column_stack([turn * np.cos(turn), turn * np.sin(turn), height])
+
+
+def word_counts() -> Floats:
+    from scipy.sparse import csr_array, load_npz
+
+    if path := real_file("associated_press_csr.npz"):
+        counts = load_npz(path)
+    else:
+        random = np.random.default_rng(0)
+        topics = random.dirichlet(np.full(10_000, 0.02), 40)
+        counts = csr_array(random.poisson(200 * random.dirichlet(np.full(40, 0.1), 2246) @ topics))
+    steps = {"normalize": "total", "log1p": True}
+    return algorithms.fit("pca", counts, n_components=50, prepare=steps)["embedding"]
+
+
+def clusters(n_clusters: int, size: int, n_columns: int) -> Floats:
+    random = np.random.default_rng(0)
+    rows = np.repeat(3 * random.normal(size=(n_clusters, n_columns)), size, axis=0)
+    return rows + random.normal(size=rows.shape)

@@ -27,8 +27,9 @@ from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-WIDE_SIMD = "+avx512f" in (numba.config.CPU_FEATURES or get_host_cpu_features())
-"""Whether the processor has 32 registers of 16 lanes, so that a kernel may hold twice the sums."""
+_FEATURES = numba.config.CPU_FEATURES  # empty for NUMBA_CPU_NAME=generic; None for this processor
+WIDE_SIMD = "+avx512f" in (get_host_cpu_features() if _FEATURES is None else _FEATURES)
+"""Whether the target has 32 registers of 16 lanes, so that a kernel may hold twice the sums."""
 
 _KERNEL_IMPORT = re.compile(r"^from ([\w.]+_kernels) import", re.MULTILINE)
 _BORROWING_CONFIG = threading.Lock()
@@ -45,15 +46,30 @@ def kernel(signature: Any = None, **options: Any) -> Callable[[Function], Functi
     return compile_function
 
 
-def element_address(context: Any, builder: Any, kinds: Any, values: Any, pointee: Any) -> Any:
-    """Of `array[index]`, where those are the first two arguments and the index is a tuple."""
+def element_address(
+    context: Any, builder: Any, kinds: Any, values: Any, pointee: Any, extent: tuple[int, ...]
+) -> Any:
+    """Of `array[index]`, where those are the first two arguments and the index is a tuple.
+
+    `extent` is how many elements will be touched along the last axes, for `check_bounds`.
+    """
     array = context.make_array(kinds[0])(context, builder, values[0])
     index = [
         context.cast(builder, value, kind, types.intp)
         for value, kind in zip(cgutils.unpack_tuple(builder, values[1]), kinds[1], strict=True)
     ]
+    for axis, count in enumerate(extent, len(index) - len(extent)):
+        check_bounds(context, builder, array, axis, index[axis], count)
     pointer = cgutils.get_item_pointer(context, builder, kinds[0], array, index)
     return builder.bitcast(pointer, pointee.as_pointer())
+
+
+def check_bounds(context: Any, builder: Any, array: Any, axis: int, first: Any, count: int) -> None:
+    """Under NUMBA_BOUNDSCHECK=1, raise `IndexError` unless that many indices are in the axis."""
+    if context.enable_boundscheck:
+        length = builder.extract_value(array.shape, axis)
+        for index in (first, builder.add(first, first.type(count - 1)))[:count]:
+            cgutils.do_boundscheck(context, builder, index, length, axis)
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -61,7 +77,7 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
     """Start reading `array[index]` into the cache. Harmless past the end of the array."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        address = element_address(context, builder, signature.args, values, ir.IntType(8))
+        address = element_address(context, builder, signature.args, values, ir.IntType(8), ())
         word = ir.IntType(32)
         kind = ir.FunctionType(ir.VoidType(), [address.type, word, word, word])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
@@ -86,8 +102,9 @@ def _caching_in(folder: Path) -> Iterator[None]:
 def _cache_folder(module: str) -> Path:
     """Named after all that the machine code depends on. Numba itself notices edits to a kernel's
     own file only: not to a helper in another, nor to the constants that it was compiled with."""
-    settings = f"{WIDE_SIMD} {numba.config.BOUNDSCHECK}"
-    digest = hashlib.sha256((settings + _source(__name__) + _source(module)).encode()).hexdigest()
+    source = _source(module)
+    settings = f"{WIDE_SIMD and 'WIDE_SIMD' in source} {numba.config.BOUNDSCHECK}"
+    digest = hashlib.sha256((settings + _source(__name__) + source).encode()).hexdigest()
     return Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("lowdim")) / digest[:16]
 
 

@@ -1,7 +1,8 @@
 """Sixteen float32 lanes as one Numba value, for loops that the compiler will not vectorise.
 
 Lanes take `+ - * /` with each other and with numbers. All of this is generic LLVM vector code,
-which becomes AVX-512, AVX2 or NEON as the processor allows. Nothing checks bounds.
+which becomes AVX-512, AVX2 or NEON as the processor allows. Bounds are checked only where
+Numba checks its own: under NUMBA_BOUNDSCHECK=1.
 """
 
 import operator
@@ -13,7 +14,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
-from algorithms.numerics.jit import element_address, kernel
+from algorithms.numerics.jit import check_bounds, element_address, kernel
 
 LANES = 16
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
@@ -140,14 +141,19 @@ _binary_exponent = _lanewise(_exponent)
 _binary_mantissa = _lanewise(_mantissa)
 
 
+def _lanes_address(
+    context: Any, builder: Any, signature: Any, values: Any, kind: Any = _FLOATS
+) -> Any:
+    extent = (*[1] * (len(signature.args[1]) - 1), LANES)
+    return element_address(context, builder, signature.args, values, kind, extent)
+
+
 @intrinsic  # type: ignore[untyped-decorator]
 def load(_: Any, array: Any, index: Any) -> Any:
     """The sixteen numbers from `array[index]` on."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(
-            element_address(context, builder, signature.args, values, _FLOATS), align=4
-        )
+        return builder.load(_lanes_address(context, builder, signature, values), align=4)
 
     return _lanes(array, index), generate
 
@@ -158,9 +164,7 @@ def load_minus(_: Any, array: Any, index: Any, number: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         vector = ir.VectorType(values[2].type, LANES)
-        loaded = builder.load(
-            element_address(context, builder, signature.args, values, vector), align=4
-        )
+        loaded = builder.load(_lanes_address(context, builder, signature, values, vector), align=4)
         difference = builder.fsub(loaded, _repeat(builder, values[2]))
         return difference if vector == _FLOATS else builder.fptrunc(difference, _FLOATS)
 
@@ -170,9 +174,7 @@ def load_minus(_: Any, array: Any, index: Any, number: Any) -> Any:
 @intrinsic  # type: ignore[untyped-decorator]
 def store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        builder.store(
-            values[2], element_address(context, builder, signature.args, values, _FLOATS), 4
-        )
+        builder.store(values[2], _lanes_address(context, builder, signature, values), 4)
 
     return types.void(array, index, lanes), generate
 
@@ -180,7 +182,7 @@ def store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
 def _patch_rows(context: Any, builder: Any, signature: Any, values: Any) -> list[Any]:
     grid = context.make_array(signature.args[0])(context, builder, values[0])
     stride = builder.extract_value(grid.strides, 0)
-    corner = element_address(context, builder, signature.args, values, _QUARTER)
+    corner = element_address(context, builder, signature.args, values, _QUARTER, (4, 4))
     return [
         cgutils.pointer_add(builder, corner, builder.mul(stride, stride.type(row)))
         for row in range(4)
@@ -223,10 +225,14 @@ def gather_pairs(_: Any, points: Any, width: Any, column: Any, rows: Any, start:
             context.make_array(signature.args[at])(context, builder, values[at]) for at in (0, 3)
         )
         stride, first = values[1], builder.gep(table.data, [values[2]])
+        check_bounds(context, builder, listed, 0, values[4], LANES)
+        check_bounds(context, builder, table, 1, values[2], 2)
         pairs = ir.VectorType(pair, LANES)(None)
         for lane in range(LANES):
             at = builder.gep(listed.data, [builder.add(values[4], stride.type(lane))])
-            offset = builder.mul(builder.zext(builder.load(at), stride.type), stride)
+            row = builder.zext(builder.load(at), stride.type)
+            check_bounds(context, builder, table, 0, row, 1)
+            offset = builder.mul(row, stride)
             address = builder.bitcast(builder.gep(first, [offset]), pair.as_pointer())
             pairs = builder.insert_element(pairs, builder.load(address, align=4), _INT(lane))
         mixed = builder.bitcast(pairs, ir.VectorType(_FLOAT, 2 * LANES))

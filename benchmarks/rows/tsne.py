@@ -9,7 +9,7 @@ import numpy as np
 import algorithms
 from algorithms.core.arrays import Array, Floats
 from algorithms.core.threads import available_cores
-from benchmarks.data import digits, digits_reduced, real_file
+from benchmarks.data import clusters, digits, digits_reduced, swiss_roll, word_counts
 from benchmarks.harness import OURS, Row
 from benchmarks.maps import among_own_class, exact_neighbourhoods, judge
 
@@ -42,34 +42,6 @@ def _intelex(rows: Floats, width: int = 2) -> Array:
     from sklearnex.manifold import TSNE
 
     return TSNE(width, max_iter=750, n_jobs=available_cores(), random_state=0).fit_transform(rows)
-
-
-def _swiss_roll() -> Floats:
-    from scipy.io import loadmat
-
-    if path := real_file("swiss_roll_data.mat"):
-        return np.ascontiguousarray(loadmat(path)["X_data"].T)
-    turn, height = np.random.default_rng(0).uniform((4.7, 0), (14.1, 50), (20_000, 2)).T
-    return np.column_stack([turn * np.cos(turn), turn * np.sin(turn), height])
-
-
-def _word_counts() -> Floats:
-    from scipy.sparse import csr_array, load_npz
-
-    if path := real_file("associated_press_csr.npz"):
-        counts = load_npz(path)
-    else:
-        random = np.random.default_rng(0)
-        topics = random.dirichlet(np.full(10_000, 0.02), 40)
-        counts = csr_array(random.poisson(200 * random.dirichlet(np.full(40, 0.1), 2246) @ topics))
-    steps = {"normalize": "total", "log1p": True}
-    return algorithms.fit("pca", counts, n_components=50, prepare=steps)["embedding"]
-
-
-def _clusters(n_clusters: int, size: int, n_columns: int) -> Floats:
-    random = np.random.default_rng(0)
-    rows = np.repeat(3 * random.normal(size=(n_clusters, n_columns)), size, axis=0)
-    return rows + random.normal(size=rows.shape)
 
 
 def _noise() -> Floats:
@@ -131,9 +103,9 @@ ROWS = [
     _row("digits-6k", "6,000 × 50 digits", partial(_digits, 6000), 2, 2, **_INTELEX),
     _row("3d-6k", "6,000 × 50 digits in 3-D", partial(_digits, 6000), width=3),
     _row("3d-70k", "70,000 × 50 digits in 3-D", partial(_digits, 70_000), width=3),
-    _row("swiss-roll", "a Swiss roll of 20,000 points", _swiss_roll),
-    _row("words", "word counts of 2,246 texts on 50 components", _word_counts),
-    _row("clusters", "500 clusters of 20 rows", partial(_clusters, 500, 20, 30)),
+    _row("swiss-roll", "a Swiss roll of 20,000 points", swiss_roll),
+    _row("words", "word counts of 2,246 texts on 50 components", word_counts),
+    _row("clusters", "500 clusters of 20 rows", partial(clusters, 500, 20, 30)),
     _row("noise", "10,000 × 50 noise", _noise),
     _row("150", "150 × 50 digits", partial(_digits, 150)),
     Row(

@@ -23,7 +23,7 @@ from algorithms.numerics.simd_kernels import LANES, padded
 NEGATIVE_RATE = 5
 """How many random rows push a row for each neighbour that pulls it, as in umap-learn."""
 NEGATIVES = 32
-_RATE = 2.0
+_RATE = 3.0
 _EARLY, _EXAGGERATION = 0.2, 4
 _PART_GROUPS = 512
 _WINDOW = 1024

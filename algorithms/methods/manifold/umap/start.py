@@ -23,7 +23,7 @@ _ORDERING_AXES = 8
 # A link with under this share of a cell's outer weight is more likely a short cut than a path.
 _WEAK_LINK = 0.02
 # The first axis' standard deviation, and the noise that parts the rows of a cell, in spreads.
-_SIZE, _JITTER = 7.0, 0.05
+_SIZE, _JITTER = 8.0, 0.05
 # In typical distances. Longer ones are cut, so that a stray row cannot take an axis.
 _LONGEST = 5
 
