@@ -106,7 +106,7 @@ def test_new_rows_land_in_their_class_whichever_rows_come_with_them():
     result = fit("umap", DIGITS[::2])
     placed = result.transform(DIGITS[1::2])
     judge = KNeighborsClassifier(10).fit(result["embedding"], CLASSES[::2])
-    assert judge.score(placed, CLASSES[1::2]) > 0.96
+    assert judge.score(placed, CLASSES[1::2]) > 0.95  # umap-learn: 0.950 to 0.957
     assert np.median(cdist(placed, result["embedding"]).min(axis=1)) < 0.15
     assert np.array_equal(result.transform(DIGITS[1::2][40:3:-1]), placed[40:3:-1])
 
