@@ -26,7 +26,7 @@ from algorithms.numerics.scatter import column_products
 
 _SPARE_DIRECTIONS = 8
 # Mistakes that need every eigenvector are looked for up to this many columns.
-_WHOLE_COLUMNS = 1000
+WHOLE_COLUMNS = 1000
 _SQUARED_RESOLUTION = 1e-7
 
 
@@ -73,7 +73,7 @@ class Factorisation:
         yield Basis(self, first)
         if self.count > 1:
             yield Basis(self, first[::-1], (ASCENDING_ORDER,))
-        if n_columns <= _WHOLE_COLUMNS:
+        if n_columns <= WHOLE_COLUMNS:
             if self.count < n_columns:
                 yield Basis(self, last[::-1], (ASCENDING_ORDER,), whole=True)
                 yield Basis(self, last, (ASCENDING_ORDER,), whole=True)

@@ -1,10 +1,10 @@
 """One check: the reference, the tolerances, and the forms of the data that a student may use."""
 
 import math
-from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Hashable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -16,12 +16,15 @@ from algorithms.data.table import Table
 from algorithms.grading.distance import distance
 from algorithms.grading.marks import Mark
 from algorithms.grading.mistakes import DDOF, NOT_STANDARDIZED, STANDARDIZED, Mistake
-from algorithms.grading.rubric import CheckOptions
 from algorithms.model.run import Run
 from algorithms.preparation.pipeline import Preparation, prepare
 from algorithms.preparation.steps import Prepare
 
-DEFAULT_TOLERANCE: float = CheckOptions.model_fields["tolerance"].default
+DEFAULT_TOLERANCE = 1e-4
+
+Memo: TypeAlias = dict[Hashable, Any]
+"""What the checks against one reference have computed that no answer changes."""
+Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -29,8 +32,11 @@ class Case:
     reference: Run
     asked: Mapping[str, str]
     """The fields to grade, each with a pointer to where the request names it."""
-    tolerances: float | Mapping[str, float]
+    tolerances: float | Mapping[str, float] | None
     context: Context
+    memo: Memo = field(default_factory=dict)
+    rounding: Mapping[str, float] = field(default_factory=dict)
+    """What the answer's rounding of each field adds to the default tolerance."""
 
     def __getitem__(self, name: str) -> Any:
         return self.reference.fields[name]
@@ -51,15 +57,19 @@ class Case:
                 self.asked[undecided[0]],
             )
 
+    def states(self, parameter: str) -> bool:
+        """Whether the task gave this parameter, rather than leaving it to its default."""
+        return getattr(self.reference.spec, "params", {}).get(parameter) is not None
+
     def tolerance(self, name: str) -> float:
-        if isinstance(self.tolerances, Mapping):
-            return self.tolerances.get(name, DEFAULT_TOLERANCE)
-        return self.tolerances
+        stated = self.tolerances
+        chosen = stated.get(name) if isinstance(stated, Mapping) else stated
+        return chosen or DEFAULT_TOLERANCE + self.rounding.get(name, 0)
 
     def lenient(self) -> "Case":
         """For comparing two of a student's fields, each of which has an error of its own."""
-        tolerances = self.tolerances.values() if isinstance(self.tolerances, Mapping) else ()
-        return replace(self, tolerances=4 * max(self.tolerance(""), 0, *tolerances))
+        named = self.tolerances if isinstance(self.tolerances, Mapping) else ()
+        return replace(self, tolerances=4 * max(map(self.tolerance, ["", *named, *self.rounding])))
 
     def mark(self, name: str, error: float) -> Mark:
         """The mark for an error, in the units of the tolerance."""
@@ -126,8 +136,8 @@ class Case:
         else:
             wrong = [(STANDARDIZED, toggled), (STANDARDIZED, lambda: with_ddof_zero(toggled()))]
         return [
-            PreparedRows(self, (), lambda: right),
-            *(PreparedRows(self, (mistake,), learn) for mistake, learn in wrong),
+            PreparedRows(self, 0, (), lambda: right),
+            *(PreparedRows(self, i, (slip,), learn) for i, (slip, learn) in enumerate(wrong, 1)),
         ]
 
 
@@ -136,6 +146,8 @@ class PreparedRows:
     """The rows under one way of preparing them."""
 
     case: Case
+    number: int
+    """Its place among the case's `spaces`."""
     mistakes: tuple[Mistake, ...]
     learn: Callable[[], Preparation]
 
@@ -151,10 +163,21 @@ class PreparedRows:
     def matrix(self) -> Matrix:
         return self.table.matrix
 
-    def fit(self, **changes: Any) -> dict[str, Any]:
-        """The method's own fields for these rows."""
-        method, params = self.case.reference.method, self.case.params.model_copy(update=changes)
-        return method.fit(self.table, params, self.case.context).fields
+    def fit(
+        self, seed: int | None = None, extras: Collection[str] = (), **changes: Any
+    ) -> dict[str, Any]:
+        """The method's own fields for these rows, with another seed or some other parameters."""
+        method, context = self.case.reference.method, self.case.context
+        own = Context(context.seed if seed is None else seed, frozenset(extras), context.callback)
+        params = self.case.params.model_copy(update=changes)
+        return method.fit(method.receive(self.table), params, own).fields
+
+    def remembered(self, key: Hashable, compute: Callable[[], Value]) -> Value:
+        """Something about these rows that is computed once for all answers."""
+        if (self.number, key) not in self.case.memo:
+            self.case.memo[self.number, key] = compute()
+        value: Value = self.case.memo[self.number, key]
+        return value
 
     def divided(self, scale: Floats) -> "PreparedRows":
         """With each column also divided by its scale, but not centred."""

@@ -1,5 +1,7 @@
 """How far an array is from the expected one, in the units of `tolerance`."""
 
+import math
+
 import numpy as np
 
 from algorithms.core.arrays import Floats
@@ -8,7 +10,7 @@ from algorithms.core.arrays import Floats
 _OWN_SIZES = 1000
 # ... unless the difference is a millionth of the largest value, which float32 cannot resolve.
 _RESOLUTION = 1e-5
-_MOST_DECIMALS = 10
+_MOST_DECIMALS, _THIRD_DECIMAL = 10, 1e-3
 _TINY = 1e-300
 
 
@@ -45,3 +47,16 @@ def rounding(values: Floats) -> float:
         _MOST_DECIMALS,
     )
     return 0.5 * 10.0**-decimals
+
+
+def forgivable_rounding(values: Floats) -> float:
+    """The tolerance that covers rounding to three or more decimals and three or more digits.
+
+    It is a whole unit of the last place: half for the rounding itself, and half for the directions
+    or lengths that are then estimated from rounded numbers.
+    """
+    largest, half_unit = float(np.abs(values).max()), rounding(values)
+    if not largest or not half_unit:
+        return 0.0
+    third_digit = 10.0 ** (math.floor(math.log10(largest)) - 2)
+    return min(2 * half_unit, third_digit, _THIRD_DECIMAL) / largest

@@ -1,13 +1,15 @@
 """A plain Gaussian mixture, to measure a student's parameters by. The fast one needs Numba."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from algorithms.core.arrays import Floats, Integers
 from algorithms.core.context import Context
+from algorithms.grading import mistakes
+from algorithms.grading.mistakes import Mistake
 
 VARIANCE_FLOOR = 1e-6
 """The method's own, for rows of unit variance."""
@@ -39,13 +41,51 @@ class Gaussians:
             covariances = _covariances(rows, kind, shares, means, counts)
         return cls(rows, kind, means, covariances, fixed.get("weights", counts / counts.sum()))
 
-    def improved(self, fixed: Mapping[str, Floats], steps: int, context: Context) -> "Gaussians":
-        """After EM has settled, or taken that many steps."""
+    def stepped(self, mistake: Mistake | None = None) -> "Gaussians":
+        """After an E step and an M step, right ones or with a known mistake."""
+        shares = self.shares_with(mistake)
+        right = self.maximising(self.rows, self.kind, shares, {})
+        if mistake is mistakes.FIXED_WEIGHTS:
+            return replace(right, weights=self.weights)
+        spread = right.covariances
+        each = (-1, *(1,) * (spread.ndim - 1))
+        if mistake is mistakes.FIXED_COVARIANCES:
+            spread = self.covariances
+        elif mistake is mistakes.DIAGONAL_COVARIANCE:
+            spread = spread * np.eye(spread.shape[1])
+        elif mistake is mistakes.STALE_MEANS:
+            spread = self.maximising(
+                self.rows, self.kind, shares, {"means": self.means}
+            ).covariances
+        elif mistake is mistakes.COVARIANCE_OVER_ALL_ROWS:
+            spread = spread * right.weights.reshape(each)
+        elif mistake is mistakes.UNBIASED_COVARIANCE:
+            spread = spread / (1 - np.sum((shares / shares.sum(axis=0)) ** 2, 0)).reshape(each)
+        return replace(right, covariances=spread)
+
+    def shares_with(self, mistake: Mistake | None) -> Floats:
+        """The responsibilities of an E step that may have a known mistake."""
+        exponents, normalisers = self._log_densities
+        priors = np.log(self.weights)
+        if mistake is mistakes.HARD_ASSIGNMENT:
+            return np.asarray(np.eye(len(priors))[self.shares.argmax(axis=1)])
+        if mistake is mistakes.WEIGHTS_LEFT_OUT:
+            return _normalised(exponents + normalisers)[0]
+        if mistake is mistakes.NO_DETERMINANT:
+            return _normalised(exponents + priors)[0]
+        if mistake is mistakes.NO_HALF:
+            return _normalised(2 * exponents + normalisers + priors)[0]
+        return self.shares
+
+    def improved(
+        self, fixed: Mapping[str, Floats], steps: int, context: Context, tol: float = _SETTLED
+    ) -> "Gaussians":
+        """After EM's gain has fallen to `tol`, or taken that many steps."""
         current = self
         for step in range(steps):
             context.report("grading", step, steps)
             before, current = current, self.maximising(self.rows, self.kind, current.shares, fixed)
-            if not current.likelihood - before.likelihood > _SETTLED:
+            if not current.likelihood - before.likelihood > tol:
                 break
         return current
 
@@ -63,7 +103,7 @@ class Gaussians:
         """Each component's variances, and their axes unless those are the columns."""
         if self.covariances.ndim == 2:
             return self.covariances, None
-        variances, axes = np.linalg.eigh(self.covariances)
+        variances, axes = np.linalg.eigh(np.nan_to_num(self.covariances))
         return variances, axes
 
     @property
@@ -91,17 +131,27 @@ class Gaussians:
 
     @cached_property
     def _expectation(self) -> tuple[Floats, float]:
+        exponents, normalisers = self._log_densities
+        return _normalised(exponents + normalisers + np.log(self.weights))
+
+    @cached_property
+    def _log_densities(self) -> tuple[Floats, Floats]:
+        """In two parts: one for each row and component, and one for each component."""
         variances, axes = self.spectra
         variances = np.maximum(variances, self.floor)
         logs = np.empty((len(self.rows), len(self.means)))
         for index, mean in enumerate(self.means):
             gaps = self.rows - mean if axes is None else (self.rows - mean) @ axes[index]
             logs[:, index] = np.square(gaps) @ (-0.5 / variances[index])
-        logs += np.log(self.weights) - np.log(2 * np.pi * variances).sum(axis=1) / 2
-        peaks = logs.max(axis=1, keepdims=True)
-        shares = np.exp(logs - peaks)
-        totals = shares.sum(axis=1, keepdims=True)
-        return np.nan_to_num(shares / totals), float(np.mean(peaks + np.log(totals)))
+        return logs, -np.log(2 * np.pi * variances).sum(axis=1) / 2
+
+
+def _normalised(logs: Floats) -> tuple[Floats, float]:
+    """Responsibilities from the logs of weighted densities, and the mean log-likelihood."""
+    peaks = logs.max(axis=1, keepdims=True)
+    shares = np.exp(logs - peaks)
+    totals = shares.sum(axis=1, keepdims=True)
+    return np.nan_to_num(shares / totals), float(np.mean(peaks + np.log(totals)))
 
 
 def _covariances(rows: Floats, kind: str, shares: Floats, means: Floats, counts: Floats) -> Floats:

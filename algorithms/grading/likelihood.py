@@ -20,5 +20,6 @@ def mark_likelihood(case: Case, name: str, stated: Floats, total: float, slack: 
         [
             against(total / case.n_rows, 1).given_that(MEAN_NOT_SUM),
             against(-total, case.n_rows).given_that(NEGATED),
+            against(-total / case.n_rows, 1).given_that(NEGATED, MEAN_NOT_SUM),
         ]
     )

@@ -35,10 +35,10 @@ class Mark:
 
     def resting_on(self, basis: "Mark", name: str) -> "Mark":
         """The mark of a field that follows from the field `name`, and so is no better than it."""
+        if not basis.fits:
+            return Mark(False, basis.error, f"This depends on your {name}; correct that first.")
         if not self.fits:
             return replace(self, remark=f"This is not what your {name} would give.")
-        if not basis.fits:
-            return Mark(False, basis.error, f"This follows from your {name}; correct that first.")
         return replace(self, mistakes=(*basis.mistakes, *self.mistakes))
 
 
@@ -52,6 +52,10 @@ class Theory:
     mistakes: tuple[Mistake, ...]
     mark: Callable[[Given], Marks]
     """Marks the fields that it can speak for. It computes nothing until called."""
+
+
+def count_fitting(marks: Marks) -> int:
+    return sum(mark.fits for mark in marks.values())
 
 
 def first_fitting(marks: Iterator[Mark]) -> Mark:

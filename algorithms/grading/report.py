@@ -20,6 +20,41 @@ Diagnosis: TypeAlias = Literal[
     "unweighted_between_scatter",
     "local_optimum",
     "not_converged",
+    "centered",
+    "new_mean",
+    "per_cell_error",
+    "scaled_error",
+    "share_of_kept",
+    "share_of_trace",
+    "percentages",
+    "whitened",
+    "not_whitened",
+    "variance_not_deviation",
+    "negative_log_likelihood",
+    "library_gamma",
+    "unit_eigenvectors",
+    "plain_pca",
+    "reshape_not_transpose",
+    "eigh_not_symmetric",
+    "collapsed",
+    "not_iterated",
+    "wrong_step_count",
+    "median_centers",
+    "manhattan_distance",
+    "fixed_weights",
+    "weights_left_out",
+    "hard_assignment",
+    "diagonal_covariance",
+    "fixed_covariances",
+    "wrong_density",
+    "stale_means",
+    "covariance_over_all_rows",
+    "no_posterior_covariance",
+    "fixed_eta",
+    "mixed_logarithms",
+    "not_symmetrized",
+    "not_normalized",
+    "gradient_factor",
 ]
 DIAGNOSES: tuple[Diagnosis, ...] = get_args(Diagnosis)
 
@@ -27,6 +62,8 @@ DIAGNOSES: tuple[Diagnosis, ...] = get_args(Diagnosis)
 class Check(Strict):
     field: str
     passed: bool
+    credit: float | None = None
+    """The share of the field's points that a failed field keeps, where `accept` gives one."""
     error: float | None = None
     """How far the field is from the nearest right answer; null where that has no meaning."""
     diagnosis: Diagnosis | None
@@ -99,7 +136,10 @@ def without_errors(verdict: Mapping[str, Any]) -> dict[str, Any]:
 def _scored(
     checks: list[Check], points: Mapping[str, float], format_errors: Sequence[str]
 ) -> dict[str, Any]:
-    rows = [(check, points[check.field] * check.passed, points[check.field]) for check in checks]
+    rows = [
+        (check, points[check.field] * (check.credit or check.passed), points[check.field])
+        for check in checks
+    ]
     total = sum(earned for _, earned, _ in rows)
     share = total / sum(most for _, _, most in rows)
     gradescope = Gradescope(

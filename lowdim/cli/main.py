@@ -262,6 +262,38 @@ def check(
     typer.echo(as_json(check_file(Order(method, file, labels, reading, members), answer, format)))
 
 
+@app.command()
+def grade(
+    assignment: File,
+    folders: Annotated[
+        list[Path] | None, typer.Argument(exists=True, help="One for each submission.")
+    ] = None,
+    format: Annotated[
+        GraderFormat, typer.Option(help="Whose results.json to write.")
+    ] = GraderFormat.gradescope,
+    out: Annotated[
+        Path | None,
+        typer.Option(help="Save the results and the class's tables here.", file_okay=False),
+    ] = None,
+    user: Annotated[str | None, typer.Option(help="Run students' code as this user.")] = None,
+    dry_run: Annotated[
+        bool, _switch("--dry-run", "Try sound solutions and known mistakes on each question.")
+    ] = False,
+) -> None:
+    """Run students' code on the questions of an assignment file, and grade it."""
+    from lowdim.cli import grade as command
+
+    try:
+        if not dry_run:
+            command.grade_folders(assignment, folders or [], format, out, user)
+        elif folders:
+            raise InputError("A dry run takes no submissions; leave out the folders or --dry-run.")
+        elif not command.dry_run(assignment):
+            raise typer.Exit(1)
+    except InputError as error:  # these name the assignment's members, which are not flags
+        sys.exit(f"Error: {error}")
+
+
 def main() -> None:
     try:
         app()

@@ -2,11 +2,15 @@
 
 from functools import partial
 
+import numpy as np
+
+from algorithms.core.arrays import Floats
 from algorithms.grading import reconstruction
 from algorithms.grading.case import Case, spread_of
 from algorithms.grading.graders.maps import mark_neighbours
 from algorithms.grading.marks import Given, Mark, Marks, Theory
 from algorithms.grading.mistakes import MEAN_NOT_SUM, NOT_CONVERGED, SUM_NOT_MEAN
+from algorithms.quality.distances import choose_anchors
 
 # Networks trained from other weights differ more than maps do.
 _NEIGHBOUR_SLACK, _ERROR_SLACK = 0.35, 0.5
@@ -14,6 +18,12 @@ _NEIGHBOUR_SLACK, _ERROR_SLACK = 0.35, 0.5
 _TOO_GOOD = 10
 # Errors are alike once they are under this share of the data's variance.
 _NEGLIGIBLE = 0.02
+# Thickness is measured on a sample, and only if the rows are this much thicker than decoded ones.
+_SAMPLE_ROWS, _PATCHES, _LEAST_CONTRAST = 2000, 200, 0.05
+_TOO_THICK = (
+    "Near one another, these rows vary in more directions than the code has, so no decoder made "
+    "them from it."
+)
 
 
 def theories(case: Case) -> list[Theory]:
@@ -23,11 +33,13 @@ def theories(case: Case) -> list[Theory]:
 def _mark(case: Case, given: Given) -> Marks:
     marks = {}
     if "embedding" in given:
-        rows = case.reference.prepared.matrix
-        marks["embedding"] = mark_neighbours(case, rows, given["embedding"], _NEIGHBOUR_SLACK)
+        marks["embedding"] = mark_neighbours(case, given["embedding"], _NEIGHBOUR_SLACK)
     if "reconstruction" in given:
         total = reconstruction.squared_error(case, given["reconstruction"].__getitem__)
-        basis = marks["reconstruction"] = _judge(case, "reconstruction", total)
+        basis = _judge(case, "reconstruction", total)
+        if basis.fits and _is_too_thick(case, given["reconstruction"]):
+            basis = Mark(False, basis.error, _TOO_THICK)
+        marks["reconstruction"] = basis
         stated = reconstruction.mark_errors(case, given, total)
         return marks | {name: m.resting_on(basis, "reconstruction") for name, m in stated.items()}
     slips = {
@@ -51,3 +63,35 @@ def _judge(case: Case, name: str, total: float) -> Mark:
         return Mark(False, error, "This error is lower than a code of that width can give.")
     unfinished = Mark(total < 0.9 * variance).given_that(NOT_CONVERGED)
     return case.within(name, error, _ERROR_SLACK).or_else([unfinished])
+
+
+def _is_too_thick(case: Case, rebuilt: Floats) -> bool:
+    """Whether the rows are more like the data than like a surface of the code's dimension."""
+    sample, link = (
+        choose_anchors(case.n_rows, case.context, _SAMPLE_ROWS),
+        case.reference.model.last,
+    )
+    width = case["embedding"].shape[1]
+    decoded, data = case.spaces[0].remembered(
+        "thickness",
+        lambda: [
+            _thickness(rows, width)
+            for rows in (link.decode(case["embedding"][sample]), case.in_units.matrix.block(sample))
+        ],
+    )
+    return (
+        data > decoded + _LEAST_CONTRAST
+        and _thickness(rebuilt[sample], width) > (decoded + data) / 2
+    )
+
+
+def _thickness(rows: Floats, width: int) -> float:
+    """The usual share of a patch of neighbours' variance that is outside its `width` main axes."""
+    rows = rows - rows.mean(axis=0)
+    anchors = rows[:: -(-len(rows) // _PATCHES)]
+    nearest = np.argsort(np.square(rows).sum(axis=1) / 2 - anchors @ rows.T)[:, : 4 * width + 4]
+    shares = []
+    for patch in nearest:
+        variances = np.linalg.svdvals(rows[patch] - rows[patch].mean(axis=0)) ** 2
+        shares.append(variances[width:].sum() / (variances.sum() or 1))
+    return float(np.median(shares))

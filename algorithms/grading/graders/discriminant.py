@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
 from algorithms.core.arrays import Floats, Integers
 from algorithms.grading import mistakes
 from algorithms.grading.alignment import TIED, leeway, unit_rows
+from algorithms.grading.bases import WHOLE_COLUMNS
 from algorithms.grading.case import Case, PreparedRows, spread_of
 from algorithms.grading.marks import (
     UNCENTRED_SCORES,
@@ -17,6 +19,7 @@ from algorithms.grading.marks import (
     Marks,
     Theory,
     agreeing,
+    count_fitting,
     first_fitting,
 )
 from algorithms.grading.spectra import mark_values
@@ -52,7 +55,18 @@ def theories(case: Case) -> list[Theory]:
         *(((mistakes.ASCENDING_ORDER,), task, order) for order in (first[::-1], last, last[::-1])),
         *((each.space.mistakes, _Eigenproblem(each), first) for each in wrong),
     ]
-    return [Theory(slips, partial(_mark, problem, chosen)) for slips, problem, chosen in ways]
+    found = [Theory(slips, partial(_mark, problem, chosen)) for slips, problem, chosen in ways]
+    if n_columns <= WHOLE_COLUMNS:
+        found.append(Theory((mistakes.EIGH_NOT_SYMMETRIC,), partial(_mark_as_symmetric, task)))
+    return found
+
+
+def with_unweighted_scatter(case: Case) -> dict[str, Any]:
+    """The answer of a program that leaves the classes' sizes out of S_B."""
+    problem = _Eigenproblem(_Scatters(case, case.spaces[0]), weighted=False)
+    values, directions = (part[: len(case["components"])] for part in problem.solution)
+    embedding = problem.scatters.classes.matrix.times(directions.T)
+    return {"components": directions, "embedding": embedding, "eigenvalues": values**2}
 
 
 @dataclass(frozen=True)
@@ -158,6 +172,37 @@ def _mark(problem: _Eigenproblem, chosen: Integers, given: Given) -> Marks:
     return marks
 
 
+def _mark_as_symmetric(problem: _Eigenproblem, given: Given) -> Marks:
+    """What `eigh` makes of S_W⁻¹S_B, of which it reads the lower triangle."""
+    scatters, case = problem.scatters, problem.scatters.case
+    product = np.linalg.pinv(scatters.within) @ problem.root.T @ problem.root
+    values, vectors = np.linalg.eigh(product)
+
+    def marks_for(order: Integers) -> Marks:
+        chosen, marks = order[: len(case["components"])], {}
+        directions = vectors[:, chosen].T
+        if (stated := given.get("eigenvalues")) is not None:
+            marks["eigenvalues"] = mark_values(case, "eigenvalues", stated, values[chosen])
+        if (components := given.get("components")) is not None:
+            signs = np.sign(np.sum(components * directions, axis=1, keepdims=True))
+            marks["components"] = case.compare(
+                "components", unit_rows(components) * signs, directions
+            )
+        if (embedding := given.get("embedding")) is not None:
+            scores = scatters.classes.matrix.times(directions.T)
+            gains = np.sum(scores * (embedding - embedding.mean(axis=0)), 0) / np.sum(scores**2, 0)
+            if gains.all():
+                marks["embedding"] = _mark_projection(
+                    case, scatters, embedding, directions * gains[:, None]
+                )
+        return marks
+
+    # Some of its eigenvalues are negative, and programs sort them with or without their signs.
+    return max(
+        map(marks_for, (np.argsort(-values), np.argsort(-np.abs(values)))), key=count_fitting
+    )
+
+
 def _mark_components(
     problem: _Eigenproblem, chosen: Integers, given: Floats
 ) -> tuple[Mark, Floats | None]:
@@ -233,18 +278,19 @@ def _mark_values(problem: _Eigenproblem, chosen: Integers, given: Given) -> Mark
     # Dividing S_B by C − 1 and S_W by n − C, as R does, multiplies every eigenvalue by this.
     freedom = (sizes.sum() - len(sizes)) / (len(sizes) - 1)
     spectra = {
-        "eigenvalues": (eigenvalues[chosen], eigenvalues[0], freedom),
-        "explained_variance_ratio": (eigenvalues[chosen] / (total or 1), 1, 1),
-        "fisher_criterion": (total[None], 0, freedom),
+        "eigenvalues": (eigenvalues[chosen], eigenvalues[0], freedom, mistakes.MEAN_NOT_SUM),
+        "explained_variance_ratio": (
+            eigenvalues[chosen] / (total or 1),
+            1,
+            100,
+            mistakes.PERCENTAGES,
+        ),
+        "fisher_criterion": (total[None], 0, freedom, mistakes.MEAN_NOT_SUM),
     }
     for name in given.keys() & spectra:
-        expected, first, factor = spectra[name]
+        expected, first, factor, slip = spectra[name]
         marks[name] = mark_values(case, name, given[name], expected, first).or_else(
-            [
-                mark_values(case, name, given[name] / factor, expected).given_that(
-                    mistakes.MEAN_NOT_SUM
-                )
-            ]
+            [mark_values(case, name, given[name] / factor, expected).given_that(slip)]
         )
     places = {"mean": scatters.centre, "class_means": scatters.means}
     for name in given.keys() & places:

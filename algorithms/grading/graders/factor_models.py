@@ -7,6 +7,8 @@ import numpy as np
 
 from algorithms.core.arrays import Floats
 from algorithms.data.matrix import Matrix
+from algorithms.grading import mistakes
+from algorithms.grading.mistakes import Mistake
 from algorithms.numerics import linalg
 
 _NOISE_STEPS = 30
@@ -38,6 +40,20 @@ class FactorModel:
         factors = np.log1p(lengths**2) - along * lengths**2 / (1 + lengths**2)
         return -float(columns[modelled].sum() + factors.sum()) / 2
 
+    def stepped(self, floor: float, mistake: Mistake | None = None) -> "FactorModel":
+        """After an E step and an M step, right ones or with a known mistake."""
+        cross, second = self._moments
+        certain = second - self._uncertainty
+        if mistake is mistakes.NO_POSTERIOR_COVARIANCE:
+            second = certain
+        loadings = linalg.solve(second, cross.T).T
+        if mistake is mistakes.NO_POSTERIOR_COVARIANCE_IN_ETA:
+            second = certain
+        noise = self._unexplained(loadings, cross, second, floor)
+        return replace(
+            self, loadings=loadings, noise=self.noise if mistake is mistakes.FIXED_ETA else noise
+        )
+
     def with_best_lengths(self) -> "FactorModel":
         """The likeliest loadings within the same subspace."""
         values, vectors = linalg.eigenpairs(self._covariance_along)
@@ -48,10 +64,8 @@ class FactorModel:
         """After EM on the noise alone."""
         best = self
         for _ in range(_NOISE_STEPS):
-            cross, second = best._moments
-            left = self._variances - np.sum(self.loadings * (2 * cross - self.loadings @ second), 1)
-            noise = np.full_like(left, left.mean()) if self.isotropic else left
-            before, best = best, replace(best, noise=np.maximum(noise, floor))
+            noise = self._unexplained(self.loadings, *best._moments, floor)
+            before, best = best, replace(best, noise=noise)
             if not best.likelihood - before.likelihood > _SETTLED:
                 return before
         return best
@@ -61,6 +75,19 @@ class FactorModel:
         """Whether EM would leave the loadings as they are, and none of them is empty."""
         moved = np.abs(self._moments[0] - self.loadings).max()
         return bool(moved <= 1e-2 * np.abs(self.loadings).max() and self._whitened[1][-1] > 0.1)
+
+    def _unexplained(self, loadings: Floats, cross: Floats, second: Floats, floor: float) -> Floats:
+        """The M step for the noise."""
+        left = self._variances - np.sum(loadings * (2 * cross - loadings @ second), axis=1)
+        noise: Floats = np.maximum(
+            np.full_like(left, left.mean()) if self.isotropic else left, floor
+        )
+        return noise
+
+    @property
+    def _uncertainty(self) -> Floats:
+        """Cov[z | x]."""
+        return np.eye(self.loadings.shape[1]) - self.encoder.T @ self.loadings
 
     @cached_property
     def _whitened(self) -> tuple[Floats, Floats, Floats]:
@@ -76,9 +103,8 @@ class FactorModel:
     def _moments(self) -> tuple[Floats, Floats]:
         """The means of x E[z]ᵀ and of E[zzᵀ]."""
         codes = self.rows.times(self.encoder)
-        uncertainty = np.eye(codes.shape[1]) - self.encoder.T @ self.loadings
         cross = self.rows.transposed_times(codes) / len(codes)
-        return cross, uncertainty + codes.T @ codes / len(codes)
+        return cross, self._uncertainty + codes.T @ codes / len(codes)
 
     @property
     def _variances(self) -> Floats:

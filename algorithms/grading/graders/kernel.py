@@ -23,7 +23,8 @@ Solve = Callable[[], Floats]
 
 _SPARE_DIRECTIONS = 4
 _SHARE_OF_TRACE = mistakes.Mistake(
-    None, "Divide by the sum of the positive eigenvalues alone, without the negative ones."
+    "share_of_trace",
+    "Divide by the sum of the positive eigenvalues alone, without the negative ones.",
 )
 
 

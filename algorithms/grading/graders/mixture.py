@@ -1,4 +1,4 @@
-"""Grading a Gaussian mixture: up to renaming, and any optimum whose likelihood is as high."""
+"""Grading a Gaussian mixture up to renaming: exactly from a given start, else by likelihood."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -7,25 +7,27 @@ from functools import cached_property
 import numpy as np
 
 from algorithms.core.arrays import Floats, Integers
-from algorithms.grading.case import Case, PreparedRows
+from algorithms.grading.case import Case
 from algorithms.grading.clusters import (
-    MOSTLY,
     cluster_numbers,
     count_clusters,
     match_clusters,
     same_partition,
 )
-from algorithms.grading.distance import distance
 from algorithms.grading.gaussians import VARIANCE_FLOOR, Gaussians
-from algorithms.grading.likelihood import mark_likelihood
-from algorithms.grading.marks import Given, Mark, Marks, Theory, agreeing
-from algorithms.grading.mistakes import COLLAPSED, LOCAL_OPTIMUM, MEAN_NOT_SUM, NOT_CONVERGED
+from algorithms.grading.graders.mixture_steps import EARLY_STOP, MixtureSteps
+from algorithms.grading.iteration import Replay
+from algorithms.grading.marks import Given, Mark, Marks, Theory, agreeing, count_fitting
+from algorithms.grading.mistakes import COLLAPSED, FIXED_COVARIANCES, LOCAL_OPTIMUM, NOT_CONVERGED
+from algorithms.methods.clustering.gmm_start import GmmStart
 
-_PARAMETERS = ("means", "covariances", "weights")
 # Sound programs stop EM at different points. They differ by less than this in a row's mean
 # log-likelihood, and in a responsibility; and disagree on a label only where it is this likely.
 _SLACK, _SHARE_SLACK, _DOUBTFUL = 5e-3, 0.1, 0.1
-_STEPS = 200
+# After an early stop, the next step can gain somewhat more than the last did.
+_BARELY = 2 * EARLY_STOP
+_STEPS, _FEWEST_ROWS = 200, 1.5
+_MOVES_ON = "EM does not end at these {name}: it would move on from them to others."
 _INVALID = {
     "covariances": "A covariance must be symmetric, with no negative variance in any direction.",
     "weights": "The weights must be positive and sum to 1.",
@@ -58,44 +60,81 @@ class _Found:
 
 
 @dataclass(frozen=True)
-class _Mixtures:
-    """Measures mixtures of one form of the rows, which it centres and scales as the method does."""
-
-    case: Case
-    space: PreparedRows
-
+class _Mixtures(MixtureSteps):
     def mark(self, given: Given) -> Marks:
+        if schedule := self.given_schedule:
+            return self.mark_from_given_start(given, schedule)
         marks, found = self.mark_parameters(given)
         for name in ("responsibilities", "labels"):
             if name in given:
                 marks[name], found = self.mark_assignment(name, given[name], found)
-        return marks | self.mark_costs(given, found)
+        if found is None:
+            return marks | self.mark_costs(given, self.best, _SLACK)
+        model, slack = found.model, _SLACK
+        if found.exact:
+            # The stated cost may be that of the last E step, under a floor lower than ours.
+            slack = 3 * abs(model.stepped().likelihood - model.likelihood)
+            model = replace(model, floor=0) if model.spectra[0].min() > 0 else model
+        costs = self.mark_costs(given, model, min(slack, _SLACK))
+        return marks | {n: mark.resting_on(found.mark, found.source) for n, mark in costs.items()}
 
     def mark_parameters(self, given: Given) -> tuple[Marks, _Found | None]:
-        stated = {name: self.in_units(name, given[name]) for name in _PARAMETERS if name in given}
+        stated = {name: given[name] for name in self.PARAMETERS if name in given}
         marks = {
             name: Mark(False, remark=_INVALID[name])
             for name, value in stated.items()
-            if not _is_valid(name, value)
+            if not _is_valid(name, self.in_units(name, value))
         }
         stated = {name: value for name, value in stated.items() if name not in marks}
+        if stated and not marks and (same := self.as_reference(stated)):
+            return dict.fromkeys(stated, same.mark), same
         if "weights" in stated:  # or a sum just above 1 would raise the likelihood
             stated["weights"] = stated["weights"] / stated["weights"].sum()
         whole = None
-        if len(stated) == len(_PARAMETERS):
+        if len(stated) == len(self.PARAMETERS):
             model = self.model_of(stated)
-            whole = _Found(model, self.judge("means", model), "parameters", exact=True)
-            if whole.mark.fits:
-                return dict.fromkeys(stated, whole.mark), whole
+            # Any wrong covariances stay put under an update that leaves them. Starts are all alike.
+            are_alike = not np.ptp(model.covariances, axis=0).any()
+            updates = [
+                each for each in self.wrong_updates if are_alike or each != FIXED_COVARIANCES
+            ]
+            mark = self.blamed(
+                self.judge("means", model), stated, updates, self.rounding_gap(stated)
+            )
+            whole = _Found(model, mark, "parameters", exact=True)
+            if mark.fits or mark.remark:
+                return dict.fromkeys(stated, mark), whole
         # Each in turn beside those found right, so that one wrong parameter spoils no other.
         right: dict[str, Floats] = {}
         found = None
         for name, value in stated.items():
-            model = self.complete(right | {name: value}, given)
+            fixed = right | {name: self.in_units(name, value)}
+            model = self.complete(fixed, given)
             marks[name] = self.judge(name, model)
+            if whole and marks[name].mistakes not in ((), (COLLAPSED,)):
+                # A stop on the way, or at another optimum, would have explained the whole.
+                marks[name] = Mark(False, marks[name].error)
             if marks[name].fits and (found is None or not marks[name].mistakes):
-                right[name], found = value, _Found(model, marks[name], name)
+                right, found = fixed, _Found(model, marks[name], name)
         return marks, whole or found
+
+    def as_reference(self, stated: Given) -> _Found | None:
+        """The reference in the answer's numbering, if these are its parameters."""
+        if self.space.mistakes:
+            return None
+        known = {name: self.case[name] for name in self.PARAMETERS}
+        marks, renumbered = self.mark_replayed_parameters(stated, Replay(known, known))
+        if count_fitting(marks) < len(marks):
+            return None
+        error = max(mark.error or 0 for mark in marks.values())
+        is_whole = len(stated) == len(known)
+        source = "parameters" if is_whole else next(iter(stated))
+        return _Found(self.model_of(renumbered.parameters), Mark(True, error), source, is_whole)
+
+    def rounding_gap(self, stated: Given) -> float:
+        """How far the rounding of these parameters could have moved them."""
+        units = {n: self.case.rounding.get(n, 0) * np.abs(v).max() for n, v in stated.items()}
+        return self.gap(stated, {name: stated[name] + unit for name, unit in units.items()})
 
     def complete(self, fixed: Mapping[str, Floats], given: Given) -> Gaussians:
         """The likeliest mixture with those parameters, from the first start that is good enough."""
@@ -118,17 +157,44 @@ class _Mixtures:
 
     def judge(self, name: str, model: Gaussians) -> Mark:
         shortfall = max(self.best.likelihood - model.likelihood, 0)
-        mark = self.case.within(name, shortfall, _SLACK)
         if model.n_collapsed > self.best.n_collapsed:
-            return Mark(model.keeps_moments, shortfall).given_that(COLLAPSED)
-        if mark.fits or not model.keeps_moments:
-            return mark
-        gain = model.improved({}, _STEPS, self.case.context).likelihood - model.likelihood
-        if gain > max(_SLACK, shortfall / 2):  # else the optimum it is near is the greater fault
-            return Mark(True, shortfall).given_that(NOT_CONVERGED)
+            # Sound runs do end with a component on a handful of rows, and restarts then prefer it.
+            is_sound = model.shares.sum(axis=0).min() > _FEWEST_ROWS and self.is_good(
+                name, shortfall
+            )
+            mark = Mark(model.keeps_moments, shortfall)
+            return mark if is_sound else mark.given_that(COLLAPSED)
+        if self.case.mark(name, shortfall).fits:
+            return Mark(True, shortfall)
+        ends = map(self.model_of, self.sound_steps(self.parameters_of(model)))
+        gain = min(abs(each.likelihood - model.likelihood) for each in ends)
+        is_rounded = any(self.case.rounding.get(each) for each in self.PARAMETERS)
+        settled = self.case.within(name, gain, _SLACK if is_rounded else _BARELY).fits
         # Components that coincide stay so for ever, but are no optimum.
-        distinct = count_clusters(model.shares.argmax(axis=1)) == self.count
-        return Mark(distinct, shortfall).given_that(LOCAL_OPTIMUM)
+        distinct = count_clusters(model.shares.argmax(axis=1)) >= min(self.count, 2)
+        if (settled or not self.case["converged"]) and distinct and self.is_good(name, shortfall):
+            return Mark(True, shortfall)
+        if not (distinct and model.keeps_moments):
+            return Mark(False, shortfall)
+        end = model.improved({}, _STEPS, self.case.context)
+        is_optimum = settled and end.likelihood - model.likelihood <= 2 * _SLACK
+        return Mark(True, shortfall).given_that(LOCAL_OPTIMUM if is_optimum else NOT_CONVERGED)
+
+    def is_good(self, name: str, shortfall: float) -> bool:
+        """Whether a likelihood so far under the reference's is one that sound runs reach."""
+        if self.case.within(name, shortfall, _SLACK).fits:
+            return True
+
+        def from_kmeans(seed: int) -> float:
+            return -float(self.space.fit(seed, restarts=1, tol=EARLY_STOP)["log_likelihood"])
+
+        def from_rows(seed: int) -> float:
+            start = self.random_start(self.case.context.random("sound runs", seed))
+            init = GmmStart.model_construct(**{n: each.tolist() for n, each in start.items()})
+            return -float(self.space.fit(init=init, tol=EARLY_STOP / 10)["log_likelihood"])
+
+        usual = self.log_likelihood(self.best) + self.typical_cost(from_kmeans, from_rows)
+        return self.case.within(name, shortfall, usual / self.case.n_rows + _SLACK).fits
 
     def mark_assignment(
         self, name: str, value: Floats, found: _Found | None
@@ -150,19 +216,17 @@ class _Mixtures:
 
     def implied_by(self, name: str, shares: Floats) -> _Found:
         labels, known = shares.argmax(axis=1), self.best.shares
-        model = Gaussians.maximising(self.rows, self.kind, shares, {})
         if name == "labels" and same_partition(labels, known.argmax(axis=1)):
             order = match_clusters(shares.T, self.certain(known.argmax(axis=1)).T)
-            renamed = self.model_of({each: getattr(self.best, each)[order] for each in _PARAMETERS})
-            return _Found(renamed, Mark(True, 0.0), name)
-        unfinished = bool(np.mean(model.shares.argmax(axis=1) == labels) >= MOSTLY)
-        if name == "labels":
-            model = model.improved({}, _STEPS, self.case.context)
+            parts = {each: getattr(self.best, each)[order] for each in self.PARAMETERS}
+            return _Found(replace(self.best, **parts), Mark(True, 0.0), name)
+        model = Gaussians.maximising(self.rows, self.kind, shares, {})
+        if name == "labels":  # as far as the earliest sound stop
+            model = model.improved({}, _STEPS, self.case.context, EARLY_STOP)
         found = _Found(model, self.judge(name, model), name)
         if (agreement := self.agreement(name, shares, found)).fits:
             return found
-        unfinished &= count_clusters(labels) == self.count
-        return replace(found, mark=Mark(unfinished, agreement.error).given_that(NOT_CONVERGED))
+        return replace(found, mark=Mark(False, agreement.error, _MOVES_ON.format(name=name)))
 
     def agreement(self, name: str, shares: Floats, found: _Found) -> Mark:
         expected = found.model.shares
@@ -170,85 +234,28 @@ class _Mixtures:
             return self.case.within(name, np.abs(shares - expected).max(), _SHARE_SLACK)
         odds = (shares * expected).sum(axis=1) / expected.max(axis=1)
         moved = float(np.mean(odds < 1))
-        doubtful = odds.min() >= (1 - _SHARE_SLACK if found.exact else _DOUBTFUL)
-        return Mark(bool(doubtful and moved <= _SHARE_SLACK), moved).or_else(
-            [self.case.mark(name, moved)]
-        )
-
-    def mark_costs(self, given: Given, found: _Found | None) -> Marks:
-        case, exact = self.case, bool(found and found.exact)
-        model = found.model if found else self.best
-        if exact and model.spectra[0].min() > 0:
-            model = replace(model, floor=0)  # the student's own floor may be lower
-        total = case.n_rows * (model.likelihood - np.log(self.units).sum())
-        slack, marks = 0 if exact else _SLACK, {}
-        if "log_likelihood" in given:
-            marks["log_likelihood"] = mark_likelihood(
-                case, "log_likelihood", given["log_likelihood"], total, slack
+        if found.exact:
+            fits = odds.min() >= 1 - _SHARE_SLACK and moved <= _SHARE_SLACK
+        else:  # the more the components overlap, the less the labels say of where they are
+            overlap = np.mean(expected.max(axis=1) < 1 - _DOUBTFUL)
+            fits = (
+                moved <= max(_SHARE_SLACK, overlap / 2)
+                and np.mean(odds < _DOUBTFUL) <= overlap / 20
             )
-        if "bic" in given:
-            penalty = case["bic"] + 2 * case["log_likelihood"]
-            marks["bic"] = mark_likelihood(case, "bic", (penalty - given["bic"]) / 2, total, slack)
-        if "objective" in given:
-            gaps = (self.rows - model.means[model.shares.argmax(axis=1)]) * self.units
-            cost, floor = float(np.vdot(gaps, gaps)), 1e-12 * case.n_rows * case.spread**2
-            plain, mean = (
-                case.within("objective", distance(stated, cost, floor), 0 if exact else 1e-2)
-                for stated in (given["objective"], given["objective"] * case.n_rows)
-            )
-            marks["objective"] = plain.or_else([mean.given_that(MEAN_NOT_SUM)])
-        if found is None:
-            return marks
-        return {name: mark.resting_on(found.mark, found.source) for name, mark in marks.items()}
-
-    @property
-    def kind(self) -> str:
-        return str(self.case.params.covariance)
-
-    @property
-    def count(self) -> int:
-        return len(self.case["weights"])
-
-    @cached_property
-    def units(self) -> Floats:
-        if not self.space.mistakes:
-            return np.asarray(self.case.reference.state["units"])
-        deviations = self.space.matrix.moments.scale(self.case.n_rows)
-        return (
-            np.full_like(deviations, deviations.mean()) if self.kind == "spherical" else deviations
-        )
-
-    @cached_property
-    def rows(self) -> Floats:
-        return self.space.matrix.rescaled(self.space.matrix.moments.mean, self.units).dense()
+        return Mark(bool(fits), moved).or_else([self.case.mark(name, moved)])
 
     @cached_property
     def best(self) -> Gaussians:
         """The reference; in a mistaken space, the optimum that its labels lead to there."""
         if self.space.mistakes:
-            shares = self.certain(self.case["labels"])
-            start = Gaussians.maximising(self.rows, self.kind, shares, {})
+            start = Gaussians.maximising(
+                self.rows, self.kind, self.certain(self.case["labels"]), {}
+            )
             return start.improved({}, _STEPS, self.case.context)
-        return self.model_of({name: self.in_units(name, self.case[name]) for name in _PARAMETERS})
-
-    def model_of(self, parts: Mapping[str, Floats]) -> Gaussians:
-        return Gaussians(
-            self.rows, self.kind, parts["means"], parts["covariances"], parts["weights"]
-        )
+        return self.model_of(self.case.reference.fields)
 
     def certain(self, labels: Integers) -> Floats:
         return np.equal.outer(labels, np.arange(self.count)).astype(np.float64)
-
-    def in_units(self, name: str, value: Floats) -> Floats:
-        """A parameter for the scaled rows, with a covariance for every component."""
-        if name == "means":
-            return (value - self.space.matrix.moments.mean) / self.units
-        if name == "weights":
-            return value
-        if self.kind in ("diag", "spherical"):
-            return value.reshape(self.count, -1) / self.units**2
-        matrices = value / np.outer(self.units, self.units)
-        return np.broadcast_to(matrices, (self.count, *matrices.shape[-2:]))
 
 
 def _is_valid(name: str, value: Floats) -> bool:

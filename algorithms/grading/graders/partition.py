@@ -1,14 +1,16 @@
-"""Grading k-means: up to renaming, and any optimum that is as good as the reference's."""
+"""Grading k-means up to renaming: exactly from given centres, and otherwise by its objective."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
 from algorithms.core.arrays import Floats, Integers
 from algorithms.core.threads import map_blocks, split, sum_blocks
 from algorithms.data.matrix import BLOCK_CELLS, Matrix
-from algorithms.grading.case import Case, PreparedRows
+from algorithms.grading.case import DEFAULT_TOLERANCE, Case
 from algorithms.grading.clusters import (
     MOSTLY,
     cluster_numbers,
@@ -16,11 +18,23 @@ from algorithms.grading.clusters import (
     match_clusters,
     same_partition,
 )
+from algorithms.grading.iteration import Iteration, Parameters, Replay, Schedule
 from algorithms.grading.marks import Given, Mark, Marks, Theory, agreeing
-from algorithms.grading.mistakes import LOCAL_OPTIMUM, MEAN_NOT_SUM, NOT_CONVERGED
+from algorithms.grading.mistakes import (
+    LOCAL_OPTIMUM,
+    MANHATTAN_DISTANCE,
+    MEAN_NOT_SUM,
+    MEDIAN_CENTERS,
+    NOT_CONVERGED,
+    Mistake,
+)
 
+# Sound programs stop once the centres hardly move, when a step would still gain this share.
+_BARELY = 1e-3
 # Centres that leave more than this many times their clusters' own cost come from no Lloyd step.
 _FARTHEST_DRIFT = 2
+# The wrong updates need the rows dense.
+_MOST_REPLAYED_CELLS = 1 << 22
 _UNBACKED = (
     "This is not the objective of the best clustering known. If yours differs from it, give your "
     "labels or centers too."
@@ -28,31 +42,34 @@ _UNBACKED = (
 
 
 def theories(case: Case) -> list[Theory]:
-    return [Theory(space.mistakes, _Clusterings(case, space).mark) for space in case.spaces]
+    return [Theory(space.mistakes, Lloyd(case, space).mark) for space in case.spaces]
 
 
 @dataclass(frozen=True)
-class _Clusterings:
-    """Measures clusterings of one form of the rows. Centres are taken from the rows' mean."""
+class Lloyd(Iteration):
+    """Measures clusterings of one form of the rows."""
 
-    case: Case
-    space: PreparedRows
+    PARAMETERS = ("centers",)
 
     def mark(self, given: Given) -> Marks:
+        if schedule := self.given_schedule:
+            return self.mark_from_given_start(given, schedule)
         marks: Marks = {}
         costs: dict[str, list[float]] = {}
         if "labels" in given:
             labels = cluster_numbers(given["labels"], self.count)
             marks["labels"], costs["labels"] = self.judge("labels", labels)
-        if "centers" in given:
-            centres = given["centers"] - self.origin
+        if (centres := given.get("centers")) is not None:
             marks["centers"], costs["centers"] = self.judge_centres(centres)
             if "labels" in given and marks["labels"].fits:
                 paired = self.cost(labels, centres)
                 excess = (paired - max(self.best, *costs["labels"], *costs["centers"])) / self.unit
-                together = self.case.lenient().mark("centers", excess)
-                marks["centers"] = agreeing(marks["centers"], together, "labels")
-                costs["labels"] += [paired] if marks["centers"].fits else []
+                together = self.case.lenient().within("centers", excess, _BARELY)
+                if marks["centers"].fits and set(marks["centers"].mistakes) & {*self.wrong_updates}:
+                    marks["labels"] = marks["centers"]
+                else:
+                    marks["centers"] = agreeing(marks["centers"], together, "labels")
+                costs["labels"] += [paired, *costs["centers"]] if marks["centers"].fits else []
         if "objective" in given:
             source = next(iter(costs), None)
             stated = self.mark_objective(given["objective"], costs.get(source or "", [self.best]))
@@ -62,6 +79,71 @@ class _Clusterings:
                 marks["objective"] = stated if stated.fits else Mark(False, stated.error, _UNBACKED)
         return marks
 
+    # The iteration.
+
+    @property
+    def wrong_updates(self) -> Sequence[Mistake]:
+        is_small = self.case.n_rows * self.rows.shape[1] <= _MOST_REPLAYED_CELLS
+        return (MEDIAN_CENTERS, MANHATTAN_DISTANCE) if is_small else ()
+
+    @property
+    def given_schedule(self) -> Schedule | None:
+        start, steps = self.case.params.init, self.case.params.max_iterations
+        if isinstance(start, str):
+            return None
+        return Schedule({"given": {"centers": np.array(start)}}, range(steps, steps + 1))
+
+    def step(self, parameters: Parameters, mistake: Mistake | None = None) -> Parameters:
+        centres = parameters["centers"]
+        labels = self.nearest(centres, mistake)
+        moved, present = centres.copy(), np.unique(labels)
+        if mistake is MEDIAN_CENTERS:
+            members = (self.space.matrix.block(np.flatnonzero(labels == j)) for j in present)
+            moved[present] = [np.median(each, axis=0) for each in members]
+        else:
+            moved[present] = self.means(labels)[present]
+        return {"centers": moved}
+
+    def gap(self, one: Parameters, other: Parameters) -> float:
+        return float(np.abs(one["centers"] - other["centers"]).max() / self.radius)
+
+    def orientations(self, given: Given, replay: Replay) -> Iterator[Replay]:
+        yield replay
+        if "centers" in given:
+            order = match_clusters(given["centers"], replay.parameters["centers"])
+            now, before = ({"centers": each["centers"][order]} for each in replay[:2])
+            yield Replay(now, before, replay.mistake)
+
+    def mark_parameter(self, name: str, value: Floats, expected: Floats) -> Mark:
+        return self.case.compare_place(name, value, expected, self.radius)
+
+    def mark_consequences(self, given: Given, replay: Replay) -> Marks:
+        centres, earlier = replay.parameters["centers"], replay.before["centers"]
+        last, before = (self.nearest(each, replay.mistake) for each in (centres, earlier))
+        if not self.space.mistakes and np.array_equal(centres, self.case["centers"]):
+            last = self.case["labels"]  # the method's own way with a tie
+        marks = {}
+        if "labels" in given:
+            labels = cluster_numbers(given["labels"], self.count)
+            same = np.array_equal if "centers" in given else same_partition
+            fits = same(labels, last) or same(labels, before)
+            marks["labels"] = Mark(fits, 0.0 if fits else float(np.mean(labels != last)))
+        if "objective" in given:
+            pairs = ((last, centres), (before, centres), (before, earlier))
+            costs = [self.cost(*pair) for pair in pairs]
+            marks["objective"] = self.mark_objective(given["objective"], costs)
+        return marks
+
+    def fields(self, parameters: Parameters) -> dict[str, Any]:
+        labels = self.nearest(centres := parameters["centers"])
+        return {"centers": centres, "labels": labels, "objective": self.cost(labels, centres)}
+
+    def random_start(self, random: np.random.Generator) -> Parameters:
+        chosen = random.choice(self.case.n_rows, self.count, replace=False)
+        return {"centers": self.space.matrix.block(chosen)}
+
+    # From a free start.
+
     def judge(self, name: str, labels: Integers) -> tuple[Mark, list[float]]:
         """The mark of a partition, and the objectives that may be stated with it."""
         if (found := count_clusters(labels)) > self.count:
@@ -70,44 +152,55 @@ class _Clusterings:
         cost = self.cost(labels, means)
         if not self.space.mistakes and same_partition(labels, self.case["labels"]):
             return Mark(True, 0.0), [cost, self.best]
-        # Cut short, some programs return the labels that gave the centres, not those they give.
-        if not self.case["converged"] and self.mark_as_known(means).fits:
-            return Mark(True, 0.0), [cost, self.best]
         present = np.unique(labels)
         nearest = present[self.nearest(means[present])]
-        settled = self.case.mark(name, (cost - self.cost(nearest, means)) / self.unit).fits
-        error = max(0, cost - self.best) / self.unit
-        if self.case.mark(name, error).fits and (settled or not self.case["converged"]):
-            mark = Mark(True, error)
-        elif found < count_clusters(self.case["labels"]):
+        gain = (cost - self.cost(nearest, means)) / self.unit
+        settled, error = self.is_slight(name, gain), max(0, cost - self.best) / self.unit
+        if found < count_clusters(self.case["labels"]):
             mark = Mark(False, error, f"Only {found:,} of the {self.count:,} clusters have rows.")
-        elif settled:
+        elif (settled or not self.case["converged"]) and self.is_good_enough(name, error):
+            mark = Mark(True, error)
+        elif settled and self.is_near_optimum(means, cost):
             mark = Mark(True, error).given_that(LOCAL_OPTIMUM)
         else:
             mark = Mark(bool(np.mean(nearest == labels) >= MOSTLY), error).given_that(NOT_CONVERGED)
         return mark, [cost]
 
     def judge_centres(self, centres: Floats) -> tuple[Mark, list[float]]:
-        labels = self.nearest(centres)
+        labels, known = self.nearest(centres), self.case["centers"]
         cost = self.cost(labels, centres)
-        if (same := self.mark_as_known(centres)).fits:
+        same = self.mark_parameter("centers", centres, known[match_clusters(centres, known)])
+        if same.fits and not self.space.mistakes:
             return same, [cost, self.best]
-        mark, (*_, least) = self.judge("centers", labels)
-        drift = max(0, cost - least) / self.unit
-        if self.case.mark("centers", drift).fits:
-            return mark, [cost, least]
-        error = max(0, cost - self.best) / self.unit
-        near = mark.fits and cost <= _FARTHEST_DRIFT * least
-        return Mark(near, max(error, drift)).given_that(NOT_CONVERGED), [cost]
+        mark, costs = self.judge("centers", labels)
+        drift = max(0, cost - costs[0]) / self.unit
+        if not self.is_slight("centers", drift) and self.case["converged"]:
+            near = mark.fits and cost <= _FARTHEST_DRIFT * costs[0]
+            error = max((cost - self.best) / self.unit, drift)
+            mark, costs = Mark(near, error).given_that(NOT_CONVERGED), []
+        noise = self.case.rounding.get("centers", 0) * np.abs(centres).max() / self.radius
+        return self.blamed(mark, {"centers": centres}, self.wrong_updates, noise), [cost, *costs]
 
-    def mark_as_known(self, centres: Floats) -> Mark:
-        """Whether these are the reference's centres, in any order."""
-        if self.space.mistakes:
-            return Mark(False)
-        given, known = centres + self.origin, self.case["centers"]
-        radius = float(np.sqrt(self.unit / self.case.n_rows))
-        expected = known[match_clusters(given, known)]
-        return self.case.compare_place("centers", given, expected, radius)
+    def is_slight(self, name: str, gain: float) -> bool:
+        return self.case.within(name, gain, _BARELY).fits
+
+    def is_good_enough(self, name: str, excess: float) -> bool:
+        """Whether an objective this share above the reference's is one that sound runs reach."""
+        if self.case.mark(name, excess).fits or self.case.tolerance(name) < DEFAULT_TOLERANCE:
+            return self.case.mark(name, excess).fits
+
+        def run(init: str, seed: int) -> float:
+            return float(self.space.fit(seed, init=init, restarts=1)["objective"])
+
+        if self.is_slight(name, excess):
+            return True
+        typical = self.typical_cost(partial(run, "random"), partial(run, "k-means++"))
+        return self.case.within(name, excess, (typical - self.best) / self.unit + _BARELY).fits
+
+    def is_near_optimum(self, centres: Floats, cost: float) -> bool:
+        """Whether Lloyd's algorithm ends nearby, rather than crossing a plateau."""
+        end = self.space.fit(init=centres.tolist(), restarts=1, max_iterations=300)["objective"]
+        return bool(cost - end <= 10 * _BARELY * self.unit)
 
     def mark_objective(self, stated: Floats, costs: list[float]) -> Mark:
         def against(divisor: int) -> Mark:
@@ -115,6 +208,8 @@ class _Clusterings:
             return self.case.mark("objective", min(errors, default=np.inf))
 
         return against(1).or_else([against(self.case.n_rows).given_that(MEAN_NOT_SUM)])
+
+    # Measures.
 
     @property
     def count(self) -> int:
@@ -141,6 +236,11 @@ class _Clusterings:
         total = float(self.space.matrix.moments.squares.sum())
         return self.best if self.best > 1e-28 * total else (1e-4 * total or 1)
 
+    @property
+    def radius(self) -> float:
+        """About how far a row is from its centre."""
+        return float(np.sqrt(self.unit / self.case.n_rows))
+
     @cached_property
     def blocks(self) -> list[slice]:
         return split(self.case.n_rows, BLOCK_CELLS // (self.rows.shape[1] + self.count))
@@ -150,22 +250,31 @@ class _Clusterings:
         sums: Floats = sum_blocks(
             lambda rows: np.equal.outer(numbers, labels[rows]) @ self.rows.block(rows), self.blocks
         )
-        return sums / np.maximum(np.bincount(labels, minlength=self.count), 1)[:, None]
+        sizes = np.maximum(np.bincount(labels, minlength=self.count), 1)
+        return self.origin + sums / sizes[:, None]
 
     def cost(self, labels: Integers, centres: Floats) -> float:
+        moved = centres - self.origin
+
         def measure(rows: slice) -> float:
             self.case.context.report("grading", rows.start, len(labels))
-            gaps = self.rows.block(rows) - centres[labels[rows]]
+            gaps = self.rows.block(rows) - moved[labels[rows]]
             return float(np.vdot(gaps, gaps))
 
         return sum(map_blocks(measure, self.blocks))
 
-    def nearest(self, centres: Floats) -> Integers:
+    def nearest(self, centres: Floats, mistake: Mistake | None = None) -> Integers:
+        # From the median centre, since an outlier can hold the mean far from every cluster.
+        origin = np.median(centres, axis=0)
+        moved, matrix = centres - origin, self.space.matrix.rescaled(origin)
+
         def find(rows: slice) -> Integers:
-            # From the median centre, since an outlier can hold the mean far from every cluster.
-            block, origin = self.rows.block(rows), np.median(centres, axis=0)
-            moved = centres - origin
-            closeness = (block - origin) @ moved.T - np.square(moved).sum(axis=1) / 2
-            return closeness.argmax(axis=1)  # type: ignore[no-any-return]
+            block = matrix.block(rows)
+            if mistake is MANHATTAN_DISTANCE:
+                distances = np.array([np.abs(block - each).sum(axis=1) for each in moved]).T
+            else:
+                distances = np.square(moved).sum(axis=1) / 2 - block @ moved.T
+            nearest: Integers = distances.argmin(axis=1)
+            return nearest
 
         return np.concatenate(map_blocks(find, self.blocks))

@@ -35,6 +35,8 @@ def theories(case: Case) -> list[Theory]:
         for divisor, slip in divisors.items()
         if divisor and not isinstance(basis, RowsBasis)
     ]
+    plain = next(factorisations[0].bases(n_columns))
+    found.append(Theory((mistakes.PLAIN_PCA,), partial(_mark_as_pca, case, plain)))
     return sorted(found, key=lambda theory: len(theory.mistakes))
 
 
@@ -63,6 +65,18 @@ def _mark(case: Case, basis: Basis, divisor: int, given: Given) -> Marks:
     if given.keys() & reconstruction.NAMES:
         directions = None if settled is None else settled @ basis.directions
         marks |= reconstruction.mark_projection(case, basis, given, directions)
+    return marks
+
+
+def _mark_as_pca(case: Case, basis: Basis, given: Given) -> Marks:
+    marks: Marks = {}
+    if (loadings := given.get("A")) is not None:
+        directions = basis.near_directions(loadings.T)
+        marks["A"] = case.compare("A", loadings, directions.T)
+    if (codes := given.get("embedding")) is not None:
+        if "A" not in marks or not marks["A"].fits:
+            directions = basis.near_scores(codes)
+        marks["embedding"] = case.compare("embedding", codes, basis.matrix.times(directions.T))
     return marks
 
 

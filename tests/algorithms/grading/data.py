@@ -1,5 +1,6 @@
 """The data sets that answers are graded on, and their reference fits."""
 
+import json
 from functools import cache
 
 import numpy as np
@@ -49,6 +50,17 @@ def _factors():
     return (rows + random.standard_normal((400, 8)) * np.linspace(0.6, 1.2, 8)) * np.arange(1, 9)
 
 
+def three_gaussians(spread, seed):
+    """They overlap, so that sound runs end at many different optima."""
+    means, random = [(-1, -1), (1, -1), (0, 1)], _random(seed)
+    covariances = spread * np.array(
+        [[[2, 0.5], [0.5, 1]], [[1, -0.5], [-0.5, 2]], [[1, 0], [0, 2]]]
+    )
+    return np.vstack(
+        [random.multivariate_normal(m, c, 100) for m, c in zip(means, covariances, strict=True)]
+    )
+
+
 _MAKERS = {
     "iris": lambda: datasets.load_iris(return_X_y=True),
     "wine": lambda: datasets.load_wine(return_X_y=True),
@@ -72,8 +84,12 @@ def load(name):
     return _MAKERS[name]()
 
 
-@cache
 def reference(method, data, standardize=False, **params):
+    return _reference(method, data, standardize, json.dumps(params))
+
+
+@cache
+def _reference(method, data, standardize, params):
     return algorithms.fit(
-        method, *load(data), prepare={"standardize": standardize}, threads=1, **params
+        method, *load(data), prepare={"standardize": standardize}, threads=1, **json.loads(params)
     )

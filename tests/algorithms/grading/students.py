@@ -2,6 +2,7 @@
 
 import numpy as np
 import scipy.linalg
+from scipy.special import logsumexp, softmax
 from sklearn import cluster, decomposition, discriminant_analysis, mixture
 
 
@@ -77,7 +78,7 @@ def log_likelihood(centred, covariance):
     return -(len(centred) * np.linalg.slogdet(2 * np.pi * covariance)[1] + quadratic) / 2
 
 
-def drlv(rows, count=2, *, start=None, noise=None, steps=10, with_covariance=True):
+def drlv(rows, count=2, *, start=None, noise=None, steps=10, bug=None):
     first, mean = dro(rows, count), rows.mean(axis=0)
     centred, decoder = rows - mean, first["A"] if start is None else start
     noise = noise or first["reconstruction_error"] / rows.shape[1]
@@ -85,9 +86,12 @@ def drlv(rows, count=2, *, start=None, noise=None, steps=10, with_covariance=Tru
         inverse = np.linalg.inv(decoder.T @ decoder + noise * np.eye(count))
         codes = centred @ decoder @ inverse
         if step < steps:
-            second = codes.T @ codes + with_covariance * len(rows) * noise * inverse
+            second = codes.T @ codes + (bug != "no covariance") * len(rows) * noise * inverse
             decoder = centred.T @ codes @ np.linalg.inv(second)
-            noise = (np.square(centred).sum() - np.sum(centred @ decoder * codes)) / rows.size
+            if bug == "residuals alone":
+                noise = np.square(centred - codes @ decoder.T).mean()
+            elif bug != "fixed eta":
+                noise = (np.square(centred).sum() - np.sum(centred @ decoder * codes)) / rows.size
     covariance = decoder @ decoder.T + noise * np.eye(rows.shape[1])
     return {
         "embedding": codes,
@@ -99,13 +103,13 @@ def drlv(rows, count=2, *, start=None, noise=None, steps=10, with_covariance=Tru
     }
 
 
-def factors(rows, count=2, **options):
+def factors(rows, count=2, with_likelihood=False, **options):
     model = decomposition.FactorAnalysis(count, svd_method="lapack", **options).fit(rows)
     return {
         "embedding": model.transform(rows),
         "loadings": model.components_.T,
         "uniquenesses": model.noise_variance_,
-    }
+    } | ({"log_likelihood": model.loglike_[-1]} if with_likelihood else {})
 
 
 def lda(rows, labels, count=2, solver="eig", *, weighted=True, pick=None, lengths=1.0):
@@ -113,8 +117,9 @@ def lda(rows, labels, count=2, solver="eig", *, weighted=True, pick=None, length
     within = sum(np.cov(group.T, ddof=0) * len(group) for group in groups)
     gaps = np.array([group.mean(axis=0) - mean for group in groups])
     between = gaps.T * [len(group) if weighted else 1 for group in groups] @ gaps
-    if solver == "eig":
-        values, vectors = np.linalg.eig(np.linalg.pinv(within) @ between)
+    if solver in ("eig", "product"):
+        solve = np.linalg.eig if solver == "eig" else np.linalg.eigh
+        values, vectors = solve(np.linalg.pinv(within) @ between)
     else:
         values, vectors = scipy.linalg.eigh(between, within)
     order = np.argsort(-values.real)[np.arange(count) if pick is None else pick]
@@ -151,10 +156,10 @@ def sklearn_kernel_pca(rows, **options):
     return {"embedding": model.fit_transform(rows), "eigenvalues": model.eigenvalues_}
 
 
-def lloyd(rows, centres, steps=100):
+def lloyd(rows, centres, steps=100, power=2, middle=np.mean):
     for _ in range(steps):
-        labels = np.square(rows[:, None] - centres).sum(axis=2).argmin(axis=1)
-        centres = np.array([rows[labels == each].mean(axis=0) for each in range(len(centres))])
+        labels = (np.abs(rows[:, None] - centres) ** power).sum(axis=2).argmin(axis=1)
+        centres = np.array([middle(rows[labels == each], axis=0) for each in range(len(centres))])
     objective = np.square(rows - centres[labels]).sum()
     return {"labels": labels, "centers": centres, "objective": objective}
 
@@ -176,6 +181,33 @@ def sklearn_gmm(rows, count, kind="full", seed=0, **options):
         "log_likelihood": model.score(rows) * len(rows),
         "bic": model.bic(rows),
     }
+
+
+def em(rows, means, covariances, weights, steps, bug=None, ridge=0.0):
+    """Full covariances. The likelihood and the labels are those of the last E step."""
+    means, covariances, weights = map(np.array, (means, covariances, weights))
+    for _ in range(steps):
+        gaps = rows - means[:, None]
+        distances = np.sum(gaps @ np.linalg.inv(covariances) * gaps, axis=2).T
+        volumes = np.linalg.slogdet(2 * np.pi * covariances)[1]
+        total = logsumexp(np.log(weights) - (distances + volumes) / 2, axis=1).sum()
+        logs = -distances / (1 if bug == "no half" else 2) - volumes / 2 * (bug != "no determinant")
+        shares = softmax(logs + np.log(weights) * (bug != "no weights"), axis=1)
+        if bug == "hard":
+            shares = np.eye(len(means))[shares.argmax(axis=1)]
+        counts = shares.sum(axis=0)
+        means = shares.T @ rows / counts[:, None]
+        gaps = gaps if bug == "stale means" else rows - means[:, None]
+        divisors = len(rows) if bug == "over n" else counts[:, None, None]
+        identity = np.eye(rows.shape[1])
+        if bug == "np.cov":
+            covariances = np.array([np.cov(rows.T, aweights=each) for each in shares.T])
+        elif bug != "fixed covariances":
+            covariances = (gaps * shares.T[:, :, None]).mT @ gaps / divisors + ridge * identity
+        covariances = covariances * identity if bug == "diagonal" else covariances
+        weights = weights if bug == "fixed weights" else counts / len(rows)
+    fields = {"means": means, "covariances": covariances, "weights": weights}
+    return fields | {"labels": shares.argmax(axis=1), "log_likelihood": total}
 
 
 def projection(rows, count, seed, scale=None):

@@ -8,7 +8,8 @@ from sklearn.random_projection import GaussianRandomProjection
 
 import algorithms
 from tests.algorithms.grading import students as s
-from tests.algorithms.grading.data import load, reference, rotation
+from tests.algorithms.grading.data import load, reference, rotation, three_gaussians
+from tests.algorithms.grading.wrong import updates as u
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
@@ -74,6 +75,16 @@ def tied_discriminants(rows, labels):
 
 def random_start(rows, seed):
     return s.drlv(rows, start=np.random.default_rng(seed).standard_normal((4, 2)), noise=1)
+
+
+def circle(rows):
+    embedding = s.pca(rows)["embedding"]
+    radius = reference("tsne", "ring", init="random")["embedding"].std() / embedding.std()
+    return {"embedding": radius * embedding}
+
+
+def by_hand(answer):
+    return {name: np.round(value, 3) for name, value in answer.items()}
 
 
 def case(name, method, data, solve, **params):
@@ -308,7 +319,65 @@ RIGHT = [
         for init in ("pca", "random")
         for data in ("iris", "wine")
     ),
-    case("circle", "tsne", "ring", lambda X, y: s.only(s.pca(X), "embedding"), init="random"),
+    case("circle", "tsne", "ring", lambda X, y: circle(X), init="random"),
+    case("ten-starts", "gmm", "wine", lambda X, y: s.sklearn_gmm(X, 3, n_init=10), n_clusters=3),
+    case(
+        "regularised",
+        "gmm",
+        "iris",
+        lambda X, y: s.em(X, **u.MIXTURE, steps=200, ridge=1e-3),
+        n_clusters=3,
+    ),
+    case(
+        "given", "gmm", "iris", lambda X, y: s.em(X, **u.MIXTURE, steps=4, ridge=1e-6), **u.GMM_TASK
+    ),
+    case(
+        "given-until-settled",
+        "gmm",
+        "iris",
+        lambda X, y: s.em(X, **u.MIXTURE, steps=100),
+        n_clusters=3,
+        init=u.MIXTURE,
+    ),
+    case("given", "drlv", "iris", u.broken_drlv(), **u.DRLV_TASK),
+    case(
+        "given-eta",
+        "drlv",
+        "iris",
+        lambda X, y: s.drlv(X, start=s.dro(X, turn=rotation(2))["A"], noise=4),
+        init={"eta": 2.0},
+    ),
+    *(
+        case(
+            f"noise-{noise}",
+            "drlv",
+            data,
+            lambda X, y, noise=noise: s.drlv(X, noise=noise * s.dro(X)["reconstruction_error"]),
+        )
+        for data in ("iris", "digits", "factors")
+        for noise in (1, 3, 20)
+    ),
+    case(
+        "given", "tsne", "wine", lambda X, y: u.tsne_step(X) | {"embedding": u.MAP}, **u.TSNE_TASK
+    ),
+    *(
+        case(
+            "three-decimals", method, data, lambda X, y, solve=solve: by_hand(solve(X, y)), **params
+        )
+        for method, data, solve, params in [
+            ("pca", "iris", lambda X, y: s.pca(X), {}),
+            ("dro", "iris", lambda X, y: s.dro(X, turn=rotation(2)), {}),
+            ("drlv", "iris", lambda X, y: s.drlv(X), {}),
+            ("drlv", "uneven", lambda X, y: s.drlv(X, noise=0.77), {}),
+            ("lda", "iris", s.lda, {}),
+            ("kernel_pca", "iris", lambda X, y: s.kernel_pca(X, 0.5), {"gamma": 0.5}),
+            ("factor_analysis", "factors", lambda X, y: s.factors(s.standardized(X)), {}),
+            ("kmeans", "iris", lambda X, y: s.sklearn_kmeans(X, 3), {"n_clusters": 3}),
+            ("gmm", "iris", lambda X, y: s.sklearn_gmm(X, 3), {"n_clusters": 3}),
+            ("gmm", "iris", u.broken_em(None, 4), u.GMM_TASK),
+            ("random_projection", "iris", lambda X, y: s.projection(X, 2, 0), {}),
+        ]
+    ),
     case("other-start", "sne", "iris", lambda X, y: dict(reference("sne", "iris", init="random"))),
     case("sklearn", "autoencoder", "iris", lambda X, y: sklearn_autoencoder(X)),
     case(
@@ -355,3 +424,12 @@ def test_a_random_projection_passes_whatever_its_seed(data, count):
     task, rows = reference("random_projection", data, n_components=count), load(data)[0]
 
     assert all(task.check(s.projection(rows, count, seed))["passed"] for seed in range(25))
+
+
+@pytest.mark.parametrize("spread", [2, 8])
+def test_ten_restarts_pass_where_clusters_overlap(spread):
+    rows = three_gaussians(spread, seed=spread)
+    answers = {"kmeans": s.sklearn_kmeans(rows, 3), "gmm": s.sklearn_gmm(rows, 3, n_init=10)}
+
+    for method, answer in answers.items():
+        assert algorithms.fit(method, rows, n_clusters=3).check(answer)["passed"], method

@@ -110,7 +110,7 @@ def test_a_malformed_field_is_a_format_error_and_spares_the_others(value, diagno
 
 @given(
     st.dictionaries(
-        st.sampled_from(list(graded_fields(algorithms.METHODS["pca"]))),
+        st.sampled_from(list(graded_fields(PCA.run))),
         st.recursive(
             st.none() | st.booleans() | st.floats() | st.integers() | st.text(),
             lambda inner: st.lists(inner, max_size=4) | st.dictionaries(st.text(), inner),
@@ -137,7 +137,7 @@ def solved(request):
         ],
         **method.example,
     )
-    return fit, {name: fit[name] for name in graded_fields(method) if name in fit}
+    return fit, {name: fit[name] for name in graded_fields(fit.run) if name in fit}
 
 
 def test_a_result_passes_as_its_own_answer_whole_and_field_by_field(solved):
@@ -174,6 +174,7 @@ def test_well_shaped_nonsense_fails_and_reveals_nothing(solved, size, noisy):
         ({"tolerance": {"a/b": 0.1}}, "/tolerance/a~1b", "embedding, components"),
         ({"accept": ["ddof", "typo"]}, "/accept/1", "not_centered, standardized"),
         ({"accept": ["missing"]}, "/accept/0", "not_centered, standardized"),
+        ({"accept": {"typo": 0.5}}, "/accept/typo", "not_centered, standardized"),
         ({"points": {}}, "/points", "more than 0"),
         ({"points": {"embedding": 0}}, "/points", "more than 0"),
     ],
@@ -220,21 +221,60 @@ def test_accepting_ddof_accepts_the_other_standardisation(method, solve, fields)
     assert reference(method, "iris", standardize=True).check(answer, accept=["ddof"])["passed"]
 
 
+def test_an_accepted_mistake_can_keep_a_share_of_the_points():
+    verdict = PCA.check(s.pca(IRIS, ddof=0), points=POINTS, accept={"ddof": 0.25})
+
+    assert outcomes(verdict) == {"embedding": (True, None), "eigenvalues": (False, "ddof")}
+    assert verdict["checks"][1]["credit"] == 0.25
+    assert "25%" in verdict["checks"][1]["message"]
+    assert (verdict["gradescope"]["score"], verdict["prairielearn"]["score"]) == (3.5, 0.7)
+    assert Verdict.model_validate(verdict).score == 0.7
+
+
 @pytest.mark.parametrize(
-    ("method", "params", "answer", "advice"),
+    ("accept", "score"),
     [
-        ("pca", {}, {"explained_variance_ratio": 100 * PCA["explained_variance_ratio"]}, "percent"),
-        ("pca", {"variant": "normalized"}, s.pca(s.standardized(IRIS)), "own units"),
-        ("dro", {"standardize": True}, s.dro(s.standardized(IRIS)), "own units"),
-        ("kernel_pca", {}, s.sklearn_kernel_pca(IRIS, kernel="rbf"), "the task's γ"),
-        ("tsne", {}, s.only(s.pca(IRIS), "embedding"), "linear projection"),
+        ({"standardized": 0.5, "ascending_order": 0.5}, 0.25),
+        ({"standardized": 1, "ascending_order": 1}, 1),
+        ({"standardized": 0, "ascending_order": 1}, 0),
+        ({"standardized": 0.5}, 0),
     ],
 )
-def test_a_mistake_without_a_name_still_gets_advice(method, params, answer, advice):
-    checks = reference(method, "iris", **params).check(answer)["checks"]
+def test_the_shares_of_several_mistakes_multiply(accept, score):
+    answer = s.pca(s.standardized(IRIS), pick=[1, 0])
 
-    failed = [check for check in checks if not check["passed"]]
-    assert {(check["diagnosis"], advice in check["message"]) for check in failed} == {(None, True)}
+    assert PCA.check(answer, points={"components": 1}, accept=accept)["score"] == score
+
+
+def test_rounding_is_forgiven_only_to_three_decimals_and_three_digits_and_by_default():
+    def passes(task, decimals, **options):
+        return task.check({"eigenvalues": task["eigenvalues"].round(decimals)}, **options)["passed"]
+
+    small = algorithms.fit("pca", IRIS / 10)
+    assert [passes(PCA, 3), passes(PCA, 2), passes(PCA, 3, tolerance=1e-5)] == [True, False, False]
+    assert [passes(small, 4), passes(small, 3)] == [True, False]
+
+
+def test_factor_analysis_after_the_library_scaler_passes_where_ddof_is_accepted():
+    answer = s.factors(s.standardized(load("factors")[0], 0), with_likelihood=True)
+    task = reference("factor_analysis", "factors", standardize=True)
+
+    assert outcomes(task.check(answer))["log_likelihood"] == (False, "ddof")
+    assert task.check(answer, accept=["ddof"])["passed"]
+
+
+def test_accepting_poor_optima_does_not_accept_a_mixture_without_em():
+    labels = s.sklearn_kmeans(IRIS, 3)["labels"]
+    groups = [IRIS[labels == each] for each in range(3)]
+    answer = {
+        "means": [group.mean(axis=0) for group in groups],
+        "covariances": [np.cov(group.T, ddof=0) for group in groups],
+        "weights": np.bincount(labels) / len(labels),
+    }
+    task = reference("gmm", "iris", n_clusters=3)
+
+    for part in (answer, {"labels": labels}, s.only(answer, "means")):
+        assert not task.check(part, accept=["local_optimum"])["passed"]
 
 
 def test_an_accepted_mistake_does_not_let_fields_disagree():
@@ -358,9 +398,7 @@ def test_the_graders_mixture_has_the_methods_floor():
 
 def test_grading_never_imports_numba():
     program = (
-        "import importlib, sys, algorithms\n"
-        "for method in algorithms.METHODS.values():\n"
-        "    importlib.import_module('algorithms.grading.' + method.grader)\n"
+        "import sys, algorithms\n"
         "algorithms.fit('pca', [[0, 1], [1, 3], [2, 2]]).check({'eigenvalues': [1, 2]})\n"
         "sys.exit('numba' in sys.modules)"
     )

@@ -5,11 +5,27 @@ import pytest
 from algorithms.grading.report import DIAGNOSES
 from tests.algorithms.grading import students as s
 from tests.algorithms.grading.data import load, reference
-from tests.algorithms.grading.wrong import clusterings, discriminant, latent, layouts, principal
+from tests.algorithms.grading.wrong import (
+    clusterings,
+    conventions,
+    discriminant,
+    latent,
+    layouts,
+    principal,
+    updates,
+)
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
-WRONG = [*principal.CASES, *latent.CASES, *discriminant.CASES, *clusterings.CASES, *layouts.CASES]
+WRONG = [
+    *principal.CASES,
+    *latent.CASES,
+    *discriminant.CASES,
+    *clusterings.CASES,
+    *layouts.CASES,
+    *conventions.CASES,
+    *updates.CASES,
+]
 
 
 @pytest.mark.parametrize(("method", "data", "params", "solve", "diagnosis", "fields"), WRONG)
@@ -22,4 +38,6 @@ def test_a_wrong_solution_fails_with_its_cause(method, data, params, solve, diag
 
 
 def test_every_diagnosis_has_a_planted_mistake():
-    assert {each.values[4] for each in WRONG} == {*DIAGNOSES, None}
+    assert {each.values[4] for each in WRONG} == {*DIAGNOSES, None} - {
+        "new_mean"
+    }  # see test_new_rows.py

@@ -57,4 +57,13 @@ CASES = [
         None,
         "embedding",
     ),
+    case(
+        "eigh-of-the-product",
+        "lda",
+        "iris",
+        lambda X, y: s.lda(X, y, solver="product"),
+        "eigh_not_symmetric",
+        *LINEAR,
+        "eigenvalues",
+    ),
 ]

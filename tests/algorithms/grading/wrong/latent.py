@@ -67,14 +67,20 @@ CASES = [
         "A",
     ),
     case(
-        "pca-scores", "dro", "iris", lambda X, y: s.only(s.pca(X), "embedding"), None, "embedding"
+        "pca-scores",
+        "dro",
+        "iris",
+        lambda X, y: s.only(s.pca(X), "embedding"),
+        "plain_pca",
+        "embedding",
     ),
     case(
         "no-steps",
         "drlv",
         "iris",
         lambda X, y: s.drlv(X, steps=0),
-        "not_converged",
+        "not_iterated",
+        "A",
         "eta",
         "log_likelihood",
     ),
@@ -82,8 +88,8 @@ CASES = [
         "no-covariance-term",
         "drlv",
         "iris",
-        lambda X, y: s.drlv(X, with_covariance=False),
-        "not_converged",
+        lambda X, y: s.drlv(X, bug="no covariance"),
+        "no_posterior_covariance",
         "eta",
     ),
     case(
@@ -91,7 +97,7 @@ CASES = [
         "drlv",
         "iris",
         lambda X, y: changed(s.drlv(X), eta=np.square),
-        None,
+        "variance_not_deviation",
         "eta",
     ),
     case(
@@ -105,7 +111,12 @@ CASES = [
     ),
     case("tilted", "drlv", "iris", lambda X, y: tilted(X), None, "A"),
     case(
-        "unit-directions", "drlv", "digits", lambda X, y: {"A": s.pca(X)["components"].T}, None, "A"
+        "unit-directions",
+        "drlv",
+        "digits",
+        lambda X, y: {"A": s.pca(X)["components"].T},
+        "plain_pca",
+        "A",
     ),
     case(
         "zeros",
@@ -117,7 +128,12 @@ CASES = [
         "embedding",
     ),
     case(
-        "pca-scores", "drlv", "iris", lambda X, y: s.only(s.pca(X), "embedding"), None, "embedding"
+        "pca-scores",
+        "drlv",
+        "iris",
+        lambda X, y: s.only(s.pca(X), "embedding"),
+        "plain_pca",
+        "embedding",
     ),
     case(
         "rotations-disagree",
@@ -159,5 +175,46 @@ CASES = [
         lambda X, y: s.factors(s.standardized(X), max_iter=1),
         "not_converged",
         "uniquenesses",
+    ),
+    case(
+        "reshaped",
+        "dro",
+        "iris",
+        lambda X, y: changed(s.dro(X), A=lambda a: a.T.reshape(4, 2)),
+        "reshape_not_transpose",
+        "A",
+    ),
+    case("unit-A", "dro", "iris", lambda X, y: {"A": s.pca(X)["components"].T}, "plain_pca", "A"),
+    *(
+        case(bug, "drlv", "factors", lambda X, y, bug=bug: s.drlv(X, bug=bug), diagnosis, "eta")
+        for bug, diagnosis in [
+            ("residuals alone", "no_posterior_covariance"),
+            ("no covariance", "no_posterior_covariance"),
+        ]
+    ),
+    case("fixed-eta", "drlv", "iris", lambda X, y: s.drlv(X, bug="fixed eta"), "fixed_eta", "eta"),
+    case(
+        "eta-of-any-of-three-mistakes",
+        "drlv",
+        "iris",
+        lambda X, y: s.only(s.drlv(X, bug="no covariance"), "eta"),
+        None,
+        "eta",
+    ),
+    case(
+        "negated",
+        "drlv",
+        "iris",
+        lambda X, y: changed(s.drlv(X), log_likelihood=np.negative),
+        "negative_log_likelihood",
+        "log_likelihood",
+    ),
+    case(
+        "scaled-likelihood",
+        "factor_analysis",
+        "factors",
+        lambda X, y: s.factors(s.standardized(X, 0), with_likelihood=True),
+        "standardized",
+        "log_likelihood",
     ),
 ]

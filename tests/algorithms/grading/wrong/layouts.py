@@ -11,7 +11,39 @@ def rounded_pca(rows):
     return s.rounded(s.only(s.pca(rows), "embedding"), 3)
 
 
+def by_label(rows, labels):
+    """Each class's own PCA, on a grid by label, with a cost that no one computed."""
+    embedding = 100.0 * np.column_stack([labels % 4, labels // 4])
+    for label in np.unique(labels):
+        embedding[labels == label] += s.pca(rows[labels == label])["embedding"]
+    return {"embedding": embedding, "kl_divergence": reference("tsne", "digits")["kl_divergence"]}
+
+
+def noisy_copy(rows, data):
+    """As far from the rows as the reference's reconstruction is."""
+    deviation = np.sqrt(reference("autoencoder", data)["reconstruction_error"] / rows.shape[1])
+    return {"reconstruction": rows + deviation * np.random.default_rng(0).normal(size=rows.shape)}
+
+
 CASES = [
+    case("by-label", "tsne", "digits", by_label, None, "embedding", "kl_divergence"),
+    case(
+        "shrunk",
+        "tsne",
+        "digits",
+        lambda X, y: changed(dict(reference("tsne", "digits")), embedding=lambda z: z / 1000),
+        None,
+        "embedding",
+        "kl_divergence",
+    ),
+    case(
+        "noisy-copy",
+        "autoencoder",
+        "iris",
+        lambda X, y: noisy_copy(X, "iris"),
+        None,
+        "reconstruction",
+    ),
     case("pca", "tsne", "digits", lambda X, y: s.only(s.pca(X), "embedding"), None, "embedding"),
     case(
         "shuffled",

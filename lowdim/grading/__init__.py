@@ -1,0 +1,1 @@
+"""Grading whole assignments: reading their files, running students' code, and reporting."""
