@@ -59,6 +59,8 @@ def _names_along(axis: Axis, length: int, run: Run, field: str) -> Sequence[Any]
         if fit.options.prepare.pca and axis == "column" and field != "reconstruction":
             return component_names("pca", length)
         return fit.selection.column_names()
+    if axis == "merge_column":
+        return "first", "second", "height", "size"
     if axis == "group":
         return [each["group"] for each in run.fields["groups"]]
     named = {"class": "classes", "value": "values", "feature": "columns"}

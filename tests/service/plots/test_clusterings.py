@@ -11,6 +11,7 @@ from service.plots import PlotOptions
 from service.plots.coordinates import choose_coordinates
 from service.plots.dendrogram import draw_dendrogram
 from service.plots.subject import Subject
+from service.results.field_tables import field_table
 from tests.service.plots.jobs import blobs, fitted, painted, texts, transformed
 from tests.service.plots.test_catalog import assert_listed_plots_draw
 
@@ -37,7 +38,7 @@ def test_nothing_but_noise_draws(n_columns):
     assert "noise" in texts("embedding", job)
 
 
-@pytest.mark.parametrize("name", [name for name, m in METHODS.items() if "distances" in m.inputs])
+@pytest.mark.parametrize("name", ["mds", "hierarchical", "neighbors"])
 def test_every_plot_of_a_job_on_distances_draws(name):
     job = fitted(name, DISTANCES, prepare={"sample": 30}, **METHODS[name].example)
     assert_listed_plots_draw(job)
@@ -51,6 +52,11 @@ def test_a_clustering_of_distances_is_drawn_on_their_principal_coordinates():
     assert drawn.labels[1] == f"PCo 1 ({expected.fields['explained_variance_ratio'][0]:.1%})"
     new = transformed(job, Table.of(cdist(ROWS[:5], ROWS)))
     np.testing.assert_allclose(choose_coordinates(Subject(new, options)).points, drawn.points[:5])
+
+
+def test_the_merges_download_under_named_columns():
+    table = field_table(fitted("hierarchical", blobs(), n_clusters=3), "merges")
+    assert [column.name for column in table] == ["first", "second", "height", "size"]
 
 
 def test_a_dendrogram_has_scipys_leaves_by_name_and_the_cut():

@@ -11,8 +11,9 @@ from algorithms.core.threads import even_split, map_blocks
 from algorithms.methods.clustering.hierarchy import kdtree_kernels as kernels
 from algorithms.numerics.simd_kernels import LANES
 
-# A block of queries is worth a thread's while from the first, and slow to cancel past the second.
+# Of a block. Fewer are not worth a thread's while, and more would leave threads idle at the end.
 _FEWEST_QUERIES, _MOST_QUERIES = 64, 4096
+# The most cells that a block's packets scan if the tree rules nothing out, so that it ends soon.
 _BLOCK_CELLS = 1 << 30
 
 
@@ -85,14 +86,9 @@ class KDTree:
         def search_block(block: slice) -> None:
             context.report(stage, block.start, len(queries))
             packet = _aligned_lanes(queries.shape[1], queries.dtype)
-            room = (
-                packet,
-                _aligned_lanes(12 + rank, np.float32),
-                np.empty(len(self.nodes), np.int64),
-            )
-            kernels.search(
-                *tree, queries[block], traits[block], costs[block], partners[block], *room
-            )
+            lanes = _aligned_lanes(kernels.CHEAPEST + rank, np.float32)
+            asked = queries[block], traits[block], costs[block], partners[block]
+            kernels.search(*tree, *asked, packet, lanes, np.empty(len(self.nodes), np.int64))
 
         size = min(_BLOCK_CELLS // self.rows.size * LANES, len(queries) // 4, _MOST_QUERIES)
         map_blocks(search_block, even_split(len(queries), max(size, _FEWEST_QUERIES)))

@@ -27,6 +27,8 @@ START, STOP, LEFT, COLUMN = range(4)
 """A node's range of rows, its first child (0 for a leaf) and the column that divides it."""
 FLOOR, WEIGHT, GROUP = range(3)
 """A row's traits, which `kdtree.KDTree` explains."""
+SQUARES, TRAITS, PARTNERS, CHEAPEST = 0, 8, 11, 12
+"""Where these start among the rows of a search's lanes. The k cheapest costs rise in turn."""
 # As many rows are measured together as there are registers for their sums.
 STRIDE = 8 if WIDE_SIMD else 4
 _SAMPLE_ROWS = 32
@@ -105,7 +107,7 @@ def _add_squares(sums: Any, packet: Array, rows: Array, row: int, column: int) -
 
 
 @kernel(forceinline=True)
-def _measure(packet: Array, rows: Array, row: int, reach: Any, squares: Singles) -> bool:
+def _measure(packet: Array, rows: Array, row: int, reach: Any, lanes: Singles) -> bool:
     """Squared distances to `STRIDE` rows. False as soon as all are known to be out of reach."""
     front = back = (splat(0), splat(0), splat(0), splat(0))
     for first in range(0, rows.shape[1], _COLUMNS_PER_CHECK):
@@ -119,8 +121,8 @@ def _measure(packet: Array, rows: Array, row: int, reach: Any, squares: Singles)
         if bits_at_most(reach, least) == _EVERY_LANE:
             return False
     for at in range(4):
-        store(squares, (at, 0), front[at])
-        store(squares, (at + 4, 0), back[at])
+        store(lanes, (SQUARES + at, 0), front[at])
+        store(lanes, (SQUARES + at + 4, 0), back[at])
     return True
 
 
@@ -147,21 +149,24 @@ def search(
 ) -> None:
     """Lower each query's cost to that of its k-th cheapest link, and for k = 1 name the partner.
 
-    The last three are room to work in. `lanes` has `LANES` columns, and 12 + k rows: the squares of
-    `_measure`, the packet's traits, its partners, and its cheapest costs in rising order.
+    The last three are room to work in. `lanes` has `LANES` columns and `CHEAPEST` + k rows.
     """
-    own, found, cheapest, kth = 8, 11, 12, len(lanes) - 1
+    kth = len(lanes) - 1
     for first in range(0, len(queries), LANES):
         for lane in range(LANES):
             query = min(first + lane, len(queries) - 1)
             for column in range(rows.shape[1]):
                 packet[column, lane] = queries[query, column]
             for trait in range(3):
-                lanes[own + trait, lane] = query_traits[query, trait]
-            lanes[cheapest, lane] = costs[query]
-        floor, weight = load(lanes, (own + FLOOR, 0)), load(lanes, (own + WEIGHT, 0))
-        group, limit, partner = load(lanes, (own + GROUP, 0)), load(lanes, (cheapest, 0)), splat(-1)
-        for rank in range(cheapest, len(lanes)):
+                lanes[TRAITS + trait, lane] = query_traits[query, trait]
+            lanes[CHEAPEST, lane] = costs[query]
+        floor, weight = load(lanes, (TRAITS + FLOOR, 0)), load(lanes, (TRAITS + WEIGHT, 0))
+        group, limit, partner = (
+            load(lanes, (TRAITS + GROUP, 0)),
+            load(lanes, (CHEAPEST, 0)),
+            splat(-1),
+        )
+        for rank in range(CHEAPEST, len(lanes)):
             store(lanes, (rank, 0), limit)
 
         stack[0], depth = 0, 1
@@ -171,6 +176,7 @@ def search(
             # The squared distance within which a row of this node could lower a lane's cost.
             reach = limit * (weight + trait_boxes[node, 1, WEIGHT])
             reach = zero_unless_below(reach, maximum(floor, trait_boxes[node, 0, FLOOR]), reach)
+            # Positive unless all the node's rows are in the lane's own group.
             other = maximum(
                 group - trait_boxes[node, 0, GROUP], trait_boxes[node, 1, GROUP] - group
             )
@@ -196,16 +202,17 @@ def search(
                     continue
                 for row in range(start, min(start + STRIDE, nodes[node, STOP])):
                     at = np.uint64(row)
-                    cost = maximum(load(lanes, (row - start, 0)), maximum(floor, traits[at, FLOOR]))
+                    square = load(lanes, (SQUARES + row - start, 0))
+                    cost = maximum(square, maximum(floor, traits[at, FLOOR]))
                     cost = cost / (weight + traits[at, WEIGHT])
                     apart = group - traits[at, GROUP]
                     cost = maximum(cost, zero_unless_below(np.inf, apart * apart, 1))
-                    if kth == cheapest:
+                    if kth == CHEAPEST:
                         partner += zero_unless_below(row - partner, cost, limit)
                         limit = minimum(cost, limit)
                     elif bits_at_most(limit, cost) != _EVERY_LANE:
                         rank, here = kth, limit
-                        while rank > cheapest:  # each lane's dearer costs move up a place
+                        while rank > CHEAPEST:  # each lane's dearer costs move up a place
                             under = load(lanes, (rank - 1, 0))
                             store(lanes, (rank, 0), maximum(under, minimum(here, cost)))
                             rank, here = rank - 1, under
@@ -214,7 +221,7 @@ def search(
                         store(lanes, (rank, 0), minimum(here, cost))
                         limit = load(lanes, (kth, 0))
 
-        store(lanes, (found, 0), partner)
+        store(lanes, (PARTNERS, 0), partner)
         store(lanes, (kth, 0), limit)
         for lane in range(min(LANES, len(queries) - first)):
-            costs[first + lane], partners[first + lane] = lanes[kth, lane], lanes[found, lane]
+            costs[first + lane], partners[first + lane] = lanes[kth, lane], lanes[PARTNERS, lane]
