@@ -57,7 +57,9 @@ def contrast(
     columns = matrix.values.indices if matrix.is_sparse else np.empty(0)
     columns, cells = columns.astype(np.int32, copy=False), matrix.cells
 
-    def compare(block: _Block) -> Floats:
+    found = Contrasts(*np.empty((3, n_groups, n_columns)))
+
+    def compare(block: _Block) -> None:
         context.report("ranking", block.first_column, n_columns)
         width, first = len(block.capacities), block.first_column
         cuts = block.cuts
@@ -85,13 +87,18 @@ def contrast(
             if end - start > 1:
                 keys[start:end].sort()
         kernels.mann_whitney(keys, starts, ends, mask, known, areas)
-        with np.errstate(invalid="ignore", divide="ignore"):
-            others = known.sum(axis=0) - known
-            rest_means = np.where(others > 0, (sums.sum(axis=0) - sums) / others, np.nan)
-            return np.array([sums / known, rest_means, areas])[:, :n_groups]
+        part = np.s_[:, first : first + width]
+        found.areas[part] = areas[:-1]
+        with np.errstate(invalid="ignore"):  # no value, and so a sum of 0, gives NaN
+            found.means[part] = sums[:-1] / known[:-1]
+            rest_sums, others = sums.sum(axis=0) - sums[:-1], known.sum(axis=0) - known[:-1]
+            found.rest_means[part] = rest_sums / others
 
-    blocks = _sparse_blocks(matrix, columns) if matrix.is_sparse else _dense_blocks(matrix)
-    return Contrasts(*np.concatenate(map_blocks(compare, blocks), axis=2))
+    if matrix.is_sparse:
+        map_blocks(compare, _sparse_blocks(matrix, columns, widest=_BLOCK_CELLS // n_groups))
+    else:
+        map_blocks(compare, _dense_blocks(matrix))
+    return found
 
 
 def _dense_blocks(matrix: Matrix) -> list[_Block]:
@@ -100,7 +107,7 @@ def _dense_blocks(matrix: Matrix) -> list[_Block]:
     return [_Block(each.start, np.full(each.stop - each.start, n_rows), None) for each in parts]
 
 
-def _sparse_blocks(matrix: Matrix, columns: Integers) -> list[_Block]:
+def _sparse_blocks(matrix: Matrix, columns: Integers, widest: int) -> list[_Block]:
     """Runs of columns that store about as many cells as each other."""
     from algorithms.explanation import rank_kernels as kernels
 
@@ -114,7 +121,7 @@ def _sparse_blocks(matrix: Matrix, columns: Integers) -> list[_Block]:
     counts = sum_blocks(count, split(len(columns), 4 * _BLOCK_CELLS))
     n_blocks = min(_MOST_SPARSE_BLOCKS, 1 + len(columns) // _BLOCK_CELLS)
     inner = np.searchsorted(np.cumsum(counts), np.arange(1, n_blocks) * len(columns) / n_blocks)
-    edges = np.unique([0, *inner, n_columns])
+    edges = np.unique([*range(0, n_columns, widest + 1), *inner, n_columns])
     cuts = np.empty((len(edges), n_rows), np.int64)
     map_blocks(
         lambda rows: kernels.cut_rows(

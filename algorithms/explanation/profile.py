@@ -97,8 +97,8 @@ def _overview(
     places = list(chosen)
     names = [*columns.names, *(indicator_name(*each) for each in categories.names)]
     means, _, areas = (
-        np.hstack(pair)[np.ix_(shown, np.array(places, int))]
-        for pair in zip(columns.contrasts, categories.contrasts, strict=True)
+        np.hstack([of_columns[shown], of_categories[shown]]).take(np.array(places, int), axis=1)
+        for of_columns, of_categories in zip(columns.contrasts, categories.contrasts, strict=True)
     )
     kinds = ["share" if at >= offset else "date" if names[at] in dates else "mean" for at in places]
     return {

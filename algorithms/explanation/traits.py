@@ -16,7 +16,7 @@ from algorithms.model.run import Run
 from algorithms.preparation.encoding import categorize
 from algorithms.preparation.matching import arrange, columns_of
 
-MOST_CELLS = 20_000_000
+MOST_CELLS = 50_000_000
 """Of groups × columns."""
 
 
@@ -47,9 +47,9 @@ class Traits:
 def column_traits(run: Run, groups: Labels, context: Context) -> Traits:
     """The source's features, and then the dates and side numbers that the chain is fitted on."""
     n_groups, summary = len(groups.classes), run.source.summary
-    found = [np.empty((3, n_groups, 0))]
+    found = Contrasts(*np.empty((3, n_groups, 0)))
     if summary.kind != "features":
-        return Traits([], Contrasts(*found[0]), only_higher=False)
+        return Traits([], found, only_higher=False)
     if n_groups * summary.n_columns > MOST_CELLS:
         raise TooLargeError(
             f"A profile of {n_groups:,} groups and {summary.n_columns:,} columns is over the limit "
@@ -60,16 +60,17 @@ def column_traits(run: Run, groups: Labels, context: Context) -> Traits:
         table = table.take(indices)
     if summary.n_columns:
         divisors = first.preparation.row_sizes(table)
-        found.append(np.array(contrast(table.matrix, groups.codes, n_groups, divisors, context)))
+        found = contrast(table.matrix, groups.codes, n_groups, divisors, context)
     selection = first.selection
     read = [*selection.numeric_names(), *selection.dates]
     borrowed = [index for index, at in enumerate(selection.positions or ()) if at is None]
     borrowed += range(selection.n_numeric, len(read))
     if borrowed := [index for index in borrowed if read[index] != groups.name]:
         matrix = Matrix(columns_of(arrange(table, selection).matrix.values, borrowed))
-        found.append(np.array(contrast(matrix, groups.codes, n_groups, None, context)))
+        more = contrast(matrix, groups.codes, n_groups, None, context)
+        found = Contrasts(*map(np.hstack, zip(found, more, strict=True)))
     names = [*summary.column_names(), *(read[index] for index in borrowed)]
-    return Traits(names, Contrasts(*np.concatenate(found, axis=2)), table.matrix.is_sparse)
+    return Traits(names, found, table.matrix.is_sparse)
 
 
 def category_traits(run: Run, groups: Labels) -> Traits:

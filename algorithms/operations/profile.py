@@ -17,6 +17,7 @@ from algorithms.explanation.groups import (
     subset_groups,
 )
 from algorithms.explanation.profile import DEFAULT_TOP, profile
+from algorithms.explanation.traits import MOST_CELLS
 from algorithms.model.options import Spec
 from algorithms.model.run import Inputs
 from algorithms.operations.operation import Operation, Outcome, Plan
@@ -75,9 +76,10 @@ def plan(spec: ProfileSpec, inputs: Inputs) -> Plan:
         grouping_column(spec.by, inputs.source.roles)
     passes = _PASSES_TO_RANK * source.n_cells
     passes += _PASSES_PER_TEXT * source.n_rows * len(source.side_columns)
-    n_groups = parent.params.get("n_clusters") or _USUAL_GROUPS
-    result_bytes = 8 * source.n_columns * (1 if spec.subset else n_groups)
-    memory_bytes = 16 * source.n_cells + 6 * result_bytes
+    n_groups = parent.fields.get("n_clusters") or parent.params.get("n_clusters") or _USUAL_GROUPS
+    n_means = source.n_columns * (1 if spec.subset else _USUAL_GROUPS if spec.by else n_groups)
+    result_bytes = 8 * min(n_means, MOST_CELLS)
+    memory_bytes = 16 * source.n_cells + 3 * result_bytes
     return Plan(spec, parent.params, passes / CELLS_PER_SECOND, memory_bytes, result_bytes, KERNELS)
 
 

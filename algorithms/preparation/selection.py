@@ -99,6 +99,11 @@ def select(given: Summary, roles: Mapping[str, SideRole], steps: Prepare) -> Sel
         categories: dict[str, list[str]] = {name: [] for name in side if name not in dates}
         selection = selection.model_copy(update={"dates": dates, "categories": categories})
     if selection.n_numeric or selection.dates or selection.categories:
+        if steps.normalize and not selection.n_numeric:
+            raise InputError(
+                "prepare.normalize scales a row's numeric columns, but none is in use.",
+                "/prepare/normalize",
+            )
         return selection
     if steps.encode:
         raise InputError(

@@ -19,7 +19,7 @@ from tests.servers import WAIT, Server
 
 N_CELLS, N_GENES, N_GROUPS = 30_000, 33_694, 12
 STEPS = {"normalize": "total", "log1p": True, "top_variable": 2000}
-_KEPT_SHARE = 0.7  # of each cell's molecules, which leaves 31 million stored counts
+_KEPT_SHARE = 0.34  # of the molecules, which leaves 31 million stored counts
 
 
 @dataclass
@@ -48,7 +48,12 @@ def cells() -> tuple[Any, Integers]:
         lines = [sparse.csr_array(random.poisson(rates[each])[None]) for each in types]
         originals = sparse.vstack(lines, format="csr")
     drawn = random.integers(len(types), size=N_CELLS)
-    counts = originals[drawn].astype(np.float32)
+    # Each is pooled with another of its type, or the copies of every cell would be a cluster.
+    partners = drawn.copy()
+    for each in np.unique(types):
+        members = types[drawn] == each
+        partners[members] = random.permutation(drawn[members])
+    counts = (originals[drawn] + originals[partners]).astype(np.float32)
     counts.data = random.binomial(counts.data.astype(int), _KEPT_SHARE).astype(np.float32)
     counts.eliminate_zeros()
     return counts, (2 * types[drawn] + drawn % 2) % N_GROUPS

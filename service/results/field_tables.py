@@ -1,5 +1,6 @@
 """A result field as a table, with names along its axes."""
 
+import math
 from collections.abc import Sequence
 from types import SimpleNamespace
 from typing import Any
@@ -24,7 +25,7 @@ def field_table(run: Run, name: str) -> list[Column]:
     axes = field.axes_for(SimpleNamespace(**run.params))[: array.ndim]
     down = axes[:-1] if array.ndim > 1 else axes
     lengths = array.shape[: len(down)]
-    cells = array.reshape(int(np.prod(lengths)), -1) if array.size else np.empty((0, 1))
+    cells = array.reshape(math.prod(lengths), array.shape[-1] if array.ndim > 1 else 1)
     header: Sequence[Any] = [name]
     if array.ndim > 1:
         numbered = [f"{axes[-1]}_{index}" for index in range(cells.shape[1])]

@@ -86,10 +86,11 @@ def test_a_blob_that_nobody_adopts_is_swept(store, cluster):
     assert cluster.keys() == before
 
 
-@pytest.mark.parametrize("kept_as", [np.uint8, np.float32, np.float64])
+@pytest.mark.parametrize("kept_as", [np.uint8, np.uint16, np.float32, np.float64])
 def test_an_array_streams_in_its_own_type_however_it_is_kept(store, kept_as):
     job, attempt = add_job(store, "owner"), store.leases.claim("worker", 1, "quick")
-    array = (200 * np.random.default_rng(0).random((400_000, 3))).astype(kept_as).astype(float)
+    largest = 200 if kept_as is np.uint8 else 60_000
+    array = (largest * np.random.default_rng(0).random((400_000, 3))).astype(kept_as).astype(float)
     store.leases.commit(
         attempt, "succeeded", {}, store.blobs.stage({"result.x": array}, "owner"), 0
     )

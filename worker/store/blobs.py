@@ -10,6 +10,7 @@ import numpy as np
 import orjson
 
 from algorithms.core.arrays import Array
+from algorithms.core.threads import split
 from algorithms.data.table import narrowest
 from worker.store.connection import Connection, key
 from worker.store.errors import NotFoundError
@@ -141,8 +142,21 @@ def _encode(value: Any) -> tuple[Entry, memoryview]:
     stored = value
     if value.dtype == np.float64 and value.nbytes >= _NARROW_FROM_BYTES:
         stored = narrowest(value)
+    if stored.nbytes >= _NARROW_FROM_BYTES and stored.dtype.kind in "iuf" and stored.itemsize > 2:
+        stored = _in_two_bytes(stored)
     raw = np.ascontiguousarray(stored).reshape(-1).view(np.uint8)
     return Entry(raw.nbytes, value.dtype.str, stored.dtype.str, value.shape), raw.data
+
+
+def _in_two_bytes(values: Array) -> Array:
+    """As uint16 if that loses nothing, which halves most sparse counts and their indices."""
+    flat, short = np.ascontiguousarray(values).reshape(-1), np.empty(values.size, np.uint16)
+    with np.errstate(invalid="ignore"):
+        for part in split(flat.size, _NARROW_FROM_BYTES):
+            short[part] = flat[part]
+            if not np.array_equal(short[part], flat[part]):
+                return values
+    return short
 
 
 def _decode(entry: Entry, raw: Any) -> Any:

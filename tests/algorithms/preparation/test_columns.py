@@ -108,6 +108,9 @@ def test_a_table_of_categories_alone_can_be_clustered():
     table = as_table(FRAME[["contract", "region"]])
     result = fit("kmeans", table, prepare=MIXED | {"missing": "mean"}, n_clusters=3)
     assert_array_equal(transformed(saved(result), table).fields["labels"], result["labels"])
+    profile = operate(result.run, "profile", result.run, 1)
+    assert profile.fields["groups"][0]["categories"]
+    assert [each.name for each in field_table(profile, "means")] == ["group"]
     with pytest.raises(InputError, match=r"prepare\.encode"):
         fit("kmeans", table, n_clusters=3)
 
@@ -155,6 +158,7 @@ def test_a_saved_model_says_nothing_of_unused_columns_or_rows():
         ({"columns": ["tenur"]}, "Did you mean 'tenure'"),
         ({"columns": ["spend", "Spend"]}, "twice"),
         ({"columns": ["contract"]}, r"set prepare\.encode"),
+        ({"columns": ["region"], "encode": True, "normalize": "l2"}, "none is in use"),
         ({"top_variable": 4}, "only 3 numeric"),
         ({"subset": [0, 200]}, "from 0 to 199"),
         ({"encode": True, "pca": 11}, "from 1 to 10"),
