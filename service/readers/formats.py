@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any, BinaryIO
 
 from algorithms.core.errors import InputError, TooLargeError
+from algorithms.data.table import Table
 from service.readers.archives import DECOMPRESSORS, Members, members_of, unpacked
 from service.readers.binary.table_file import TABLE_SIGNATURE, read_table
 from service.readers.binary.tenx import folders_in, read_folder
@@ -17,27 +18,33 @@ from service.readers.columns.suspicions import warn_of_suspects
 from service.readers.grid import Grid, as_text
 from service.readers.objects import grid_of_object
 from service.readers.options import Limits, ReadOptions
-from service.readers.reading import ReadContext, Reading, Source, listing, open_source, quote
+from service.readers.reading import (
+    ReadContext,
+    Reading,
+    Source,
+    open_source,
+    quoted,
+)
 from service.readers.signatures import HEAD_BYTES, REFUSALS, recognise
 from service.readers.text.json_tables import grid_of_json
 
 # Each module is imported on first use, since most bring a large library with them.
 _READERS = {
-    "text": ("text.delimited", "read_text"),
-    "json": ("text.json_tables", "read_json"),
-    "arff": ("text.arff", "read_arff"),
-    "libsvm": ("text.libsvm", "read_libsvm"),
-    "word2vec": ("text.word2vec", "read_word2vec"),
-    "gct": ("text.expression", "read_gct"),
-    "geo": ("text.expression", "read_series_matrix"),
-    "npy": ("binary.numpy_files", "read_npy"),
-    "npz": ("binary.numpy_files", "read_npz"),
-    "idx": ("binary.numpy_files", "read_idx"),
-    "mat": ("binary.scipy_files", "read_mat"),
-    "mtx": ("binary.scipy_files", "read_matrix_market"),
-    "hdf5": ("binary.hdf5", "read_hdf5"),
-    "parquet": ("binary.parquet", "read_parquet"),
-    "xlsx": ("binary.workbook", "read_workbook"),
+    "text": "text.delimited:read_text",
+    "json": "text.json_tables:read_json",
+    "arff": "text.arff:read_arff",
+    "libsvm": "text.libsvm:read_libsvm",
+    "word2vec": "text.word2vec:read_word2vec",
+    "gct": "text.expression:read_gct",
+    "geo": "text.expression:read_series_matrix",
+    "npy": "binary.numpy_files:read_npy",
+    "npz": "binary.numpy_files:read_npz",
+    "idx": "binary.numpy_files:read_idx",
+    "mat": "binary.scipy_files:read_mat",
+    "mtx": "binary.scipy_files:read_matrix_market",
+    "hdf5": "binary.hdf5:read_hdf5",
+    "parquet": "binary.parquet:read_parquet",
+    "xlsx": "binary.workbook:read_workbook",
 }
 # Zip archives that are documents, by a member that each has.
 _DOCUMENTS = {
@@ -69,7 +76,7 @@ def read_file(
 
     `labels` is a second file, with one label a row or a sample sheet.
     """
-    return _read(source, options, limits, labels)
+    return read_object(source, options, limits, labels)
 
 
 def read_object(data: Any, options: ReadOptions, limits: Limits, labels: Any = None) -> Reading:
@@ -79,23 +86,6 @@ def read_object(data: Any, options: ReadOptions, limits: Limits, labels: Any = N
     records. `labels` holds one label a row, or is a frame that serves as a sample sheet. Either
     may be a file's `Path` instead.
     """
-    return _read(data, options, limits, labels)
-
-
-def read_inline(
-    data: Any, labels: Any, columns: Any, options: ReadOptions, limits: Limits
-) -> Reading:
-    """Reads the members of a JSON body, which may be anything that JSON can hold."""
-    context = ReadContext(options, limits, read_as={"format": "json"})
-    if labels is not None and context.label:
-        raise InputError("Give either the labels or the label option, not both.", "/label")
-    with _as_input_error(context):
-        grid = grid_of_json(data, labels, columns, context)
-        table = with_kind(build_table(grid, context), context, guess=False)
-    return _finish(Reading(table, context.warnings, context.read_as), grid, context)
-
-
-def _read(data: Any, options: ReadOptions, limits: Limits, labels: Any) -> Reading:
     context = ReadContext(options, limits, has_labels=labels is not None)
     if isinstance(data, Path | bytes) and (reading := _read_if_table(data, context)):
         return reading
@@ -117,7 +107,20 @@ def _read(data: Any, options: ReadOptions, limits: Limits, labels: Any) -> Readi
             pointer = "/label" if error.pointer == "/label" else "/labels"
             raise type(error)(f"In the labels file: {error.detail}", pointer) from error
         context.warnings += [f"In the labels file: {warning}" for warning in inner.warnings]
-    return _finish(Reading(table, context.warnings, context.read_as), grid, context)
+    return _finish(table, grid, context)
+
+
+def read_inline(
+    data: Any, labels: Any, columns: Any, options: ReadOptions, limits: Limits
+) -> Reading:
+    """Reads the members of a JSON body, which may be anything that JSON can hold."""
+    context = ReadContext(options, limits, read_as={"format": "json"})
+    if labels is not None and context.label:
+        raise InputError("Give either the labels or the label option, not both.", "/label")
+    with _as_input_error(context):
+        grid = grid_of_json(data, labels, columns, context)
+        table = with_kind(build_table(grid, context), context, guess=False)
+    return _finish(table, grid, context)
 
 
 def _read_if_table(source: Source, context: ReadContext) -> Reading | None:
@@ -129,13 +132,13 @@ def _read_if_table(source: Source, context: ReadContext) -> Reading | None:
         return Reading(read_table(file, context), context.warnings, context.read_as)
 
 
-def _finish(reading: Reading, grid: Grid, context: ReadContext) -> Reading:
-    if reading.table.kind == "features":
-        warn_of_suspects(reading.table, grid.names is not None, context)
+def _finish(table: Table, grid: Grid, context: ReadContext) -> Reading:
+    if table.kind == "features":
+        warn_of_suspects(table, grid.names is not None, context)
     for option in ("variable", "sheet", "header", "delimiter", "decimal", "indices"):
         if getattr(context.options, option) is not None and option not in context.read_as:
             context.warn(f"The {option} option does not apply to this format, and was ignored.")
-    return reading
+    return Reading(table, context.warnings, context.read_as)
 
 
 @contextmanager
@@ -170,8 +173,7 @@ def _grid_of_file(file: BinaryIO, stack: ExitStack, context: ReadContext) -> Gri
         kind, _ = _format_of(file, context)
     if kind not in _READERS:
         raise InputError(REFUSALS.get(kind, "The file is compressed twice. Unpack it once."))
-    module, function = _READERS[kind]
-    grid: Grid = getattr(import_module(f"{__package__}.{module}"), function)(file, context)
+    grid: Grid = resolve_name(f"{__package__}.{_READERS[kind]}")(file, context)
     return grid
 
 
@@ -194,7 +196,7 @@ def _only_member(members: Members) -> str:
         if any(f"/{name}".endswith(f"/{sign}") for name in members):
             raise InputError(f"The file is {what}.")
     raise InputError(
-        f"The archive holds {listing(list(map(quote, members))) or 'nothing'}. Send one data "
+        f"The archive holds {quoted(members) or 'nothing'}. Send one data "
         "file, or 10x Genomics' matrix.mtx with its barcodes.tsv and features.tsv."
     )
 

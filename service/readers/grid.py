@@ -10,7 +10,7 @@ import numpy as np
 from algorithms.core.arrays import Array, Integers, Mask
 from algorithms.core.errors import InputError
 from algorithms.data.table import name_key
-from service.readers.reading import listing, quote
+from service.readers.reading import listing, quote, quoted
 
 ROW_NAMES = "row_names"
 
@@ -35,7 +35,7 @@ class Grid:
     zero_padded: set[int] = field(default_factory=set)
     """The columns with cells such as 007."""
     annotations: dict[str, Array] = field(default_factory=dict)
-    row_names: str | None = None
+    """What the file keeps beside the matrix, with any names of its rows as `ROW_NAMES`."""
     labels: tuple[str, Array] | None = None
     """A name and one value a row, where the file keeps labels apart from the matrix."""
     usual_label: str | None = None
@@ -49,6 +49,10 @@ class Grid:
     @property
     def n_columns(self) -> int:
         return int(self.numbers.shape[1])
+
+    @property
+    def row_names(self) -> Array | None:
+        return self.annotations.get(ROW_NAMES)
 
     def numbers_of(self, column: int) -> Array:
         values = self.numbers[:, [column]]
@@ -120,7 +124,7 @@ def find_name(wanted: str, names: Sequence[str], n_indices: int = 0) -> int | No
     key = name_key(wanted)
     matches = [position for position, name in enumerate(names) if name_key(name) == key]
     if len(matches) > 1:
-        alike = listing([quote(names[match]) for match in matches])
+        alike = quoted(names[match] for match in matches)
         raise InputError(f"{quote(wanted)} could mean any of {alike}. Give the exact name.")
     if matches:
         return matches[0]
@@ -132,11 +136,19 @@ def choose(wanted: str, names: Sequence[str], option: str, n_indices: int = 0) -
     """The position of the sheet or variable that an option names."""
     found = find_name(wanted, names, n_indices)
     if found is None:
-        choices = listing(list(map(quote, names)), 30) or "none"
         raise InputError(
-            f"There is no {option} {quote(wanted)}. The file has {choices}.", f"/{option}"
+            f"There is no {option} {quote(wanted)}. The file has {quoted(names, 30) or 'none'}.",
+            f"/{option}",
         )
     return found
+
+
+def several(what: str, choices: Iterable[str], option: str) -> InputError:
+    return InputError(
+        f"The file holds several {what}: {listing(choices, 30)}. Choose one with the {option} "
+        "option.",
+        f"/{option}",
+    )
 
 
 def split_names(listed: str | None, names: Sequence[str] | None) -> Iterator[str]:
@@ -186,6 +198,13 @@ def as_text(values: Array) -> Array:
     if values.dtype == object:
         return values
     return text_array([spell(value) if value == value else None for value in values.tolist()])
+
+
+def decoded(codes: Array, values: Array) -> Array:
+    """`values[codes]`, where a code of -1 is a missing value."""
+    if (codes == -1).any():
+        values = np.append(values, np.array([None if values.dtype == object else np.nan]))
+    return values.take(codes)
 
 
 def from_columns(names: list[str] | None, columns: Sequence[Array]) -> Grid:

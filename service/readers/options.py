@@ -112,6 +112,13 @@ class Limits:
                 "or columns, or a sparse matrix if most values are zero."
             )
 
+    def check_matrix(self, matrix: Any) -> Any:
+        """The same dense or sparse array, if it is within the limits."""
+        if hasattr(matrix, "nnz"):
+            self.check_sparse(matrix.shape, matrix.nnz)
+        self.check_cells(matrix.size)
+        return matrix
+
     def check_sparse(self, shape: tuple[int, ...], n_stored: int) -> None:
         self.check_cells(n_stored)
         longest = min(LONGEST_SPARSE_SIDE, self.max_cells)

@@ -1,7 +1,7 @@
 """What reading gives, and the state of one read in progress."""
 
 import io
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO, TypeAlias
@@ -83,6 +83,11 @@ def quote(text: object) -> str:
     return repr(whole if len(whole) <= 40 else whole[:39] + "…")
 
 
-def listing(items: list[str], most: int = 12) -> str:
+def listing(items: Iterable[str], most: int = 12) -> str:
+    items = list(items)
     more = f" and {len(items) - most:,} more" if len(items) > most else ""
     return ", ".join(items[:most]) + more
+
+
+def quoted(names: Iterable[object], most: int = 12) -> str:
+    return listing(map(quote, names), most)

@@ -36,6 +36,9 @@ _FOREIGN = {
                 "Save it as text, with binary=False."),
 }  # fmt: skip
 REFUSALS = {name: f"The file is {what}. {remedy}" for name, (_, what, remedy) in _FOREIGN.items()}
+REFUSALS["binary"] = (
+    "The file is binary, in a format that is not known. Save it as CSV, .xlsx, Parquet or .npy."
+)
 _BINARY = {
     "gzip": rb"\x1f\x8b",
     "bzip2": rb"BZh[1-9]1AY&SY",
@@ -51,6 +54,9 @@ _BINARY = {
     "mtx": rb"%%MatrixMarket",
 } | {name: signature for name, (signature, _, _) in _FOREIGN.items()}
 _TEXT = {
+    # Bytes that are no text, and many control characters.
+    "binary": r"""(?=[^\0\ufffd]{0,1000}+[\0\ufffd])
+        (?:[^\x01-\x08\x0e-\x19]{0,1000}+[\x01-\x08\x0e-\x19]){9}""",
     # A header such as `[mm],[kg]` is not JSON.
     "json": r"""\s*+(?:\{\s*["}]|\[\s*+(?:[\[\]{"]|null|[-\d.eE+\s]++(?:,|\]\s*$)))""",
     "arff": r"(?:\s*+%[^\n]*+)*+\s*+(?i:@relation)\s",

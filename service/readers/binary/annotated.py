@@ -25,7 +25,7 @@ def read_annotated(paths: list[str], load: Callable[[str], Any], context: ReadCo
     else:
         grid = matrix_grid(matrix)
     cells, columns = load("obs")
-    grid.annotations, grid.row_names = columns | {ROW_NAMES: cells}, ROW_NAMES
+    grid.annotations = columns | {ROW_NAMES: cells}
     if not path.startswith("obsm/"):
         grid.names = as_text(load("raw/var" if path == "raw/X" else "var")[0]).tolist()
     fits = all(len(column) == grid.n_rows for column in grid.annotations.values())

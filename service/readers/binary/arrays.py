@@ -15,7 +15,15 @@ from service.readers.columns.names import LABEL_NAMES
 from service.readers.columns.notation import mark_missing
 from service.readers.columns.roles import interpreted
 from service.readers.columns.suspicions import TRANSPOSE_REMEDY
-from service.readers.grid import Grid, choose, find_name, from_columns, is_whole, text_array
+from service.readers.grid import (
+    Grid,
+    choose,
+    find_name,
+    from_columns,
+    is_whole,
+    several,
+    text_array,
+)
 from service.readers.reading import ReadContext, listing, quote
 
 _LABEL_VARIABLES = (*LABEL_NAMES, "y", "gnd", "targets", "classes")
@@ -152,7 +160,7 @@ def read_variables(variables: list[Variable], context: ReadContext) -> Grid:
         elif grid.position(chosen) is None:
             raise InputError(
                 f"There is no variable {quote(chosen)} to take labels from. Give a column, or "
-                f"one of: {listing(list(map(str, variables)))}.",
+                f"one of: {listing(map(str, variables))}.",
                 "/label",
             )
     elif context.guesses_label:
@@ -164,7 +172,6 @@ def read_variables(variables: list[Variable], context: ReadContext) -> Grid:
 
 
 def _choose_matrix(variables: list[Variable], context: ReadContext) -> Variable:
-    held = listing(list(map(str, variables)), 30) or "nothing"
     if wanted := context.options.variable:
         return variables[choose(wanted, [variable.name for variable in variables], "variable")]
     usable = [each for each in variables if each.is_numeric or context.for_labels]
@@ -173,12 +180,10 @@ def _choose_matrix(variables: list[Variable], context: ReadContext) -> Variable:
     opaque = [variable for variable in variables if variable.is_opaque][:1]
     candidates = (vectors if context.for_labels else matrices or vectors) or opaque
     if not candidates:
+        held = listing(map(str, variables), 30) or "nothing"
         raise InputError(f"The file has no matrix of numbers. It holds {held}.")
     if len(candidates) > 1:
-        raise InputError(
-            f"The file holds several arrays: {held}. Choose one with the variable option.",
-            "/variable",
-        )
+        raise several("arrays", map(str, variables), "variable")
     return candidates[0]
 
 

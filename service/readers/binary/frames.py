@@ -24,14 +24,12 @@ def frame_grid(
     names, values = [name for name, _ in (*index, *columns)], [v for _, v in (*index, *columns)]
     context.limits.check_cells(sum(map(len, values)))
     grid = from_columns(names, values)
-    grid.n_index_columns, grid.decimal = len(index), context.options.decimal or "."
+    grid.n_index_columns, grid.decimal = len(index), "."
     grid.categorical = {at for at, name in enumerate(names) if name in categories} | {
         column
         for column, words in grid.words.items()
         if any(ZERO_PADDED.fullmatch(word) for word in words[:1000] if word)
     }
-    if context.options.decimal:
-        context.read_as["decimal"] = grid.decimal
     return interpreted(grid, context)
 
 

@@ -19,7 +19,7 @@ from service.readers.binary.arrays import (
     matlab_object,
     read_variables,
 )
-from service.readers.grid import Grid, text_array
+from service.readers.grid import Grid, decoded, text_array
 from service.readers.reading import ReadContext, quote
 
 MOST_OBJECTS = 100_000
@@ -167,24 +167,17 @@ class Store:
             values = self._values(node)
             if name not in frame.get("__categories", ()):
                 return values
-            return _decode(values, self._column(frame["__categories"], name))
+            return decoded(values, self._column(frame["__categories"], name))
         if "codes" in node:
-            return _decode(self.array(node["codes"]), self._column(node, "categories"))
+            return decoded(self.array(node["codes"]), self._column(node, "categories"))
         values = self._values(node["values"])
         codes = np.where(self.array(node["mask"]), -1, np.arange(len(values)))
-        return _decode(codes, values)
+        return decoded(codes, values)
 
     def _values(self, dataset: Any) -> Array:
         values = self.array(dataset)
         is_truth = values.dtype.kind == "b"
         return column_of(text_array(["False", "True"])[values.astype(int)] if is_truth else values)
-
-
-def _decode(codes: Array, categories: Array) -> Array:
-    """A code of -1 is a missing value."""
-    missing = np.array([None if categories.dtype == object else np.nan])
-    decoded: Array = np.concatenate([categories, missing])[codes]
-    return decoded
 
 
 def _attribute(node: Any, name: str) -> str:

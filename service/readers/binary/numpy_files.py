@@ -30,7 +30,7 @@ def read_npz(file: BinaryIO, context: ReadContext) -> Grid:
         for member in archive.namelist():
             if member.endswith(".npy"):
                 with archive.open(member) as stream:
-                    shape, dtype = _header(stream)
+                    shape, dtype = read_header(stream)
                 name = member.removesuffix(".npy")
                 load = partial(_load_member, archive, member, context.limits)
                 variables[name] = Variable(name, shape, dtype.kind in "buifc", load)
@@ -52,7 +52,7 @@ def read_idx(file: BinaryIO, context: ReadContext) -> Grid:
     return grid_of(np.frombuffer(file.read(), dtype).reshape(shape), context)
 
 
-def _header(stream: IO[bytes]) -> tuple[tuple[int, ...], np.dtype[Any]]:
+def read_header(stream: IO[bytes]) -> tuple[tuple[int, ...], np.dtype[Any]]:
     is_first_version = npy.read_magic(stream) == (1, 0)
     read = npy.read_array_header_1_0 if is_first_version else npy.read_array_header_2_0
     shape, _, dtype = read(stream)
@@ -60,7 +60,7 @@ def _header(stream: IO[bytes]) -> tuple[tuple[int, ...], np.dtype[Any]]:
 
 
 def _load(stream: IO[bytes], size: int, limits: Limits) -> Array:
-    shape, dtype = _header(stream)
+    shape, dtype = read_header(stream)
     if dtype.hasobject:
         raise InputError(
             "The array holds Python objects, which are never unpickled. Save it again after "

@@ -9,7 +9,6 @@ from functools import partial
 from typing import Any, BinaryIO
 
 import scipy.io
-import scipy.sparse
 
 from service.readers.binary.arrays import Variable, grid_of, matlab_object, read_variables
 from service.readers.grid import Grid
@@ -92,7 +91,7 @@ def _fields(name: str, record: Any, limits: Limits) -> Iterator[Variable]:
             yield from _fields(path, value, limits)
         else:
             is_numeric = value.dtype.kind in "buifc"
-            yield Variable(path, value.shape, is_numeric, partial(_checked, value, limits))
+            yield Variable(path, value.shape, is_numeric, partial(limits.check_matrix, value))
 
 
 def _load(file: BinaryIO, name: str, shape: tuple[int, ...], kind: str, limits: Limits) -> Any:
@@ -100,14 +99,7 @@ def _load(file: BinaryIO, name: str, shape: tuple[int, ...], kind: str, limits: 
         limits.check_sparse(shape, 0)
     else:
         limits.check_cells(math.prod(shape))
-    return _checked(scipy.io.loadmat(file, variable_names=[name], spmatrix=False)[name], limits)
-
-
-def _checked(array: Any, limits: Limits) -> Any:
-    if scipy.sparse.issparse(array):
-        limits.check_sparse(array.shape, 0)
-    limits.check_cells(array.size)
-    return array
+    return limits.check_matrix(scipy.io.loadmat(file, variable_names=[name], spmatrix=False)[name])
 
 
 def _check_unpacked_size(file: BinaryIO, limits: Limits) -> None:

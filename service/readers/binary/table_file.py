@@ -23,6 +23,7 @@ from algorithms.data.summary import Kind
 from algorithms.data.table import Table
 from algorithms.model.codec import decode_table, encode_table
 from service.readers.binary.arrays import checked_sparse
+from service.readers.binary.numpy_files import read_header
 from service.readers.columns.distances import with_kind
 from service.readers.options import Limits, ReadOptions
 from service.readers.reading import ReadContext, size_of
@@ -99,8 +100,7 @@ def read_table(file: BinaryIO, context: ReadContext) -> Table:
 
 def _read_array(file: BinaryIO, size: int) -> Array:
     start = file.tell()
-    npy.read_magic(file)
-    shape, _, dtype = npy.read_array_header_1_0(file)
+    shape, dtype = read_header(file)
     if dtype.kind not in "biuf" or not 0 <= math.prod(shape) * dtype.itemsize <= size - file.tell():
         raise ValueError("an array is not as its header says")
     file.seek(start)
@@ -113,11 +113,9 @@ def _check_matrix(table: Table, about: _About, limits: Limits) -> None:
         raise ValueError("its matrix is not as its index says")
     if about.image_shape is not None and math.prod(about.image_shape) != about.shape[1]:
         raise ValueError("its images are not the size of its rows")
+    limits.check_matrix(matrix.values)
     if matrix.is_sparse:
-        limits.check_sparse(about.shape, matrix.values.nnz)
         checked_sparse(matrix.values)
-    else:
-        limits.check_cells(math.prod(about.shape))
 
 
 def _check_rows(table: Table) -> None:

@@ -8,8 +8,8 @@ from algorithms.core.arrays import Array
 from algorithms.core.errors import InputError
 from service.readers.binary.arrays import checked_sparse, column_of, compressed
 from service.readers.columns.roles import interpreted
-from service.readers.grid import ROW_NAMES, Grid, as_text, choose, text_array
-from service.readers.reading import ReadContext, listing, quote
+from service.readers.grid import ROW_NAMES, Grid, as_text, choose, several, text_array
+from service.readers.reading import ReadContext, quote, quoted
 from service.readers.text.lines import whole_text
 
 if TYPE_CHECKING:
@@ -72,11 +72,7 @@ def _choose_run(names: list[str], context: ReadContext) -> str:
     if len(names) == 1:
         return names[0]
     if context.options.variable is None:
-        raise InputError(
-            f"The file holds several matrices: {listing(list(map(quote, names)))}. Choose one "
-            "with the variable option.",
-            "/variable",
-        )
+        raise several("matrices", map(quote, names), "variable")
     name = context.read_as["variable"] = names[choose(context.options.variable, names, "variable")]
     context.change(variable=None)
     return name
@@ -98,8 +94,7 @@ def _grid(matrix: Any, barcodes: Array, genes: Array, types: Array, context: Rea
         if not context.options.variable:
             context.warn(
                 f"Only the features of type {quote(kind)} were read. For "
-                f"{listing(list(map(quote, kinds)))}, set the variable option."
+                f"{quoted(kinds)}, set the variable option."
             )
     grid = Grid(matrix, as_text(barcodes).tolist(), annotations={ROW_NAMES: genes})
-    grid.row_names = ROW_NAMES
     return interpreted(grid, context, samples_in_columns=True)

@@ -2,7 +2,6 @@
 
 import io
 import re
-from dataclasses import replace
 from typing import BinaryIO
 from zipfile import ZipFile
 
@@ -10,9 +9,9 @@ import fastexcel
 import polars as pl
 
 from algorithms.core.errors import InputError, TooLargeError
-from service.readers.grid import Grid, choose
+from service.readers.grid import Grid, choose, several
 from service.readers.options import Limits
-from service.readers.reading import ReadContext, listing, quote
+from service.readers.reading import ReadContext, quote
 from service.readers.text.delimited import read_text
 
 # A cell that holds something; one that is only formatted closes itself.
@@ -46,15 +45,11 @@ def _read_sheet(book: fastexcel.ExcelReader, context: ReadContext) -> Grid:
     decimal = context.options.decimal or "."
     cells = pl.DataFrame([_spell(*pair, decimal) for pair in zip(as_text, as_numbers, strict=True)])
     text = cells.write_csv(include_header=False, separator="\t") if cells.width else ""
-    options = context.options.model_copy(update={"delimiter": "\t", "encoding": None})
-    inner = replace(context, options=options, read_as={})
-    grid = read_text(io.BytesIO(text.encode()), inner)
-    used = ("header", "transpose", *["decimal"] * bool(options.decimal))
-    context.read_as |= {"sheet": name} | {k: v for k, v in inner.read_as.items() if k in used}
+    context.read_as["sheet"] = name
     if others := [other[:100] for other in book.sheet_names if other != name]:
         context.read_as["other_sheets"] = others[:100]
-    context.change(drop=inner.options.drop)
-    return grid
+    context.change(encoding=None)
+    return read_text(io.BytesIO(text.encode()), context, delimiter="\t")
 
 
 def _spell(text: pl.Series, numbers: pl.Series, decimal: str) -> pl.Series:
@@ -77,11 +72,7 @@ def _choose_sheet(book: fastexcel.ExcelReader, context: ReadContext) -> str:
     tables = tables or filled
     if len(tables) > 1:
         shapes = [f"{quote(sheet.name)} ({sheet.height:,} × {sheet.width:,})" for sheet in tables]
-        raise InputError(
-            f"The workbook has several sheets: {listing(shapes)}. Choose one with the sheet "
-            "option.",
-            "/sheet",
-        )
+        raise several("sheets", shapes, "sheet")
     if len(filled) > 1:
         context.warn(f"The sheet {quote(tables[0].name)} was read, since no other has numbers.")
     return tables[0].name if tables else names[0]

@@ -13,21 +13,12 @@ _MOMENT = re.compile(
     r"(?!\d\.\d+\.\d\d$|\d+\.\d\.\d\d$)"  # unlike 01.02.10, 1.2.10 is a version
     r"(\w{1,9}[-/. ]\w{1,9}(?:[-/. ]|, )\d{1,4})(?:[T ](\d\d?:\d\d.{0,25}))?"
 )
+_YEAR_FIRST = ("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d")
+_DAY_FIRST = ("%d.%m.%Y", "%d.%m.%y", "%d/%m/%Y", "%d-%m-%Y", "%d/%m/%y")
+_MONTH_FIRST = ("%m/%d/%Y", "%m-%d-%Y", "%m/%d/%y")
+_IN_WORDS = ("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%B %d, %Y", "%b %d %Y")
 # Where two of these fit, the one that has the day first comes first.
-_DAY_FORMS = (
-    *(
-        "%Y-%m-%d",
-        "%Y/%m/%d",
-        "%Y.%m.%d",
-        "%d.%m.%Y",
-        "%d.%m.%y",
-        "%d/%m/%Y",
-        "%d-%m-%Y",
-        "%d/%m/%y",
-    ),
-    *("%m/%d/%Y", "%m-%d-%Y", "%m/%d/%y"),
-    *("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%B %d, %Y", "%b %d %Y"),
-)
+_DAY_FORMS = _YEAR_FIRST + _DAY_FIRST + _MONTH_FIRST + _IN_WORDS
 _TIME_FORMS = ("%H:%M", "%H:%M:%S", "%I:%M %p", "%I:%M:%S %p")
 
 

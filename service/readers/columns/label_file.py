@@ -11,8 +11,16 @@ from service.readers.columns.dates import with_iso_dates
 from service.readers.columns.labels import could_be_classes, make_labels
 from service.readers.columns.names import INDEX_NAME, LABEL_NAMES, is_label_name
 from service.readers.columns.roles import unique_names
-from service.readers.grid import Grid, all_differ, as_text, counts_rows, find_name, is_whole
-from service.readers.reading import ReadContext, listing, quote
+from service.readers.grid import (
+    Grid,
+    all_differ,
+    as_text,
+    counts_rows,
+    decoded,
+    find_name,
+    is_whole,
+)
+from service.readers.reading import ReadContext, quote, quoted
 
 
 def with_label_file(table: Table, sheet: Grid, wanted: str | None, context: ReadContext) -> Table:
@@ -30,7 +38,7 @@ def with_label_file(table: Table, sheet: Grid, wanted: str | None, context: Read
     else:
         raise InputError(
             f"There is no column {quote(wanted)}. Give either the labels or the label option, "
-            f"unless the option names one of these: {listing(list(map(quote, names)))}.",
+            f"unless the option names one of these: {quoted(names)}.",
             "/label",
         )
     labels = make_labels(columns.pop(name), name, context)
@@ -75,8 +83,7 @@ def _aligned_columns(table: Table, sheet: Grid, context: ReadContext) -> dict[st
         # The header alone may have made text of a column of numbers.
         is_text = column in sheet.words and sheet.has_word(column)[int(has_header) :].any()
         values = cells[column] if is_text or sheet.lines is None else sheet.numbers_of(column)
-        gap = np.array([None if values.dtype == object else np.nan])
-        columns[name] = (np.append(values, gap) if -1 in rows else values)[rows]
+        columns[name] = decoded(rows, values)
     return columns if len(kept) > 1 or (match and header) else {"label": columns[names[0]]}
 
 
@@ -105,7 +112,7 @@ def _match_by_name(table: Table, sheet: Grid) -> tuple[int, Integers] | None:
         return None  # numbers that merely count the sheet's own rows
     raise InputError(
         "It names some of the data's rows, but not "
-        f"{listing(list(map(quote, names[rows < 0].tolist())), 5)}. Correct the names, or send "
+        f"{quoted(names[rows < 0].tolist(), 5)}. Correct the names, or send "
         "one column of labels in the order of the rows."
     )
 

@@ -49,7 +49,7 @@ def has_genes_in_rows(grid: Grid) -> bool:
         top = grid.words[0][:_SAMPLED_NAMES] if 0 in grid.words else grid.numbers_of(0)
         if 2 * len(set(top)) > len(top) and (0 in grid.words or is_whole(top)):
             return True
-    names = grid.annotations.get(grid.row_names or "", grid.words.get(0))
+    names = grid.words.get(0) if grid.row_names is None else grid.row_names
     if names is None:
         return False
     sample = as_text(names[:: len(names) // _SAMPLED_NAMES + 1]).tolist()

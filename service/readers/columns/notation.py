@@ -5,8 +5,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from algorithms.core.arrays import Array
 from algorithms.core.errors import InputError
-from service.readers.grid import Grid, is_whole
+from service.readers.grid import Grid, is_whole, text_array
 from service.readers.reading import ReadContext, listing, quote
 
 MISSING = frozenset(
@@ -53,6 +54,14 @@ def parse(cell: str, decimal: str) -> float | None:
         return None
     plain = cell.translate(_PLAIN).lower().replace("d", "e")
     return float(re.sub(rf"[^-+\de{decimal}]", "", plain).replace(",", "."))
+
+
+def typed_column(cells: list[str]) -> Array:
+    """Numbers if all the cells are numbers or missing, and otherwise text and None."""
+    numbers = {cell: np.nan if is_missing(cell) else parse(cell, ".") for cell in set(cells)}
+    if None in numbers.values():
+        return text_array([None if is_missing(cell) else cell for cell in cells])
+    return np.array([numbers[cell] for cell in cells])
 
 
 def is_number(cell: str) -> bool:

@@ -18,20 +18,19 @@ def transposed(grid: Grid, context: ReadContext) -> Grid:
     """Row names become the header, and the header becomes row names."""
     context.read_as["transpose"] = True
     has_names = _has_row_names(grid)
-    row_names = grid.names_in(0) if has_names else grid.annotations.get(grid.row_names or "")
+    row_names = grid.names_in(0) if has_names else grid.row_names
     names = None if row_names is None else [name or "" for name in as_text(row_names).tolist()]
     aside = _take_dropped(grid, names, context) | set(range(grid.n_index_columns or has_names))
     if described := sorted(_describing_columns(grid) - aside):
         context.warn(
             "These describe the file's rows, so they were not taken as samples: "
-            f"{listing(list(map(grid.name_column, described)))}."
+            f"{listing(map(grid.name_column, described))}."
         )
     aside.update(described)
     samples = np.delete(np.arange(grid.n_columns), list(aside))
     flipped = Grid((grid.numbers[:, samples] if aside else grid.numbers).T, names)
     if grid.names:
         flipped.annotations = {ROW_NAMES: text_array(grid.names)[samples]}
-        flipped.row_names = ROW_NAMES
     for column in grid.words.keys() - aside:
         for row in np.flatnonzero(grid.has_word(column)).tolist():
             if row not in flipped.words:
@@ -42,7 +41,7 @@ def transposed(grid: Grid, context: ReadContext) -> Grid:
 
 def _has_row_names(grid: Grid) -> bool:
     if grid.n_index_columns or has_genes_in_rows(grid):
-        return not grid.row_names
+        return grid.row_names is None
     if 0 in grid.words:
         return 2 * int(grid.has_word(0).sum()) > grid.n_rows
     name = name_key(grid.names[0]) if grid.names else "x"

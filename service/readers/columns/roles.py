@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -29,7 +29,7 @@ from service.readers.grid import (
     is_whole,
     split_names,
 )
-from service.readers.reading import ReadContext, listing, quote
+from service.readers.reading import ReadContext, listing, quote, quoted
 
 _INDEX_LEVELS = 4
 _MOVED_CELLS = 1 << 15
@@ -41,6 +41,8 @@ def interpreted(grid: Grid, context: ReadContext, *, samples_in_columns: bool = 
 
     `samples_in_columns` is the format's convention, which the transpose option overrides.
     """
+    if grid.decimal and context.options.decimal:
+        grid.decimal = context.read_as["decimal"] = context.options.decimal
     mark_missing(grid, context.options.na)
     if not context.for_labels:
         grid = spread_vectors(grid, _kept_as_written(grid, context), context)
@@ -72,8 +74,8 @@ def build_table(grid: Grid, context: ReadContext) -> Table:
         check_totals(grid, context)
     keys = [name_key(name) for name in grid.names or []]
     _make_names_unique(grid, context)
-    options, known = context.options, list(grid.annotations)
-    dropped = split_names(options.drop, grid.names)
+    known = list(grid.annotations)
+    dropped = split_names(context.options.drop, grid.names)
     aside = {grid.find(name, "drop") for name in dropped if find_name(name, known) is None}
     label = _named_label(grid, aside, context)
     aside |= {label} if isinstance(label, int) else set()
@@ -85,22 +87,20 @@ def build_table(grid: Grid, context: ReadContext) -> Table:
     aside |= _empty_columns(grid, aside, context)
     features = np.delete(np.arange(grid.n_columns), list(aside))
 
-    index = indices[0] if indices and not grid.row_names else None
-    names = _annotation_names(grid, aside, index)
+    names = _annotation_names(grid, aside, indices)
     annotations = grid.annotations | {
         name: grid.names_in(at) if at in indices else grid.values_of(at)
         for at, name in names.items()
     }
-    row_names = grid.row_names if index is None else names[index]
+    row_names = names[indices[0]] if indices else ROW_NAMES
     label_name = names[label] if isinstance(label, int) else label
     if label_name is None and context.guesses_label and grid.labels is None:
         candidates = [name for name in (*known, *map(names.__getitem__, text)) if name != row_names]
         label_name = guess_label({name: annotations[name] for name in candidates})
     labels = grid.labels
     if label_name is not None and labels is None and not context.has_labels:
-        labels = label_name, annotations[label_name]
-        annotations = {name: each for name, each in annotations.items() if name != label_name}
-        if options.label is None:
+        labels = label_name, annotations.pop(label_name)
+        if context.options.label is None:
             context.warn_of_label(f"column {quote(label_name)}")
     elif label_name is not None:
         context.warn(f"Labels were given separately, so {quote(label_name)} is an annotation.")
@@ -147,27 +147,10 @@ def _named_label(grid: Grid, dropped: set[int], context: ReadContext) -> int | s
 
 def _index_columns(grid: Grid, keys: list[str], taken: set[int], context: ReadContext) -> list[int]:
     """The columns that identify the rows; the first of them names the rows."""
-    if grid.n_columns < 2 or grid.row_names:
+    if grid.n_columns < 2 or grid.row_names is not None:
         return []
-    found = list(range(grid.n_index_columns))
-    # A matrix of distances has the names of its rows above its columns too.
-    if len(keys) == grid.n_rows + 1 > 2 and not found:
-        found += [0] * (as_text(grid.values_of(0)).tolist() == (grid.names or [])[1:])
-    # A table that was saved more than once has an index from each time.
-    for column, key in enumerate(keys[:_INDEX_LEVELS]):
-        is_unnamed = INDEX_NAME.fullmatch(key) and any(keys[column:])
-        if column in found or (column in grid.words and (column or not is_unnamed)):
-            continue
-        if not is_unnamed:
-            break
-        found += [column] * (column == 0 or is_whole(grid.numbers_of(column)))
-    for column, name in enumerate(grid.names or ()):
-        is_id = ID_NAME.fullmatch(name)
-        if column not in found and (is_id or COUNTER_NAME.fullmatch(name)):
-            values = grid.values_of(column)
-            is_key = values.dtype == object or (is_whole(values) if is_id else counts_rows(values))
-            found += [column] * (is_key and all_differ(values))
-    found = [column for column in found if column not in taken]
+    signs = [*range(grid.n_index_columns), *_unnamed_indices(grid, keys), *_named_keys(grid)]
+    found = [column for column in dict.fromkeys(signs) if column not in taken]
     for column in found:
         if column not in grid.words and column >= grid.n_index_columns:
             context.warn(
@@ -181,6 +164,29 @@ def _index_columns(grid: Grid, keys: list[str], taken: set[int], context: ReadCo
     return found
 
 
+def _unnamed_indices(grid: Grid, keys: list[str]) -> Iterator[int]:
+    # A matrix of distances has the names of its rows above its columns too.
+    is_square = len(keys) == grid.n_rows + 1 > 2
+    if is_square and as_text(grid.values_of(0)).tolist() == (grid.names or [])[1:]:
+        yield 0
+    # A table that was saved more than once has an index from each time.
+    for column, key in enumerate(keys[:_INDEX_LEVELS]):
+        if INDEX_NAME.fullmatch(key) and any(keys[column:]):
+            if column == 0 or (column not in grid.words and is_whole(grid.numbers_of(column))):
+                yield column
+        elif column not in grid.words and column >= grid.n_index_columns:
+            return
+
+
+def _named_keys(grid: Grid) -> Iterator[int]:
+    for column, name in enumerate(grid.names or ()):
+        if (is_id := ID_NAME.fullmatch(name)) or COUNTER_NAME.fullmatch(name):
+            values = grid.values_of(column)
+            is_key = values.dtype == object or (is_whole(values) if is_id else counts_rows(values))
+            if is_key and all_differ(values):
+                yield column
+
+
 def _empty_columns(grid: Grid, taken: set[int], context: ReadContext) -> set[int]:
     is_table = grid.names or grid.lines is not None
     if not (is_table and grid.n_rows > 1 and isinstance(grid.numbers, np.ndarray)):
@@ -188,7 +194,7 @@ def _empty_columns(grid: Grid, taken: set[int], context: ReadContext) -> set[int
     gaps = np.flatnonzero(np.isnan(grid.numbers[[0, -1]]).all(axis=0)).tolist()
     empty = [at for at in gaps if at not in taken and np.isnan(grid.numbers[:, at]).all()]
     if empty:
-        listed = listing(list(map(grid.name_column, empty)), 5)
+        listed = listing(map(grid.name_column, empty), 5)
         context.warn(f"Empty columns were left out of the matrix: {listed}.")
     return set(empty)
 
@@ -203,11 +209,10 @@ def _warn_of_text(
             "option."
         )
     if text:
+        hint = " To take class labels from a column, set the label option." if lacks_label else ""
         context.warn(
-            f"Text is kept beside the matrix: {listing(list(map(grid.name_column, text)), 5)}. "
-            "prepare.encode uses it as categories or dates."
-            + " To take class labels from a column, set the label option."
-            * lacks_label
+            f"Text is kept beside the matrix: {listing(map(grid.name_column, text), 5)}. "
+            f"prepare.encode uses it as categories or dates.{hint}"
         )
     if not n_features:
         context.warn("No column holds numbers, so a job on this table needs prepare.encode.")
@@ -233,10 +238,10 @@ def _feature_names(grid: Grid, features: Array) -> list[str] | None:
     return unique_names(map(grid.name_of, features.tolist()))
 
 
-def _annotation_names(grid: Grid, columns: set[int], index: int | None) -> Mapping[int, str]:
+def _annotation_names(grid: Grid, columns: set[int], indices: list[int]) -> dict[int, str]:
     names = {column: grid.name_of(column) for column in sorted(columns)}
-    if index is not None and not (grid.names and grid.names[index]):
-        names[index] = ROW_NAMES
+    if indices and not (grid.names and grid.names[indices[0]]):
+        names[indices[0]] = ROW_NAMES
     return dict(zip(names, unique_names(names.values(), grid.annotations), strict=True))
 
 
@@ -244,10 +249,8 @@ def _make_names_unique(grid: Grid, context: ReadContext) -> None:
     if grid.names:
         given = [unicodedata.normalize("NFC", name).strip() for name in grid.names]
         grid.names = unique_names(given, grid.annotations)
-        if renamed := [
-            quote(new) for old, new in zip(given, grid.names, strict=True) if old != new
-        ]:
-            context.warn(f"Repeated column names were made unique: {listing(renamed, 5)}.")
+        if renamed := [new for old, new in zip(given, grid.names, strict=True) if old != new]:
+            context.warn(f"Repeated column names were made unique: {quoted(renamed, 5)}.")
 
 
 def unique_names(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:

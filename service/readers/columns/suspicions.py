@@ -14,7 +14,7 @@ from service.readers.columns.names import (
     is_label_name,
 )
 from service.readers.grid import Grid, are_years, counts_rows, is_whole
-from service.readers.reading import ReadContext, listing, quote
+from service.readers.reading import ReadContext, quote, quoted
 
 TRANSPOSE_REMEDY = "If each column is a sample, set transpose=true."
 
@@ -45,7 +45,7 @@ def warn_of_suspects(table: Table, has_header: bool, context: ReadContext) -> No
     names = dict(enumerate(table.columns or ())) or {0: "x1", n_columns - 1: f"x{n_columns}"}
     if ids := [name for at, name in names.items() if _is_like_id(values, at, name, has_header)]:
         context.warn(
-            f"The column {listing(list(map(quote, ids)))} looks like an identifier, but was read "
+            f"The column {quoted(ids)} looks like an identifier, but was read "
             f"as a feature. If it is one, set drop={','.join(ids[:12])}."
         )
     suspects = [column for column, name in names.items() if is_label_name(name)]

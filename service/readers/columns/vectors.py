@@ -9,10 +9,11 @@ import numpy as np
 from algorithms.core.arrays import Array
 from algorithms.core.errors import InputError
 from service.readers.columns.notation import is_missing
-from service.readers.grid import Grid
+from service.readers.grid import Grid, is_whole
 from service.readers.reading import ReadContext
 
 _VECTOR = re.compile(
+    r"(?!\[[\d.]+(?:-| - )[\d.]+\])"  # [0.5-1.0] is a range
     r"""\[ *(?:[-+]?\.?\d|nan|null|None|["'](?:-?\d+\.\d|n/a))[-+.,\d eEnaulNo/"']*\]"""
 )
 _MARKS = str.maketrans("[],\"'", "     ")
@@ -62,6 +63,11 @@ def _vectors(grid: Grid, column: int, context: ReadContext) -> Array | None:
     context.limits.check_cells(grid.n_rows * length)
     matrix = np.full((grid.n_rows, length), np.nan)
     matrix[rows] = vectors
+    if is_whole(matrix[:100]):  # they could be ranges or references
+        context.warn(
+            f"The lists in {grid.name_column(column)} were read as {length:,} feature(s). If they "
+            f"are text, set drop={grid.name_of(column)}."
+        )
     return matrix
 
 

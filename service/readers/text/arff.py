@@ -18,6 +18,7 @@ from service.readers.text.lines import whole_text
 _QUOTED = r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\""""
 _VALUE = re.compile(rf"{_QUOTED}|[^\s,{{}}%]++|%.*")
 _ATTRIBUTE = re.compile(rf"(?im)^[ \t]*@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\{{[^}}]*|\w+)")
+_SPARSE_ROW = re.compile(r"(?m)^[ \t]*\{")
 _DATA = re.compile(r"(?im)^[ \t]*@data\b.*")
 
 
@@ -45,7 +46,7 @@ def read_arff(file: BinaryIO, context: ReadContext) -> Grid:
     if any(attribute.type.lower() == "relational" for attribute in attributes):
         raise InputError("The file has relational attributes. Save one flat table.")
     first_line = header.count("\n") + 1
-    if re.search(r"(?m)^[ \t]*\{", body[0]):
+    if _SPARSE_ROW.search(body[0]):
         grid = _read_sparse(body[0], attributes, first_line, context)
     else:
         # Unlike CSV, it may have single quotes, comments, and blanks for commas.
@@ -66,9 +67,11 @@ def _read_sparse(
 ) -> Grid:
     from scipy import sparse
 
-    lines = enumerate(map(_values, body.split("\n")), first_line)
-    rows = [(line, cells) for (line, cells), text in zip(lines, body.split("\n"), strict=True)
-            if text.lstrip().startswith("{") or cells]  # fmt: skip
+    rows = [
+        (line, cells)
+        for line, text in enumerate(body.split("\n"), first_line)
+        if (cells := _values(text)) or _SPARSE_ROW.match(text)
+    ]
     numeric = [at for at, attribute in enumerate(attributes) if attribute.is_number]
     column_of = {str(at): column for column, at in enumerate(numeric)}
     others = {str(at): each for at, each in enumerate(attributes) if str(at) not in column_of}

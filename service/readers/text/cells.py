@@ -39,17 +39,17 @@ class Rows:
 
 
 class RaggedRowError(Exception):
-    def __init__(self, line: int, n_cells: int) -> None:
-        self.line, self.n_cells = line, n_cells
+    """Its arguments are the line in the block, from 0, and how many cells that has."""
 
-    def explain(self, first_line: int, width: int, delimiter: str) -> InputError:
-        hint = "Leave a missing value as an empty cell, and quote text that has the delimiter."
-        if delimiter == WHITESPACE:
-            hint = "Write NA for a missing value, and quote text that has spaces."
-        return InputError(
-            f"The row on line {first_line + self.line} has {self.n_cells:,} cell(s), but the "
-            f"table has {width:,} column(s). Give every row one cell a column. {hint}"
-        )
+
+def ragged_row(line: int, n_cells: int, width: int, delimiter: str) -> InputError:
+    hint = "Leave a missing value as an empty cell, and quote text that has the delimiter."
+    if delimiter == WHITESPACE:
+        hint = "Write NA for a missing value, and quote text that has spaces."
+    return InputError(
+        f"The row on line {line} has {n_cells:,} cell(s), but the table has {width:,} column(s). "
+        f"Give every row one cell a column. {hint}"
+    )
 
 
 class Block:

@@ -17,7 +17,7 @@ from service.readers.grid import Grid
 from service.readers.options import WHITESPACE
 from service.readers.reading import ReadContext, size_of
 from service.readers.text.assembly import Assembly, in_parallel
-from service.readers.text.cells import Block, RaggedRowError, Rows
+from service.readers.text.cells import Block, RaggedRowError, Rows, ragged_row
 from service.readers.text.delimiter import DECLARATION, guess_delimiter
 from service.readers.text.layout import Layout, find_layout
 from service.readers.text.lines import (
@@ -55,7 +55,7 @@ class _Body:
         return np.concatenate([block.spelling(column) for block in blocks])
 
 
-def read_text(file: BinaryIO, context: ReadContext) -> Grid:
+def read_text(file: BinaryIO, context: ReadContext, delimiter: str | None = None) -> Grid:
     options = context.options
     raw = raw_blocks(file, options.encoding)
     head = next(raw, b"")
@@ -64,25 +64,20 @@ def read_text(file: BinaryIO, context: ReadContext) -> Grid:
         raise InputError(f"This Octave file holds several variables ({listed}); save it with -v7.")
     if declared := DECLARATION.match(head):
         head = head[declared.end() - 1 :]
-    delimiter = options.delimiter or (
-        declared[1].decode() if declared else guess_delimiter(head, context)
-    )
+    if delimiter is None:
+        stated = options.delimiter or (declared and declared[1].decode())
+        delimiter = stated or guess_delimiter(head, context)
+        context.read_as["delimiter"] = "whitespace" if delimiter == WHITESPACE else delimiter
     top = next(unquoted_blocks(chain([head], raw), delimiter), b"")
     layout = find_layout(top, delimiter, is_top_quoted(head), context)
     grid = _read(_Body(file, options.encoding, layout.first_line - 1, delimiter, layout), context)
-    context.read_as |= {
-        "delimiter": "whitespace" if delimiter == WHITESPACE else delimiter,
-        "decimal": grid.decimal,
-        "header": layout.names is not None,
-    }
+    context.read_as["header"] = layout.names is not None
     return interpreted(grid, context)
 
 
 def read_rows(rows: bytes, delimiter: str, layout: Layout, context: ReadContext) -> Grid:
     """The rows of a format that declares their layout, not yet `interpreted`."""
-    grid = _read(_Body(io.BytesIO(rows), None, 0, delimiter, layout), context)
-    context.read_as["decimal"] = grid.decimal
-    return grid
+    return _read(_Body(io.BytesIO(rows), None, 0, delimiter, layout), context)
 
 
 def _read(body: _Body, context: ReadContext) -> Grid:
@@ -90,6 +85,7 @@ def _read(body: _Body, context: ReadContext) -> Grid:
     blocks = body.blocks()
     head = next(blocks, b"")
     decimal = context.options.decimal or _guess_decimal(head, delimiter)
+    context.read_as["decimal"] = decimal
 
     def read(text: bytes) -> Rows:
         return Block(text, delimiter, width).read(decimal)
@@ -99,7 +95,8 @@ def _read(body: _Body, context: ReadContext) -> Grid:
         for rows in in_parallel(read, filter(None, chain([head], blocks))):
             assembly.add(rows)
     except RaggedRowError as error:
-        raise error.explain(assembly.line, width, delimiter) from None
+        line, n_cells = error.args
+        raise ragged_row(assembly.line + line, n_cells, width, delimiter) from None
     grid = assembly.grid()
     grid.spelling, grid.decimal = body.spelling, decimal
     top = unpad(head[: 1 << 14] + b"\n", delimiter)

@@ -3,13 +3,10 @@
 from collections.abc import Iterable
 from typing import BinaryIO
 
-import numpy as np
-
-from algorithms.core.arrays import Array
 from algorithms.core.errors import InputError
-from service.readers.columns.notation import is_missing, parse
+from service.readers.columns.notation import typed_column
 from service.readers.columns.roles import interpreted, unique_names
-from service.readers.grid import ROW_NAMES, Grid, text_array
+from service.readers.grid import ROW_NAMES, Grid
 from service.readers.reading import ReadContext
 from service.readers.text.delimited import read_rows
 from service.readers.text.layout import Layout
@@ -81,12 +78,6 @@ def _with_samples_described(
         kept = [place[name] for name in grid.annotations[ROW_NAMES]]
         kept = kept if len(kept) < len(samples) else list(range(len(samples)))
         for name, cells in fields:
-            values = _typed(cells + [""] * len(samples))[kept]
+            values = typed_column(cells + [""] * len(samples))[kept]
             grid.annotations[unique_names([name], grid.annotations)[0]] = values
     return grid
-
-
-def _typed(cells: list[str]) -> Array:
-    text = [None if is_missing(cell) else cell for cell in cells]
-    numbers = [np.nan if cell is None else parse(cell, ".") for cell in text]
-    return text_array(text) if None in numbers else np.array(numbers)

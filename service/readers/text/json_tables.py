@@ -13,13 +13,13 @@ from algorithms.core.errors import InputError
 from service.readers.columns.notation import is_missing
 from service.readers.columns.roles import interpreted
 from service.readers.grid import ROW_NAMES, Grid, text_array
-from service.readers.reading import ReadContext, listing, quote
+from service.readers.reading import ReadContext, listing, quote, quoted
 from service.readers.text.json_text import load_json
 from service.readers.text.lines import decoded_chunks
 
 _NUMERIC = {int, float, type(None)}
 _MEMBERS = ("data", "labels", "columns", "index", "schema")
-_JSON_LINES = re.compile(rb"\s*[\[{][^\r\n]*[\]}]\s*[\r\n][\[{]")
+_JSON_LINES = re.compile(rb"\s*[\[{].*[\]}]\s*\n[\[{]")
 
 
 def read_json(file: BinaryIO, context: ReadContext) -> Grid:
@@ -33,32 +33,21 @@ def grid_of_document(document: Any, context: ReadContext) -> Grid:
     is_sheet = isinstance(document, list) and document and isinstance(document[0], dict)
     if context.for_labels and not is_sheet:
         values = _labels(document.get("labels") if isinstance(document, dict) else document)
-        if any(isinstance(value, str) for value in values):
-            return Grid(np.full((len(values), 1), np.nan), words={0: values})
-        return Grid(values.astype(np.float64)[:, None])
+        return _from_columns([values.tolist()], len(values), None)
     if not isinstance(document, dict):
         document = {"data": document}
     elif "data" not in document or document.keys() - _MEMBERS:
         document = _from_named_series(document, context)
-    return _from_document(document, context)
-
-
-def _from_document(document: dict[str, Any], context: ReadContext) -> Grid:
-    """Unlike the rows of a request, those of a file may have a header and columns of text."""
-    data, columns, index = (document.get(name) for name in ("data", "columns", "index"))
-    if not (isinstance(data, list) and data and isinstance(data[0], list)):
-        return _finish(_from_list(data, columns, context), document.get("labels"), ".", context)
-    if columns is None and len(data) > 1 and set(map(type, data[0])) == {str}:
+    data: Any = document["data"]
+    columns, index = document.get("columns"), document.get("index")
+    top = data[0] if isinstance(data, list) and len(data) > 1 else None
+    if columns is None and isinstance(top, list) and set(map(type, top)) == {str}:
         columns, *data = data
-    _check_rows(data, context)
-    names = None if columns is None else _names(columns, len(data[0]))
-    if _is_numeric(data):
-        grid = Grid(np.array(data, np.float64), names)
-    else:
-        grid = _from_columns(list(zip(*data, strict=True)), len(data), names)
-    if isinstance(index, list) and len(index) == len(data) and index != list(range(len(data))):
-        grid.annotations, grid.row_names = {ROW_NAMES: text_array(list(map(str, index)))}, ROW_NAMES
-    return _finish(grid, document.get("labels"), ".", context)
+    grid = _from_list(data, columns, context, allows_text=True)
+    grid.decimal = "."
+    if isinstance(index, list) and len(index) == grid.n_rows and index != list(range(len(index))):
+        grid.annotations = {ROW_NAMES: text_array(list(map(str, index)))}
+    return _finish(grid, document.get("labels"), context)
 
 
 def _from_named_series(document: dict[str, Any], context: ReadContext) -> dict[str, Any]:
@@ -69,7 +58,7 @@ def _from_named_series(document: dict[str, Any], context: ReadContext) -> dict[s
         return {"data": list(map(list, zip(*series, strict=True))), "columns": outer}
     if kinds != {dict}:
         raise InputError(
-            f"The JSON object has the members {listing(list(map(quote, outer))) or 'none'}. Give "
+            f"The JSON object has the members {quoted(outer) or 'none'}. Give "
             'rows, records, columns of one length, or an object of "data" with optional "labels" '
             'and "columns".'
         )
@@ -79,7 +68,7 @@ def _from_named_series(document: dict[str, Any], context: ReadContext) -> dict[s
     if context.options.transpose is None:
         if outer_count == inner_count:
             raise InputError(
-                f"The JSON's members ({listing(list(map(quote, outer)), 3)}) could be columns or "
+                f"The JSON's members ({quoted(outer, 3)}) could be columns or "
                 "samples. Set transpose=false for columns, or transpose=true for samples.",
                 "/transpose",
             )
@@ -93,31 +82,24 @@ def _from_named_series(document: dict[str, Any], context: ReadContext) -> dict[s
 
 def grid_of_json(data: Any, labels: Any, columns: Any, context: ReadContext) -> Grid:
     """A request's own data, in which text is never a number."""
-    return _finish(_from_list(data, columns, context), labels, None, context)
+    return _finish(_from_list(data, columns, context, allows_text=False), labels, context)
 
 
-def _from_list(data: Any, columns: Any, context: ReadContext) -> Grid:
-    if not isinstance(data, list) or not data:
-        raise InputError(
-            f"The data is {_show(data)}. Give a list of rows, such as [[1, 2], [3, 4]].", "/data"
-        )
-    if isinstance(data[0], dict):
-        return _from_records(data, None if columns is None else _names(columns), context)
-    _check_rows(data, context)
-    return Grid(_numbers(data), None if columns is None else _names(columns, len(data[0])))
-
-
-def _finish(grid: Grid, labels: Any, decimal: str | None, context: ReadContext) -> Grid:
-    grid.decimal = decimal and (context.options.decimal or decimal)
-    if decimal and context.options.decimal:
-        context.read_as["decimal"] = grid.decimal
+def _finish(grid: Grid, labels: Any, context: ReadContext) -> Grid:
     grid = interpreted(grid, context)
     if labels is not None:
         grid.labels = "label", _labels(labels)
     return grid
 
 
-def _check_rows(rows: list[Any], context: ReadContext) -> None:
+def _from_list(rows: Any, columns: Any, context: ReadContext, *, allows_text: bool) -> Grid:
+    """`allows_text` is about rows that are lists; records may always have text."""
+    if not isinstance(rows, list) or not rows:
+        raise InputError(
+            f"The data is {_show(rows)}. Give a list of rows, such as [[1, 2], [3, 4]].", "/data"
+        )
+    if isinstance(rows[0], dict):
+        return _from_records(rows, _names(columns), context)
     _check_all(rows, list, "a list of numbers. Give a list of rows, such as [[1], [2]]")
     width = len(rows[0])
     if len(set(map(len, rows))) > 1:
@@ -128,23 +110,17 @@ def _check_rows(rows: list[Any], context: ReadContext) -> None:
             f"/data/{row}",
         )
     context.limits.check_cells(len(rows) * width)
-
-
-def _is_numeric(rows: list[Any]) -> bool:
-    return set(map(type, chain.from_iterable(rows))) <= _NUMERIC
-
-
-def _numbers(rows: list[Any]) -> Array:
-    if not _is_numeric(rows):
-        width = len(rows[0])
-        cells = enumerate(chain.from_iterable(rows))
-        row, column = divmod(next(at for at, cell in cells if type(cell) not in _NUMERIC), width)
-        raise InputError(
-            f"Row {row + 1}, column {column + 1} is {_show(rows[row][column])}. Give a number, or "
-            "null for a missing value.",
-            f"/data/{row}/{column}",
-        )
-    return np.array(rows, np.float64)
+    if set(map(type, chain.from_iterable(rows))) <= _NUMERIC:
+        return Grid(np.array(rows, np.float64), _names(columns, width))
+    if allows_text:
+        return _from_columns(list(zip(*rows, strict=True)), len(rows), _names(columns, width))
+    cells = enumerate(chain.from_iterable(rows))
+    row, column = divmod(next(at for at, cell in cells if type(cell) not in _NUMERIC), width)
+    raise InputError(
+        f"Row {row + 1}, column {column + 1} is {_show(rows[row][column])}. Give a number, or "
+        "null for a missing value.",
+        f"/data/{row}/{column}",
+    )
 
 
 def _from_records(records: list[Any], names: list[str] | None, context: ReadContext) -> Grid:
@@ -176,7 +152,9 @@ def _check_all(rows: list[Any], kind: type, expected: str) -> None:
         raise InputError(f"Row {row + 1} is {_show(rows[row])}, not {expected}.", f"/data/{row}")
 
 
-def _names(columns: Any, width: int | None = None) -> list[str]:
+def _names(columns: Any, width: int | None = None) -> list[str] | None:
+    if columns is None:
+        return None
     if not isinstance(columns, list) or not set(map(type, columns)) <= {str, int}:
         raise InputError("The columns must be a list of names, one a column.", "/columns")
     if width not in (None, len(columns)):

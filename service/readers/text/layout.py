@@ -12,7 +12,7 @@ from service.readers.columns.names import NAMES_HEADING
 from service.readers.columns.notation import is_missing, is_quantity, parse
 from service.readers.options import WHITESPACE
 from service.readers.reading import ReadContext, quote
-from service.readers.text.cells import RaggedRowError
+from service.readers.text.cells import ragged_row
 from service.readers.text.lines import split_line, unpad
 from service.readers.text.numeric_names import INTEGER, HeaderGuess, are_ids, judge
 
@@ -80,17 +80,24 @@ def find_layout(block: bytes, delimiter: str, is_top_quoted: bool, context: Read
     if may_lack_corner and _lacks_corner(titles[-1], rows[start:], width):
         _warn_of_titles(titles[:-1], context)
         return Layout(width, ["", *titles[-1].cells[: width - 1]], first.number)
-    if header is None:
-        header = _is_header(first, below, width, context)
+    if header is None and _names_both_axes(first, below, width):
+        header = True
+    elif header is None:
+        header = first.is_quoted or _is_header(first, below, width, context)
+        if header and first.has_number:
+            context.warn(
+                f"Line {first.number} was taken as the header, although it has numbers. If it is "
+                "a sample, set header=false."
+            )
     if not header:
         for title, after in pairwise([*titles, first]):
             apart = after.number > title.number + 1 or context.options.header is False
             if not _is_word(title.cells[0]) or (title.n_filled > 1 and not apart):
-                raise RaggedRowError(title.number, len(title.cells)).explain(0, width, delimiter)
+                raise ragged_row(title.number, len(title.cells), width, delimiter)
     _warn_of_titles(titles, context)
     if header:
         if not first.fits(width):
-            raise RaggedRowError(first.number, len(first.cells)).explain(0, width, delimiter)
+            raise ragged_row(first.number, len(first.cells), width, delimiter)
         return Layout(width, first.cells[:width], first.number + 1)
     if comment and comment.number == first.number - 1 and context.options.header is None:
         return Layout(width, _names_in_comment(comment, width, context), first.number)
@@ -208,12 +215,6 @@ def _lacks_corner(header: Line, rows: list[Line], width: int) -> bool:
 
 
 def _is_header(first: Line, below: list[Line], width: int, context: ReadContext) -> bool:
-    if first.is_quoted:
-        if first.has_number:
-            _warn_of_numeric_header(first, context)
-        return True
-    if _names_both_axes(first, below, width):
-        return True
     is_names = first.is_all_words and len(set(first.cells) - {""}) > 1
     is_names = is_names and not any(map(is_missing, first.cells[1:width]))
     if is_names and (not below or any(row.has_number for row in below)):
@@ -239,7 +240,6 @@ def _is_header(first: Line, below: list[Line], width: int, context: ReadContext)
         if is_over_names and len(numbers) > 1 and are_ids(first.cells[1:width]):
             verdict = HeaderGuess.HEADER
     if verdict is HeaderGuess.HEADER:
-        _warn_of_numeric_header(first, context)
         return True
     if words or verdict is HeaderGuess.EITHER:
         found = (
@@ -267,13 +267,6 @@ def _names_both_axes(first: Line, below: list[Line], width: int) -> bool:
     pairs = zip(first.cells[1:], names, strict=False)
     agree = all((parse(top, ".") or top) == (parse(side, ".") or side) for top, side in pairs)
     return are_names and agree and bool(below[0].cell(1))
-
-
-def _warn_of_numeric_header(line: Line, context: ReadContext) -> None:
-    context.warn(
-        f"Line {line.number} was taken as the header, although it has numbers. If it is a sample, "
-        "set header=false."
-    )
 
 
 def _is_numeric(cells: list[str]) -> bool:

@@ -8,9 +8,9 @@ import numpy as np
 from scipy import sparse
 
 from algorithms.core.errors import InputError
-from service.readers.columns.notation import parse
+from service.readers.columns.notation import typed_column
 from service.readers.columns.roles import interpreted
-from service.readers.grid import Grid, text_array
+from service.readers.grid import Grid
 from service.readers.reading import ReadContext, quote
 from service.readers.text.cells import parse_cells
 from service.readers.text.lines import raw_blocks
@@ -34,7 +34,7 @@ def read_libsvm(file: BinaryIO, context: ReadContext) -> Grid:
                     "pairs, as LIBSVM's other lines are. Correct it."
                 )
             if match["label"] or match["pairs"]:
-                labels.append(match["label"] and match["label"].decode())
+                labels.append((match["label"] or b"").decode())
                 lengths.append(match["pairs"].count(b":"))
                 pairs.append(match["pairs"])
         cells = b" ".join(pairs).replace(b":", b" ").split()
@@ -56,11 +56,8 @@ def read_libsvm(file: BinaryIO, context: ReadContext) -> Grid:
         context.warn(f"The values with an index above {last} were left out.")
         matrix = matrix[:, : last - first + 1]
     is_full = math.prod(matrix.shape) <= min(2 * n_stored, context.limits.max_cells)
-    numbers = {label: label and parse(label, ".") for label in set(labels)}
-    is_text = any(number is None for label, number in numbers.items() if label)
-    column = text_array(labels) if is_text else np.array(list(map(numbers.get, labels)), float)
     # As an annotation, it becomes the labels unless it is the target of a regression.
-    annotations = {"label": column} if any(labels) else {}
+    annotations = {"label": typed_column(labels)} if any(labels) else {}
     grid = Grid(matrix.toarray() if is_full else matrix, annotations=annotations)
     return interpreted(grid, context)
 

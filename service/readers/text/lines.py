@@ -1,5 +1,6 @@
 """Text as blocks of whole lines in one form: UTF-8, line feeds, no quotes and no padding."""
 
+import io
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache, partial
@@ -17,7 +18,7 @@ BLOCK_BYTES = 1 << 21
 # However wide the table, the first block shows enough rows to tell its layout.
 FEWEST_LINES = 12
 LONGEST_QUOTED = 1 << 20
-NEWLINE, RETURN, TAB, SPACE = b"\n\r\t "
+NEWLINE, TAB, SPACE = b"\n\t "
 # Stands for a delimiter inside quotes, until the line has been split.
 HIDDEN = b"\x1f"
 # The delimiter of a file that has one cell a line.
@@ -27,20 +28,16 @@ _QUOTED_LINE = re.compile(rb'(?:"[^"\n,]*+"[,;\t ])++"[^"\n,]*+"\n([^\n]*)')
 
 
 def decoded_chunks(file: BinaryIO, encoding: str | None) -> Iterator[bytes]:
+    """The text as UTF-8, with a line feed for every kind of line end."""
     file.seek(0)
+    line_ends = io.IncrementalNewlineDecoder(None, translate=True)
     raw = iter(partial(file.read, min(CHUNK_BYTES, BLOCK_BYTES)), b"")
     try:
         for text in webencodings.iter_decode(raw, encoding or "utf-8", "strict")[0]:
             if "\0" in text or HIDDEN.decode() in text:
                 raise UnicodeError
-            yield text.encode()
+            yield line_ends.decode(text).encode()
     except UnicodeError as error:
-        file.seek(0)
-        if encoding is None and len(re.findall(rb"[\1-\x08\x0e-\x19]", file.read(1024))) > 8:
-            raise InputError(
-                "The file is binary, in a format that is not known. Save it as CSV, .xlsx, Parquet "
-                "or .npy."
-            ) from error
         raise InputError(
             f"The file is not {encoding or 'UTF-8'} text, nor of another known format. If it is "
             "text, name its encoding with the encoding option (such as windows-1252 or utf-16le), "
@@ -56,13 +53,8 @@ def whole_text(file: BinaryIO, encoding: str | None) -> bytes:
 def raw_blocks(file: BinaryIO, encoding: str | None) -> Iterator[bytes]:
     """Whole lines, each ending in a line feed."""
     pending: list[bytes] = []
-    after_return, needed, size = False, FEWEST_LINES, 0
+    needed, size = FEWEST_LINES, 0
     for chunk in decoded_chunks(file, encoding):
-        if after_return:
-            chunk = chunk.removeprefix(b"\n")
-        after_return = chunk.endswith(b"\r")
-        if b"\r" in chunk:
-            chunk = _with_line_feeds(chunk)
         if needed > 0:
             needed -= chunk.count(b"\n")
         size += len(chunk)
@@ -72,14 +64,6 @@ def raw_blocks(file: BinaryIO, encoding: str | None) -> Iterator[bytes]:
         pending.append(chunk)
     if last := b"".join(pending).removesuffix(b"\x1a"):  # DOS's end-of-file mark
         yield last.removesuffix(b"\n") + b"\n"
-
-
-def _with_line_feeds(chunk: bytes) -> bytes:
-    # Replacing single bytes is several times quicker than replacing pairs.
-    codes = np.frombuffer(chunk, np.uint8)
-    if ((codes[:-1] == RETURN) & (codes[1:] != NEWLINE)).any():
-        return chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    return chunk.replace(b"\r", b"") + b"\n" * chunk.endswith(b"\r")
 
 
 def is_top_quoted(block: bytes) -> bool:

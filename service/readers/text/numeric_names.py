@@ -6,6 +6,7 @@ from enum import Enum, auto
 from itertools import pairwise
 
 from service.readers.columns.notation import is_number, parse
+from service.readers.grid import are_years
 
 INTEGER = re.compile(r"-?\d{1,15}", re.ASCII)
 # Fewer rows than this say little about what a sample looks like.
@@ -72,7 +73,7 @@ def _judge_integers(values: list[int], below: list[str], has_heading: bool) -> H
             return HeaderGuess.HEADER
         is_odd = len(below) >= ENOUGH_ROWS and not any(map(INTEGER.fullmatch, below))
         return HeaderGuess.EITHER if several or is_odd else None
-    if _is_monotonic(values) and all(1800 <= value <= 2200 for value in values):
+    if _is_monotonic(values) and are_years(values):
         if all(INTEGER.fullmatch(cell) and len(cell) == 4 for cell in below):
             return HeaderGuess.EITHER if has_heading else HeaderGuess.SAMPLE
         if has_heading or (several and over_fractions):

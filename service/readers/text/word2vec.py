@@ -18,8 +18,5 @@ def read_word2vec(file: BinaryIO, context: ReadContext) -> Grid:
     grid = read_rows(rows, WHITESPACE, Layout(length + 1, None, 2), context)
     if grid.n_rows != n_words:
         context.warn(f"The first line declares {n_words:,} vectors, but there are {grid.n_rows:,}.")
-    words = grid.names_in(0)
-    vectors = Grid(grid.numbers[:, 1:], lines=grid.lines, decimal=grid.decimal)
-    vectors.words = {column - 1: cells for column, cells in grid.words.items() if column}
-    vectors.annotations, vectors.row_names = {"word": words}, "word"
-    return interpreted(vectors, context)
+    grid.n_index_columns = 1
+    return interpreted(grid, context)

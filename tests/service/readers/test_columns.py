@@ -204,6 +204,12 @@ def test_vectors_that_are_uneven_or_cut_short_are_refused(second):
     assert values(read(text, **remedy(refusal(text), "drop"))) == [[1], [2]]
 
 
+def test_ranges_in_brackets_are_not_silently_vectors():
+    assert column(["[0.5-1.0]", "[1.0-1.5]"] * 2).labels.classes == ["[0.5-1.0]", "[1.0-1.5]"]
+    text = 'x,age\n1.5,"[20, 30]"\n2.5,"[30, 40]"\n'
+    assert values(read(text, **remedy(read(text).warnings[0], "drop"))) == [[1.5], [2.5]]
+
+
 @pytest.mark.parametrize("order", [["id", "v"], ["v", "id"]])
 def test_numpy_wraps_long_vectors_over_lines(order):
     vectors = np.random.default_rng(0).normal(size=(3, 300)).round(6)
