@@ -32,6 +32,7 @@ const REPORTED_AS = {
   encoding: "delimiter",
   sheet: "sheet",
   variable: "variable",
+  indices: "indices",
 };
 
 export const READING_PREFIX = "read";
