@@ -23,11 +23,12 @@ from algorithms.numerics.simd_kernels import LANES, padded
 NEGATIVE_RATE = 5
 """How many random rows push a row for each neighbour that pulls it, as in umap-learn."""
 NEGATIVES = 32
-_RATE = 3.0
-_EARLY, _EXAGGERATION = 0.2, 4
+"""How many random rows stand in for those, for each row in each epoch."""
+_RATE = 3.0  # the first step's length, in spreads
+_EARLY, _EXAGGERATION = 0.2, 4  # for that share of the epochs, attraction is this much stronger
 _PART_GROUPS = 512
-_WINDOW = 1024
-_SETTLED = 0.02
+_WINDOW = 1024  # rows that are sorted by degree together
+_SETTLED = 0.02  # the change in cost, as a share of it
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,11 @@
 The graph is cut into cells around random seeds. The cells are placed by their shortest paths to a
 few pivots (Brandes and Pich, "Eigensolver methods for progressive multidimensional scaling of large
 data", 2006), and each row starts at its cell. Like a spectral start this unrolls a curved sheet,
-but it takes milliseconds, and parts that no path joins are placed by their distances.
+but it takes milliseconds, and parts that no path joins are placed by their distances. On large
+data, the cells are then laid out by UMAP itself.
 """
+
+from dataclasses import replace
 
 import numpy as np
 from scipy.sparse import coo_array, csgraph
@@ -13,15 +16,18 @@ from scipy.spatial import KDTree
 from algorithms.core.arrays import Array, Floats, Integers
 from algorithms.core.context import Context
 from algorithms.data.table import Table
+from algorithms.methods.manifold.umap.layout import lay_out
 from algorithms.methods.manifold.umap.params import ResolvedUmapParams
 from algorithms.neighbors.metrics import ANGULAR, PRECOMPUTED, Distances, metric_in_use
 from algorithms.neighbors.weighted import WeightedGraph
 
 _FEWEST_CELLS, _MOST_CELLS, _ROWS_PER_CELL = 256, 1000, 16
 _PIVOTS = 64
-_ORDERING_AXES = 8
-# A link with under this share of a cell's outer weight is more likely a short cut than a path.
-_WEAK_LINK = 0.02
+_UNTANGLED_ROWS, _UNTANGLING_EPOCHS = 10_000, 150
+_ORDERING_AXES = 8  # along which cells are sorted, so that joined rows are near in memory
+# A link with under this share of a cell's outer weight is more likely a short cut than a path,
+# and so counts as several times longer.
+_WEAK_LINK, _DETOUR = 0.02, 3
 # The first axis' standard deviation, and the noise that parts the rows of a cell, in spreads.
 _SIZE, _JITTER = 8.0, 0.05
 # In typical distances. Longer ones are cut, so that a stray row cannot take an axis.
@@ -37,21 +43,42 @@ def starting_map(
     n_drawn = min(max(n_rows // _ROWS_PER_CELL, _FEWEST_CELLS), _MOST_CELLS, n_rows)
     drawn = random.choice(n_rows, n_drawn, replace=False)
     cells, seeds = graph.cells_around(drawn)
-    to_pivots = _distances(table, seeds, drawn, metric_in_use(params.metric, table), context)
-    if params.init != "pca":
-        to_pivots = _path_lengths(graph.merged(cells, len(seeds)), to_pivots)
+    links = graph.merged(cells, len(seeds))
+    direct = _distances(table, seeds, drawn, metric_in_use(params.metric, table), context)
+    to_pivots = direct if params.init == "pca" else _path_lengths(links, direct)
     scores = _principal_coordinates(to_pivots, n_drawn)
     ranks = np.argsort(KDTree(scores[:, :_ORDERING_AXES], leafsize=1).indices)
     nearby = np.argsort(ranks.astype(np.min_scalar_type(len(seeds)))[cells], kind="stable")
 
     if isinstance(params.init, list):
         return np.array(params.init, np.float64), nearby
-    noise = params.spread * random.standard_normal((n_rows, params.n_components))
+    noise = random.standard_normal((n_rows, params.n_components))
     if params.init == "random":
-        return _SIZE * noise, nearby
-    start, scores = _JITTER * noise, scores[:, : params.n_components]
-    start[:, : scores.shape[1]] += (scores * (_SIZE * params.spread))[cells]
-    return start, nearby
+        return params.spread * _SIZE * noise, nearby
+    places = _JITTER * random.standard_normal((len(seeds), params.n_components))
+    places[:, : scores.shape[1]] += _SIZE * scores[:, : params.n_components]
+    if params.init == "isomap" and n_rows > _UNTANGLED_ROWS and len(links.others):
+        places = _untangled(links, places, params, context)
+    return params.spread * (places[cells] + _JITTER * noise), nearby
+
+
+def _untangled(
+    links: WeightedGraph, places: Floats, params: ResolvedUmapParams, context: Context
+) -> Floats:
+    """UMAP of the cells. Groups that overlap can pass through each other here, whereas groups of
+    very many rows would tear."""
+    coarse = params.model_copy(
+        update={
+            "iterations": _UNTANGLING_EPOCHS,
+            "spread": 1,
+            "min_dist": params.min_dist / params.spread,
+        }
+    )
+    # Begun small, since a loosely linked group would be left behind as the others draw together.
+    start, quiet = places / 3, replace(context, callback=None)
+    moved: Floats = lay_out(links, start, np.arange(len(places)), coarse, quiet)["embedding"]
+    moved *= _SIZE / np.linalg.norm(moved.std(axis=0))
+    return moved
 
 
 def _distances(table: Table, rows: Integers, to: Integers, metric: str, context: Context) -> Floats:
@@ -72,10 +99,11 @@ def _path_lengths(links: WeightedGraph, direct: Floats) -> Floats:
     """From each cell to the pivots, which are the first cells."""
     n_cells, n_pivots = links.n_nodes, min(_PIVOTS, direct.shape[1])
     cells: Array = np.repeat(np.arange(n_cells), np.diff(links.starts))
-    strong = links.weights >= _WEAK_LINK * np.bincount(cells, links.weights)[cells]
-    ends = cells[strong], links.others[strong]
-    steps = coo_array((direct[ends], ends), (n_cells, n_cells))
-    paths = csgraph.dijkstra(steps, directed=False, indices=np.arange(n_pivots)).T
+    outer = np.bincount(cells, links.weights)
+    is_weak = links.weights < _WEAK_LINK * np.minimum(outer[cells], outer[links.others])
+    ends = cells, links.others
+    steps = coo_array((direct[ends] * np.where(is_weak, _DETOUR, 1), ends), (n_cells, n_cells))
+    paths = csgraph.dijkstra(steps, indices=np.arange(n_pivots)).T
     is_joined = np.isfinite(paths)
     lengths: Floats = np.where(is_joined, paths, direct[:, :n_pivots] + paths[is_joined].max())
     return lengths

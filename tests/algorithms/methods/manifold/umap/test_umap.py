@@ -111,6 +111,14 @@ def test_new_rows_land_in_their_class_whichever_rows_come_with_them():
     assert np.array_equal(result.transform(DIGITS[1::2][40:3:-1]), placed[40:3:-1])
 
 
+@pytest.mark.parametrize("n_groups", [8, 1100])
+def test_a_large_map_keeps_groups_whole_whether_or_not_its_cells_are_linked(n_groups):
+    rows, groups = make_blobs(11_000, 10, centers=n_groups, cluster_std=0.1, random_state=0)
+    embedding = fit("umap", rows, n_neighbors=10)["embedding"]
+    centres = np.array([embedding[groups == each].mean(axis=0) for each in range(n_groups)])
+    assert np.mean(cdist(embedding, centres).argmin(axis=1) == groups) > 0.9
+
+
 def test_a_map_in_several_parts_has_the_same_bytes_on_any_threads():
     rows = np.random.default_rng(0).normal(size=(20_000, 3))
     first, second = (fit("umap", rows, iterations=10, threads=count) for count in (1, 3))
