@@ -14,7 +14,7 @@ from algorithms.model.run import Inputs
 from algorithms.operations.catalog import execute
 from worker.contents import Loader
 from worker.failure import Failure
-from worker.store.errors import FullError, NotFoundError, UnavailableError
+from worker.store.errors import FullError, NotFoundError, RedisFullError, UnavailableError
 from worker.store.leases import Attempt
 from worker.store.records import JobRecord, Timings
 from worker.store.store import Store
@@ -32,7 +32,7 @@ def persistently(call: Callable[[], Value]) -> Value:
     while True:
         try:
             return call()
-        except UnavailableError:
+        except (UnavailableError, RedisFullError):
             time.sleep(_RETRY_EVERY_SECONDS)
 
 

@@ -73,10 +73,10 @@ class Helper:
     def interrupt(self) -> None:
         """End the call that another thread is making, and the process with it."""
         self._process.kill()
+        self._process.wait()
 
     def kill(self) -> None:
-        self._process.kill()
-        self._process.wait()
+        self.interrupt()
         self._pipe.close()
 
 

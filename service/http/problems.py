@@ -159,6 +159,9 @@ def _explain_store(error: errors.StoreError) -> Problem:
         case errors.QueueFullError():
             detail = "You have as many queued jobs as LOWDIM_MAX_QUEUED_JOBS allows; let some end."
             return Problem.of(429, "queue-full", detail)
+        case errors.RedisFullError():
+            detail = "Redis's memory, or its disk, is full. Delete jobs or datasets, or free some."
+            return Problem.of(507, "store-full", detail)
         case errors.FullError():
             return Problem.of(
                 507,

@@ -13,7 +13,7 @@ from service.http.connections import ImpatientProtocol
 from service.http.runtime import Runtime
 from service.settings import ApiSettings
 from worker.logs import configure_logs
-from worker.store.errors import UnavailableError
+from worker.store.errors import FullError, UnavailableError
 
 # Longer than proxies and clients keep an idle connection, so that it is never we who close it.
 ALIVE_SECONDS = 75
@@ -24,7 +24,7 @@ def serve_http(descriptor: int) -> None:
     settings = ApiSettings()
     configure_logs(settings.log_level)
     runtime = Runtime(settings)
-    with suppress(UnavailableError):  # Redis may come later; an unsuitable one is refused now
+    with suppress(UnavailableError, FullError):  # those may pass; an unsuitable Redis is refused
         runtime.store.counters()
 
     class Server(uvicorn.Server):

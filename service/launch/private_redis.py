@@ -63,20 +63,20 @@ class PrivateRedis:
             "dir": self._folder,
             "unixsocket": self._socket_path,
             "auto-aof-rewrite-min-size": min(_REWRITE_FROM_BYTES, self.capacity_bytes),
-            "min-replicas-to-write": int(self.is_read_only),
+            "maxmemory": int(self.is_read_only),
         }
         return [self._program, *(x for n, v in options.items() for x in (f"--{n}", str(v)))]
 
     def watch_disk(self) -> None:
         """A write that fails ends Redis, so it is made to refuse writes while the disk is full.
 
-        Asking for a replica, of which there is none, does that. The log is compacted meanwhile.
+        A memory limit of one byte does that, where 0 is none. The log is compacted meanwhile.
         """
         is_full = self._free_bytes() < self._spare_bytes
         if is_full == self.is_read_only:
             return
         with suppress(redis.RedisError):
-            self._client.config_set("min-replicas-to-write", int(is_full))
+            self._client.config_set("maxmemory", int(is_full))
             self.is_read_only = is_full
             log.warning("the disk is full; only reads go on" if is_full else "the disk has room")
             if is_full:
@@ -90,7 +90,7 @@ class PrivateRedis:
         """Cut off what a crash left half written, while Redis is down. Says if there was any."""
         manifest, last = self._folder / _MANIFEST, self._folder / _SINGLE_LOG
         if manifest.exists():
-            names = re.findall(r"file (\S+) seq \d+ type i", manifest.read_text())
+            names = re.findall(r"file (\S+) seq \d+ type [bi]", manifest.read_text())
             last = manifest.with_name(names[-1]) if names else last
         if cut := last.exists() and cut_torn_tail(last):
             log.warning("cut a torn end off Redis's log", extra={"file": str(last), "bytes": cut})

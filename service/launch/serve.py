@@ -17,7 +17,7 @@ from service.launch.private_redis import PrivateRedis
 from service.settings import ApiSettings
 from worker.logs import configure_logs
 from worker.runtime.children import Child, Command, python_call, stop_requested
-from worker.store.errors import UnavailableError
+from worker.store.errors import FullError, UnavailableError
 from worker.store.store import Store
 
 _LONGEST_SOCKET_PATH = 100
@@ -58,7 +58,7 @@ def serve(host: str, port: int, folder: Path) -> None:
                 f"The disk of {folder} is full; until it has room, lowdim only reads.", flush=True
             )
             redis.compact()
-        with suppress(UnavailableError):
+        with suppress(UnavailableError, FullError):
             store.leases.retire_all()
         descriptor, address = listener.fileno(), address_of(listener)
         parts = [
@@ -68,7 +68,7 @@ def serve(host: str, port: int, folder: Path) -> None:
         is_ready = False
         while not stop.wait(0.1 if is_ready else 0.02):
             redis.watch_disk()
-            server.keep_alive(before_restart=redis.mend_log)
+            server.keep_alive(after_failure=redis.mend_log)
             for part in parts:
                 if not is_ready and part.process.poll() is not None:
                     raise InputError(

@@ -24,6 +24,8 @@ def restricted():
 
 @contextmanager
 def short_of_replicas(store):
+    if store.info("server")["redis_version"].startswith("6."):
+        pytest.skip("Redis 6 lets scripts write all the same")
     store.config_set("min-replicas-to-write", 1)
     yield 503
     store.config_set("min-replicas-to-write", 0)
@@ -52,9 +54,10 @@ def test_a_user_without_info_or_channels_runs_jobs(restricted):
 
 
 @pytest.mark.parametrize("refusing", [short_of_replicas, demoted_to_a_replica, out_of_memory])
-def test_while_redis_refuses_writes_reads_and_running_jobs_go_on(restricted, refusing):
+def test_while_redis_refuses_writes_reads_and_running_jobs_go_on(restricted, refusing, request):
     client, (worker,) = restricted.client, restricted.workers
     done, long = client.run(**SMALL), client.running(client.submit(**ENDLESS))
+    request.addfinalizer(lambda: client.delete(long["links"]["self"]))
     pauses = worker.log.read_text().count("waiting for Redis")
     with refusing(restricted.store) as status:
         problem(client.post("/v1/jobs", json=SMALL), status)
@@ -63,7 +66,6 @@ def test_while_redis_refuses_writes_reads_and_running_jobs_go_on(restricted, ref
     client.run(**SMALL)
     assert (client.job(long)["status"], client.job(long)["attempt"]) == ("running", 1)
     assert "restarting" not in worker.log.read_text()
-    client.delete(long["links"]["self"])
 
 
 def test_a_user_without_the_needed_rights_is_told_which(restricted):

@@ -61,11 +61,13 @@ class Child:
         self._options: dict[str, Any] = {"env": {**os.environ, **(env or {})}, **options}
         self._start()
 
-    def keep_alive(self, before_restart: Callable[[], object] = lambda: None) -> None:
+    def keep_alive(self, after_failure: Callable[[], object] = lambda: None) -> None:
+        """`after_failure` runs before the restart of a process that gave up, and was not killed."""
         if self.process.poll() is None or time.monotonic() < self._restart_after:
             return
         log.warning("restarting", extra={"part": self.name, "exit_code": self.process.returncode})
-        before_restart()
+        if self.process.returncode > 0:
+            after_failure()
         self.restart()
 
     def restart(self) -> None:

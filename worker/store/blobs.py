@@ -3,6 +3,7 @@
 import math
 import secrets
 from collections.abc import Collection, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -17,6 +18,8 @@ from worker.store.errors import NotFoundError
 
 # Larger values stall Redis's other clients, and exactly 1 MiB wastes a quarter in its allocator.
 CHUNK_BYTES = 1_000_000
+# Redis syncs its log once for all the clients whose writes have arrived.
+_WRITERS = 4
 _NARROW_FROM_BYTES = 100_000
 
 
@@ -69,18 +72,23 @@ class Blobs:
         def chunks(batch: list[_Chunk]) -> list[Any]:
             return [x for each in batch for x in (each.field, encoded[each.name][1][each.span])]
 
-        for index, batch in enumerate(batches):
+        def write(batch: list[_Chunk]) -> None:
             self._connection.run_after_writing(
                 "stage",
                 key("blob", blob),
                 chunks(batch),
                 blob=blob,
                 bytes=total,
-                first=index == 0,
+                first=batch is batches[0],
                 owner=owner,
                 reserved=reserved,
                 patience=self._patience,
             )
+
+        if batches:
+            write(batches[0])  # which claims the room for all
+            with ThreadPoolExecutor(_WRITERS) as writers:
+                list(writers.map(write, batches[1:]))
         tail = [bytes(x) if isinstance(x, memoryview) else x for x in chunks(last)]
         return Staged(blob, manifest, tail, in_redis=bool(batches))
 

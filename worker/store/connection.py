@@ -133,7 +133,7 @@ def _in_our_terms(error: redis.RedisError) -> errors.StoreError | None:
             "~lowdim* ~_kombu* &lowdim:* +@all -@dangerous."
         )
     if _OUT_OF_MEMORY.search(message):
-        return errors.FullError()
+        return errors.RedisFullError()
     is_away = isinstance(error, redis.ConnectionError | redis.TimeoutError | redis.ReadOnlyError)
     return errors.UnavailableError(message) if is_away or _CANNOT_WRITE.search(message) else None
 

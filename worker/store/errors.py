@@ -21,6 +21,10 @@ class FullError(StoreError):
     """The quota of bytes is used up."""
 
 
+class RedisFullError(FullError):
+    """Redis itself takes no more, whatever the quota says."""
+
+
 class QueueFullError(StoreError):
     """The owner has as many queued jobs as it may."""
 

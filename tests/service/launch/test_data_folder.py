@@ -106,7 +106,7 @@ def test_on_a_disk_that_something_else_fills_reads_go_on(cramped):
     with (disk / "other").open("wb", buffering=0) as other, suppress(OSError):
         while True:
             other.write(os.urandom(1 << 16))
-    until(lambda: client.post("/v1/jobs", json=SMALL).status_code == 503)
+    until(lambda: client.post("/v1/jobs", json=SMALL).status_code == 507)
     until(lambda: client.get(job["links"]["result"]).json() == job["result"])
     (disk / "other").unlink()
     until(lambda: client.post("/v1/jobs", json=SMALL).status_code == 202)
