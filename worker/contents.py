@@ -45,7 +45,7 @@ class StoredValues(Mapping[str, Any]):
 
 class StoredDataset(Dataset):
     def __init__(self, store: Store, record: DatasetRecord) -> None:
-        self._store, self._values = store, StoredValues(store, record)
+        self._store, self._record, self._values = store, record, StoredValues(store, record)
         self.id, self.warnings = record.id, record.description.get("warnings", [])
 
     @cached_property
@@ -58,7 +58,7 @@ class StoredDataset(Dataset):
 
     @cached_property
     def summary(self) -> Summary:
-        return self._store.summary(self.id)
+        return self._store.summary(self._record)
 
 
 class Loader:
@@ -81,7 +81,7 @@ class Loader:
         """Of a job that has succeeded."""
         if job.id not in self._runs:
             job = self._store.whole(job)
-            values, (spec, summary) = StoredValues(self._store, job), self._store.details(job.id)
+            values, (spec, summary) = StoredValues(self._store, job), self._store.details(job)
             fields, state = Section(RESULT_PREFIX, values), Section(STATE_PREFIX, values)
             run = Run(spec, self.inputs(job), fields, state, job.params, job.warnings, summary)
             self._runs[job.id] = run
@@ -91,7 +91,7 @@ class Loader:
         parent = self.run(self._store.get(JobRecord, job.parent)) if job.parent else None
         source = job.source or job.parent or ""
         known = self._datasets.get(source) or self._runs.get(source)
-        data = known or self.data(self._store.get(kind_of(source), source))
+        data = known or self.data(self._store.get(kind_of(source), source, detailed=True))
         return Inputs(data, parent, [self._trial(trial) for trial in job.trials])
 
     def _trial(self, job_id: str) -> Trial:

@@ -52,9 +52,8 @@ def run_attempt(store: Store, attempt: Attempt, threads: int) -> None:
 
 
 def _succeed(store: Store, attempt: Attempt, threads: int, began: float) -> bool:
-    job, (spec, _) = persistently(
-        lambda: (store.get(JobRecord, attempt.job_id), store.details(attempt.job_id))
-    )
+    job = persistently(lambda: store.get(JobRecord, attempt.job_id, detailed=True))
+    spec, _ = store.details(job)
     inputs = persistently(lambda: _load_inputs(store, job))
     loaded = time.perf_counter()
     # Retried as well, since work on a finished job fetches that job's values as it goes.

@@ -71,5 +71,5 @@ def _encode_in_full(backend: Backend, record: DatasetRecord) -> bytes:
     """With the names of all its columns, such as its genes, which a listing cuts short."""
     reply = DatasetReply.of(backend.store.whole(record))
     if reply.has_all_names and len(reply.columns) < reply.n_columns:
-        reply = reply.model_copy(update={"columns": backend.store.summary(record.id).columns})
+        reply = reply.model_copy(update={"columns": backend.store.summary(record).columns})
     return reply.model_dump_json().encode()

@@ -40,6 +40,6 @@ def request_model(name: str) -> type[RetentionOptions]:
 
 def encode_options(backend: Backend, job: JobRecord) -> bytes:
     """The operation's options, without those that the request left at their defaults."""
-    spec, _ = backend.store.details(job.id)
+    spec, _ = backend.store.details(job)
     names = set(OPERATIONS[job.operation].options.model_fields)
     return spec.model_dump_json(include=names, exclude_defaults=True).encode()

@@ -17,7 +17,7 @@ from service.http.runtime import Runtime, Service
 from service.jobs.requests import MAX_NAME_LENGTH, encode_options
 from service.jobs.schemas import Job, job_path
 from service.jobs.submission import Submission, submit
-from service.jobs.waiting import find_job, server_sent_events, wait_for, wait_seconds
+from service.jobs.waiting import find_job, server_sent_events, wait_for, wait_for_new, wait_seconds
 from service.results.downloads import describe, download, encode_job_with_result, is_light
 from worker.store.records import JobRecord, Status
 
@@ -68,10 +68,9 @@ class JobResponder:
     async def submit(
         self, operation: str, caller: Caller, key: str | None, parent: str | None = None
     ) -> Response:
-        job = await receive(
-            self.service, self.request, submit, Submission(operation, caller, key, parent)
-        )
-        job = await wait_for(self.service, caller, job.id, self.wait, known=job)
+        submission = Submission(operation, caller, key, parent)
+        submitting = receive(self.service, self.request, submit, submission)
+        job = await wait_for_new(self.service, caller, submission.job_id, submitting, self.wait)
         response = await self.answer(caller, job)
         response.status_code = 200 if self.wait and job.has_ended else 202
         response.headers["Location"] = job_path(job.id)

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
@@ -25,7 +25,7 @@ from service.jobs.admission import choose_queue
 from service.jobs.requests import RetentionOptions, request_model
 from service.jobs.schemas import shown_options
 from worker.contents import Loader, kind_of
-from worker.store.records import JobRecord, NewDataset, NewJob
+from worker.store.records import JobRecord, NewDataset, NewJob, new_id
 from worker.store.store import SHORT_READ_BYTES, Idempotency
 
 # What a job's record may hold besides its data: a start matrix, say, or a student's answer.
@@ -40,6 +40,7 @@ class Submission:
     caller: Caller
     idempotency_key: str | None
     parent: str | None
+    job_id: str = field(default_factory=lambda: new_id(JobRecord.KIND))
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,7 @@ def submit(backend: Backend, body: Body, submission: Submission) -> JobRecord:
         )
 
     job, trials = new_job(planned), []
-    spec_bytes = len(job.spec)
+    job.id, spec_bytes = submission.job_id, len(job.spec)
     for each in planned.trials:
         _check_spec_size(spec_bytes)
         trials.append(trial := new_job(each))

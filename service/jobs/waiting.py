@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import AsyncGenerator, AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable
 from contextlib import aclosing, suppress
 from functools import partial
 from math import inf
@@ -35,6 +35,19 @@ async def wait_for(
     """The job once it has ended, or as it stands (or was last `known`) after that long."""
     async with aclosing(_follow(service, caller, job_id, seconds, known, steps=False)) as states:
         return [job async for job in states][-1]
+
+
+async def wait_for_new(
+    service: Runtime, caller: Caller, job_id: str, submitting: Awaitable[JobRecord], seconds: float
+) -> JobRecord:
+    """Likewise for a job that is yet to be stored. Listening first spares a look at it."""
+    clock = asyncio.get_running_loop().time
+    with service.events.watching(job_id, steps=False) as changed:
+        job = await submitting
+        deadline = clock() + seconds
+        if seconds and job.id == job_id and not service.is_closing:  # a repeat has the first's id
+            await _until_set(changed, seconds)
+    return await wait_for(service, caller, job.id, deadline - clock(), known=job)
 
 
 async def server_sent_events(
@@ -77,6 +90,10 @@ async def _follow(
             yield job
             if job.has_ended or service.is_closing or (left := deadline - clock()) <= 0:
                 return
-            with suppress(TimeoutError):
-                async with asyncio.timeout(min(left, _LOOK_AGAIN_SECONDS)):
-                    await changed.wait()
+            await _until_set(changed, left)
+
+
+async def _until_set(changed: asyncio.Event, seconds: float) -> None:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(min(seconds, _LOOK_AGAIN_SECONDS)):
+            await changed.wait()

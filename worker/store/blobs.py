@@ -3,7 +3,6 @@
 import math
 import secrets
 from collections.abc import Collection, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -18,8 +17,6 @@ from worker.store.errors import NotFoundError
 
 # Larger values stall Redis's other clients, and exactly 1 MiB wastes a quarter in its allocator.
 CHUNK_BYTES = 1_000_000
-# Redis syncs its log once for all the clients whose writes have arrived.
-_WRITERS = 4
 _NARROW_FROM_BYTES = 100_000
 
 
@@ -72,23 +69,18 @@ class Blobs:
         def chunks(batch: list[_Chunk]) -> list[Any]:
             return [x for each in batch for x in (each.field, encoded[each.name][1][each.span])]
 
-        def write(batch: list[_Chunk]) -> None:
+        for index, batch in enumerate(batches):
             self._connection.run_after_writing(
                 "stage",
                 key("blob", blob),
                 chunks(batch),
                 blob=blob,
                 bytes=total,
-                first=batch is batches[0],
+                first=index == 0,
                 owner=owner,
                 reserved=reserved,
                 patience=self._patience,
             )
-
-        if batches:
-            write(batches[0])  # which claims the room for all
-            with ThreadPoolExecutor(_WRITERS) as writers:
-                list(writers.map(write, batches[1:]))
         tail = [bytes(x) if isinstance(x, memoryview) else x for x in chunks(last)]
         return Staged(blob, manifest, tail, in_redis=bool(batches))
 

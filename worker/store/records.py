@@ -43,7 +43,7 @@ def encode_fields(fields: Mapping[str, Any]) -> dict[str, str]:
 
 
 class Record(BaseModel, frozen=True):
-    """A hash's light fields. Its `spec` and `summary` can be long, and are read only on demand."""
+    """A hash's fields. Its `spec` and `summary` can be long, and are read only on demand."""
 
     KIND: ClassVar[str]
 
@@ -58,6 +58,8 @@ class Record(BaseModel, frozen=True):
     is_image: bool = False
     blob: str | None = None
     manifest: Json[dict[str, Entry]] = {}
+    spec: str | None = None
+    summary: str | None = None
     is_abridged: bool = False
     """Whether a very long field was left empty; see `Store.whole`."""
 

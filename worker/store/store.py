@@ -22,6 +22,7 @@ Kind = TypeVar("Kind", bound=Record)
 # What a record's keys and short fields take in Redis, beyond the text that we count.
 _RECORD_OVERHEAD_BYTES = 1000
 _PAGE_BYTES = 2_000_000
+_DETAILS = ("spec", "summary")
 SHORT_READ_BYTES = 1_000_000
 
 
@@ -112,9 +113,9 @@ class Store:
             raise NotFoundError(record_id)
         return record
 
-    def get(self, kind: type[Kind], record_id: str) -> Kind:
-        """Any record, for callers that hold it."""
-        names = list(kind.model_fields)
+    def get(self, kind: type[Kind], record_id: str, detailed: bool = False) -> Kind:
+        """Any record, for callers that hold it. `detailed` spares its `details` a round trip."""
+        names = [name for name in kind.model_fields if detailed or name not in _DETAILS]
         is_abridged, values = self._fields(record_id, names)
         fields = {n: value.decode() for n, value in zip(names, values, strict=True) if value}
         if fields.get("kind") != kind.KIND:
@@ -127,17 +128,20 @@ class Store:
             raise TooLongError
         return self.get(type(record), record.id) if record.is_abridged else record
 
-    def details(self, job_id: str) -> tuple[Spec, Summary | None]:
+    def details(self, job: JobRecord) -> tuple[Spec, Summary | None]:
         """A job's spec and, once it has an output that can be data, the summary of that."""
-        spec, summary = self._long_fields(job_id, "spec", "summary")
+        spec, summary = (
+            (job.spec, job.summary) if job.spec else self._long_fields(job.id, *_DETAILS)
+        )
         members = pydantic_core.from_json(spec)
         return (
             OPERATIONS[members["operation"]].spec.model_validate(members),
             Summary.model_validate_json(summary) if summary else None,
         )
 
-    def summary(self, dataset_id: str) -> Summary:
-        return Summary.model_validate_json(self._long_fields(dataset_id, "summary")[0])
+    def summary(self, dataset: Record) -> Summary:
+        text = dataset.summary or self._long_fields(dataset.id, "summary")[0]
+        return Summary.model_validate_json(text)
 
     def read(self, record: Record, names: Collection[str]) -> dict[str, Any]:
         """Values of a record's blob."""
@@ -206,9 +210,12 @@ class Store:
             raise TooLongError
         if not values[0]:
             raise NotFoundError(record_id)
-        return values
+        return [value or b"" for value in values]
 
-    def _fields(self, record_id: str, names: Sequence[str]) -> tuple[bool, list[bytes]]:
+    def _fields(self, record_id: str, names: Sequence[str]) -> tuple[bool, list[bytes | None]]:
+        if self._longest is None:
+            with self.connection.client() as client:
+                return False, client.hmget(key("record", record_id), names)
         is_abridged, *values = self.connection.run(
             "read", id=record_id, fields=names, longest=self._longest
         )

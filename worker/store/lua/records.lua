@@ -59,10 +59,13 @@ end
 -- Answers with whether any of the fields was left out for its length, and then with their values.
 function scripts.read()
   local record, answer = key('record', given.id), {'ok', 0}
+  if tonumber(get(given.id, 'bytes') or 0) <= given.longest then
+    return {'ok', 0, unpack(call('HMGET', record, unpack(given.fields)))}
+  end
   for i, field in ipairs(given.fields) do
-    local is_long = given.longest and call('HSTRLEN', record, field) > given.longest
+    local is_long = call('HSTRLEN', record, field) > given.longest
     if is_long then answer[2] = 1 end
-    answer[i + 2] = not is_long and call('HGET', record, field) or ''
+    answer[i + 2] = not is_long and call('HGET', record, field)
   end
   return answer
 end
