@@ -4,9 +4,6 @@ import numpy as np
 
 from algorithms.core.arrays import Array, Floats, Integers
 
-MOSTLY = 0.75
-"""Labels that are this often where one more step would put them come from an unfinished run."""
-
 
 def cluster_numbers(labels: Floats, count: int) -> Integers:
     """Labels as indices of clusters: counted from 0 or from 1, or else taken in rising order."""

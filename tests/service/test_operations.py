@@ -126,6 +126,18 @@ def test_a_check_reads_a_bare_nan_as_a_wrong_answer(client, fitted):
     assert "eigenvalues" in client.refusal(path, answer={}, points={"values": 1})["detail"]
 
 
+def test_transformed_and_reconstructed_rows_can_be_checked(client, fitted):
+    placed = client.run(fitted["links"]["transform"], data=ROWS[:5])
+    flipped = (-np.array(placed["result"]["embedding"])).tolist()
+    decoded = client.run(fitted["links"]["reconstruct"], embedding=flipped)
+    for job, answer in (
+        (placed, {"embedding": flipped}),
+        (decoded, {"reconstruction": ROWS[5:10]}),
+    ):
+        verdict = client.run(job["links"]["check"], answer=answer, accept={"ddof": 0.5})["result"]
+        assert verdict["passed"] == (job is placed)
+
+
 @pytest.mark.parametrize(("method", "criterion"), [("kmeans", "silhouette"), ("gmm", "bic")])
 def test_a_sweep_recommends_the_true_number_of_clusters(client, method, criterion):
     sweep = client.run("/v1/sweeps", method=method, data=ROWS, over={"n_clusters": [1, 2, 3, 4, 6]})

@@ -12,7 +12,6 @@ from algorithms.core.threads import map_blocks, split, sum_blocks
 from algorithms.data.matrix import BLOCK_CELLS, Matrix
 from algorithms.grading.case import DEFAULT_TOLERANCE, Case
 from algorithms.grading.clusters import (
-    MOSTLY,
     cluster_numbers,
     count_clusters,
     match_clusters,
@@ -31,6 +30,8 @@ from algorithms.grading.mistakes import (
 
 # Sound programs stop once the centres hardly move, when a step would still gain this share.
 _BARELY = 1e-3
+# Labels that are this often where one more step would put them come from an unfinished run.
+_MOSTLY = 0.9
 # Centres that leave more than this many times their clusters' own cost come from no Lloyd step.
 _FARTHEST_DRIFT = 2
 # The wrong updates need the rows dense.
@@ -163,7 +164,9 @@ class Lloyd(Iteration):
         elif settled and self.is_near_optimum(means, cost):
             mark = Mark(True, error).given_that(LOCAL_OPTIMUM)
         else:
-            mark = Mark(bool(np.mean(nearest == labels) >= MOSTLY), error).given_that(NOT_CONVERGED)
+            mark = Mark(bool(np.mean(nearest == labels) >= _MOSTLY), error).given_that(
+                NOT_CONVERGED
+            )
         return mark, [cost]
 
     def judge_centres(self, centres: Floats) -> tuple[Mark, list[float]]:
@@ -186,14 +189,14 @@ class Lloyd(Iteration):
 
     def is_good_enough(self, name: str, excess: float) -> bool:
         """Whether an objective this share above the reference's is one that sound runs reach."""
-        if self.case.mark(name, excess).fits or self.case.tolerance(name) < DEFAULT_TOLERANCE:
+        if self.case.tolerance(name) < DEFAULT_TOLERANCE:  # the rubric asks for the best
             return self.case.mark(name, excess).fits
+        if self.is_slight(name, excess):  # which saves making the runs
+            return True
 
         def run(init: str, seed: int) -> float:
             return float(self.space.fit(seed, init=init, restarts=1)["objective"])
 
-        if self.is_slight(name, excess):
-            return True
         typical = self.typical_cost(partial(run, "random"), partial(run, "k-means++"))
         return self.case.within(name, excess, (typical - self.best) / self.unit + _BARELY).fits
 
