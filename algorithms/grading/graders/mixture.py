@@ -18,7 +18,13 @@ from algorithms.grading.gaussians import VARIANCE_FLOOR, Gaussians
 from algorithms.grading.graders.mixture_steps import EARLY_STOP, MixtureSteps
 from algorithms.grading.iteration import Replay
 from algorithms.grading.marks import Given, Mark, Marks, Theory, agreeing, count_fitting
-from algorithms.grading.mistakes import COLLAPSED, FIXED_COVARIANCES, LOCAL_OPTIMUM, NOT_CONVERGED
+from algorithms.grading.mistakes import (
+    COLLAPSED,
+    DIAGONAL_COVARIANCE,
+    FIXED_COVARIANCES,
+    LOCAL_OPTIMUM,
+    NOT_CONVERGED,
+)
 from algorithms.methods.clustering.gmm_start import GmmStart
 
 # Sound programs stop EM at different points. They differ by less than this in a row's mean
@@ -101,6 +107,8 @@ class _Mixtures(MixtureSteps):
             mark = self.blamed(
                 self.judge("means", model), stated, updates, self.rounding_gap(stated)
             )
+            if not are_alike and self.lacks_correlations(model):
+                mark = Mark(True, mark.error).given_that(DIAGONAL_COVARIANCE)
             whole = _Found(model, mark, "parameters", exact=True)
             if mark.fits or mark.remark:
                 return dict.fromkeys(stated, mark), whole
@@ -130,6 +138,14 @@ class _Mixtures(MixtureSteps):
         is_whole = len(stated) == len(known)
         source = "parameters" if is_whole else next(iter(stated))
         return _Found(self.model_of(renumbered.parameters), Mark(True, error), source, is_whole)
+
+    def lacks_correlations(self, model: Gaussians) -> bool:
+        """Whether its matrices are diagonal, and a right step's clearly are not."""
+        if not self.has_matrices or np.triu(model.covariances, 1).any():
+            return False
+        lost = np.triu(model.stepped().covariances, 1) * np.outer(self.units, self.units)
+        largest = np.abs(self.parameters_of(model)["covariances"]).max()
+        return bool(np.abs(lost).max() > 10 * self.case.tolerance("covariances") * largest)
 
     def rounding_gap(self, stated: Given) -> float:
         """How far the rounding of these parameters could have moved them."""

@@ -65,6 +65,15 @@ CASES = [
         case(f"free-{bug}", "gmm", "iris", broken_em(bug, 200), name, *MIXTURE, n_clusters=3)
         for bug, name in _SETTLING_BUGS.items()
     ),
+    case(
+        "early-diagonal",
+        "gmm",
+        "iris",
+        broken_em("diagonal", 2),
+        "diagonal_covariance",
+        "covariances",
+        n_clusters=3,
+    ),
     case("one-more", "gmm", "iris", broken_em(None, 5), "wrong_step_count", *MIXTURE, **GMM_TASK),
     case("the-start", "gmm", "iris", lambda X, y: MIXTURE, "not_iterated", *MIXTURE, **GMM_TASK),
     case("own-start", "gmm", "iris", lambda X, y: s.sklearn_gmm(X, 3), None, "means", **GMM_TASK),
