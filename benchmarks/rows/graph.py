@@ -39,14 +39,14 @@ def _digits(n_rows: int) -> Floats:
     return digits_reduced()[:n_rows]
 
 
-# Neighbours. The peers' settings are the quickest that find about 97% of MNIST's.
+# Neighbours. faiss gets the probes that find 97% of MNIST's; PyNNDescent has its defaults.
 
 
 def _faiss(rows: Array) -> Array:
     import faiss
 
     index = faiss.index_factory(rows.shape[1], "IVF256,Flat")
-    index.train(rows[::8])
+    index.train(rows[::7])
     index.add(rows)
     index.nprobe = 8
     return index.search(rows, NEIGHBORS + 1)[1][:, 1:]
