@@ -51,7 +51,7 @@ def test_every_solver_agrees_with_an_svd(case, variant):
     result = fit("pca", data, n_components=5, variant=variant, threads=1)
     assert_allclose(result["singular_values"], values[:5], atol=1e-12 * values[0])
     assert_allclose(result["components"], linalg.signed(vectors[:5]), atol=1e-9)
-    error = np.sum((linalg.without(rows / scale, vectors[:5]) * scale) ** 2)
+    error = np.sum((linalg.project_out(rows / scale, vectors[:5]) * scale) ** 2)
     assert_allclose(result["reconstruction_error_sum"], error, rtol=1e-6)
     assert_allclose(result.transform(data), result["embedding"], atol=1e-12 * values[0])
     again = fit("pca", data, n_components=5, variant=variant, threads=3)
