@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from algorithms.catalog import METHODS
 from algorithms.core.arrays import Floats
 from algorithms.data.annotations import side_roles
 from algorithms.data.summary import Summary
@@ -25,7 +24,6 @@ _VARIABLE_COLUMNS = 2000
 _PRINCIPAL_COMPONENTS = 50
 _MOST_COLUMNS_FOR_A_LINEAR_MAP = 10
 _FEWEST_ROWS_FOR_A_NEIGHBOR_MAP = 200
-_EXTRAS = ("quality", "column_correlations")
 
 
 class Proposal(Reply):
@@ -63,7 +61,7 @@ def propose(table: Table) -> Proposal:
         method=method,
         params={"n_components": 2} if method == "pca" and is_flat else {},
         prepare=prepare,
-        extras=[extra for extra in _EXTRAS if extra in METHODS[method].extras],
+        extras=["quality"] + ["column_correlations"] * (table.kind == "features"),
         reasons={"method": why} | {step.name: step.reason for step in steps},
     )
 

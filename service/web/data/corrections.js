@@ -16,6 +16,7 @@ const COMMON_OPTIONS = ["label", "drop", "sheet", "variable", "transpose"];
 /** The card, whether it has changes that are not yet read, and `apply`, which reads them. */
 export function corrections(dataset, draft, signal) {
   const group = readingGroup(dataset);
+  const isFromThisVisit = files.has(dataset.id);
   const applied = group.texts(readings.get(dataset.id));
   const [outcome, submit] = [h("div.stack"), h("button", {}, "Read again")];
 
@@ -28,8 +29,8 @@ export function corrections(dataset, draft, signal) {
     }
     const next = await readFile(source, group.read(draft), signal);
     draft.handOn(next.id, (key) => !key.startsWith(`${READING_PREFIX}/`));
-    // The service refuses this while jobs use the earlier reading, which then rightly stays.
-    await request(pathOf(dataset.id), { method: "DELETE" }).catch(() => {});
+    // An older dataset may be wanted as it is. One that jobs use stays too: the service refuses.
+    if (isFromThisVisit) await request(pathOf(dataset.id), { method: "DELETE" }).catch(() => {});
     await go(addressOf(next), { replace: true });
   }
 

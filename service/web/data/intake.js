@@ -49,7 +49,8 @@ export function openFiles(dropped, options = {}) {
       const [file] = await pickFiles();
       if (file) read({ ...source, file }, group.read(draft));
     }
-    const canRetry = !(error instanceof FileGone) && (names.length > 0 || error.isOutage);
+    const isGone = error instanceof FileGone;
+    const canRetry = !isGone && (names.length > 0 || error.isOutage);
     const form = h(
       "form.stack",
       { onsubmit },
@@ -60,7 +61,7 @@ export function openFiles(dropped, options = {}) {
         "div.actions",
         {},
         canRetry && h("button.primary", {}, "Read again"),
-        button("Choose the file again", chooseAgain),
+        button(isGone ? "Choose the file again" : "Choose another file", chooseAgain),
         leave("Close"),
       ),
     );

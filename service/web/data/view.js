@@ -52,13 +52,18 @@ function suggestionsFor(dataset, proposal) {
     ...textsOf(proposal, dataset.id),
     ...readingGroup(dataset).texts(readings.get(dataset.id)),
   };
-  const reduction = prepareGroup(dataset.id).key("pca");
-  // Shares of variance would be those of the kept components, and no longer of the data.
-  const reportsShares = (draft) =>
-    methodNamed(draft.get("method")).result_fields.some(
-      ({ name }) => name === "explained_variance_ratio",
-    );
-  return (key, draft) => (key === reduction && reportsShares(draft) ? "" : texts[key]);
+  const steps = prepareGroup(dataset.id);
+  // Proposed steps that would work against another choice of the user's.
+  const withdrawnWhen = {
+    // Shares of variance would be those of the kept components, and no longer of the data.
+    [steps.key("pca")]: (draft) =>
+      methodNamed(draft.get("method")).result_fields.some(
+        ({ name }) => name === "explained_variance_ratio",
+      ),
+    // Only the named columns would be encoded, and they are all numeric.
+    [steps.key("columns")]: (draft) => draft.get(steps.key("encode")) === "true",
+  };
+  return (key, draft) => (withdrawnWhen[key]?.(draft) ? "" : texts[key]);
 }
 
 function proposalCard({ method, reasons }, draft, signal) {

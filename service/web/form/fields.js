@@ -96,7 +96,7 @@ function field({ name, key, schema, blank, about }, draft, signal) {
   return h(
     "div.field",
     {},
-    h("label", { htmlFor: id }, schema.label ?? words(name)),
+    h("label", { htmlFor: id }, words(name)),
     input,
     suggestions,
     fault,

@@ -9,7 +9,10 @@ import { armsOf, asText, fromText, Unreadable } from "./values.js";
 
 const MOST_SWEPT_VALUES = 200;
 const SEED = { type: "integer", minimum: 0, default: 0 };
-const MISSING_TITLES = { error: "Refuse", drop: "Drop their rows", mean: "Fill with mean" };
+const CHOICE_TITLES = {
+  missing: { error: "Refuse", drop: "Drop their rows", mean: "Fill with mean" },
+  normalize: { l2: "Unit length", total: "Equal totals" },
+};
 
 export const paramsGroup = (method) =>
   new FieldGroup({
@@ -20,11 +23,12 @@ export const paramsGroup = (method) =>
   });
 
 export function prepareGroup(inputId) {
-  const { properties } = catalog.prepare;
+  const steps = Object.entries(catalog.prepare.properties).map(([name, schema]) => [
+    name,
+    { ...schema, titles: CHOICE_TITLES[name] },
+  ]);
   return new FieldGroup({
-    schema: {
-      properties: { ...properties, missing: { ...properties.missing, titles: MISSING_TITLES } },
-    },
+    schema: { properties: Object.fromEntries(steps) },
     // Not by the dataset's id, which changes when its file is read again.
     prefix: `prepare/${isJobId(inputId) ? inputId : "dataset"}`,
     pointer: "/prepare",

@@ -12,14 +12,16 @@ function commandFor(job, options) {
   const endpoint = job.dataset && ENDPOINTS[job.operation];
   const curl = `curl -fsS${currentKey() ? ' -H "Authorization: Bearer $LOWDIM_KEY"' : ""}`;
   const body = { ...options, dataset: job.dataset, name: job.name ?? undefined };
+  // Piped in, since a long `subset` would be too much for one argument of a program.
   const submit = [
-    `job=$(${curl} ${location.origin}${endpoint} -H 'Content-Type: application/json'`,
-    `-d ${quoted(JSON.stringify(body))} | cut -d'"' -f4)`,
+    `job=$(printf %s ${quoted(JSON.stringify(body))}`,
+    `${curl} ${location.origin}${endpoint} -H 'Content-Type: application/json' -d @-`,
+    `cut -d'"' -f4)`,
   ];
   const url = `${location.origin}/v1/jobs/$job`;
   // The stream of events ends when the job does, however long that takes.
   return [
-    endpoint ? submit.join(" \\\n  ") : `job=${job.id}`,
+    endpoint ? submit.join(" |\n  ") : `job=${job.id}`,
     `${curl} "${url}/events" > /dev/null`,
     `${curl} "${url}?include=result"`,
   ].join(" &&\n");

@@ -2,9 +2,9 @@
 
 import { post } from "../api/client.js";
 import { list } from "../api/records.js";
-import { classColor, absentColor } from "../map/coloring.js";
-import { adjust } from "../state.js";
-import { absent, button, card, fill, h, meter, swatch, table } from "../ui/dom.js";
+import { classColor, noiseColor } from "../map/coloring.js";
+import { adjust, place, watch } from "../state.js";
+import { absent, button, fill, h, meter, options, swatch, table } from "../ui/dom.js";
 import { actionButton, eventually } from "../ui/feedback.js";
 import { count, naturally, percent, shortened } from "../ui/format.js";
 import { profileWhenDone } from "./profile.js";
@@ -14,18 +14,47 @@ const MOST_CLUSTERS_LISTED = 200;
 const MOST_CLASSES_LISTED = 30;
 const MOST_CLASSES_PROFILED = 60;
 const LONGEST_HEADING = 24;
+const LONGEST_JOB_NAME = 200;
 
-/** `clusters` has each point's cluster, for a clustering. */
+/** `clusters` has each point's cluster, for a clustering. The place's `by` names the classes. */
 export function groupsCard(job, rows, clusters, signal) {
-  if (clusters) {
-    const ask = { text: "Explain the clusters", body: { name: "The clusters" } };
-    const profile = profileSection(job, rows, ask, (group) => `Cluster ${group}`, signal);
-    return card("Clusters", clusterTable(job, clusters, rows.classes), profile);
+  const usable = (each) => clusters || new Set(each.values).size <= MOST_CLASSES_PROFILED;
+  const classings = rows.classings.filter(usable);
+  if (!clusters && !(classings.length > 0 && job.links.profile)) return null;
+  const body = h("div.stack");
+  const menu = h(
+    "select",
+    { onchange: () => adjust({ by: menu.value }) },
+    options(classings.map(({ name }) => [name, name])),
+  );
+  let shown = null;
+
+  function follow() {
+    const classes = classings.find(({ name }) => name === place().by) ?? classings[0];
+    if (classes === shown) return;
+    shown = classes;
+    menu.value = classes?.name;
+    if (clusters) return fill(body, clusterTable(job, clusters, classes));
+    const name = shortened(`Classes in ${classes.name}`, LONGEST_JOB_NAME);
+    const ask = { text: "Explain the classes", body: { name, by: classes.name } };
+    fill(body, profileSection(job, rows, ask, String, signal));
   }
-  const { size } = new Set(rows.classes?.values);
-  if (size < 2 || size > MOST_CLASSES_PROFILED || !job.links.profile) return null;
-  const ask = { text: "Explain the classes", body: { name: "The classes", by: rows.classes.name } };
-  return card(`Classes in ${rows.classes.name}`, profileSection(job, rows, ask, String, signal));
+
+  watch("place", follow, signal);
+  const ask = { text: "Explain the clusters", body: { name: "Clusters" } };
+  const chooser = h("label.inline", {}, clusters ? "Counted by" : "In the column", menu);
+  return h(
+    "section.card",
+    {},
+    h(
+      "div.heading",
+      {},
+      h("h2", {}, clusters ? "Clusters" : "Classes"),
+      classings.length > 0 && chooser,
+    ),
+    body,
+    clusters && profileSection(job, rows, ask, (group) => `Cluster ${group}`, signal),
+  );
 }
 
 /** The profile that was made before under this name, or else a button that makes it. */
@@ -54,7 +83,7 @@ const commonest = (counts, most) =>
   [...counts.keys()].sort((a, b) => counts.get(b) - counts.get(a)).slice(0, most);
 
 /** Each cluster's size and, where there are labels, how many of its rows are of each class. */
-function clusterTable(job, clusters, { values: labels, name: label } = {}) {
+function clusterTable(job, clusters, { values: labels } = {}) {
   const [sizes, classSizes] = [tally(clusters), tally(labels ?? [])];
   const classes = commonest(classSizes, MOST_CLASSES_LISTED).sort(
     (a, b) => (a === null) - (b === null) || naturally(a, b),
@@ -90,7 +119,6 @@ function clusterTable(job, clusters, { values: labels, name: label } = {}) {
     );
   const headings = [h("th.beside", {}, "Cluster"), ["Rows", "Share", ...classes].map(heading)];
   const cuts = [
-    labels && `The other columns count each cluster's rows by ${label}.`,
     classSizes.size > classes.length && `Only the ${classes.length} largest classes are listed.`,
     sizes.size > listed.length && `Only the ${listed.length} largest clusters are listed.`,
   ].filter(Boolean);
@@ -101,7 +129,7 @@ function clusterTable(job, clusters, { values: labels, name: label } = {}) {
 }
 
 function clusterName(job, cluster) {
-  if (cluster === NOISE) return h("span.entry", {}, swatch(absentColor()), absent("no cluster"));
+  if (cluster === NOISE) return h("span.entry", {}, swatch(noiseColor()), "noise");
   function singleOut() {
     adjust({ color: job.id, as: null, only: cluster });
     document.querySelector(".map").scrollIntoView({ block: "nearest" });

@@ -35,7 +35,13 @@ export function profileOf(
     return h(
       "section.group",
       {},
-      groups.length > 1 && h("h3", {}, titleOf(group), h("span.muted", {}, counted(size, "row"))),
+      groups.length > 1 &&
+        h(
+          "h3",
+          {},
+          group === null ? absent() : titleOf(group),
+          h("span.muted", {}, counted(size, "row")),
+        ),
       lines.length ? h("ul", {}, lines.map(traitLine)) : h("p.muted", {}, "Nothing stands out."),
       names.length > 0 && h("p.help", {}, `Typical: ${names.join(", ")}`),
     );

@@ -115,7 +115,9 @@ function confirmDeletion({ record, size, bytes }) {
     // Without jobs in view, no cascade: the service then refuses if some have been added since.
     await request(`${pathOf(record.id)}?cascade=${size > 0}`, { method: "DELETE" });
     dialog.close();
+    const { scrollY: top } = window;
     await refresh();
+    scrollTo({ top });
   }
   const others = size > 0 ? `The ${counted(size, "job")} built on it will go too. ` : "";
   const dialog = openDialog(

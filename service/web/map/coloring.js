@@ -20,8 +20,8 @@ const toHex = (parts) =>
  * Otherwise the codes are steps across `range`, and `nAbsent` points have no value.
  * `canBeClasses` says that a quantity holds whole numbers, which `asClasses` then lists.
  */
-export function colorBy({ classes, values }, asClasses) {
-  if (classes) return byClass(values, classes);
+export function colorBy({ classes, values, hasNoise }, asClasses) {
+  if (classes) return byClass(values, classes, hasNoise);
   const distinct = [...new Set(values)].filter((value) => value !== null);
   const canBeClasses =
     distinct.length <= MOST_WHOLE_NUMBERS_AS_CLASSES && distinct.every(Number.isInteger);
@@ -34,7 +34,8 @@ export function colorBy({ classes, values }, asClasses) {
 
 export const oneColor = (length) => ({ codes: new Uint32Array(length), palette: [classColor(0)] });
 
-function byClass(values, names) {
+/** Noise, if there is any, is the last of the names. */
+function byClass(values, names, hasNoise = false) {
   const codes = Uint32Array.from(values, (code) => code ?? names.length);
   const all = [...names, null].map((name, code) => ({ code, name, size: 0 }));
   for (const code of codes) all[code].size += 1;
@@ -44,7 +45,12 @@ function byClass(values, names) {
   return {
     codes,
     classes: [...all, unnamed].filter(({ size }) => size > 0),
-    palette: [...names.map((_, code) => classColor(code)), absentColor()],
+    palette: [
+      ...names.map((_, code) =>
+        hasNoise && code === names.length - 1 ? noiseColor() : classColor(code),
+      ),
+      absentColor(),
+    ],
     valueAt: (point) => names[codes[point]] ?? null,
   };
 }
@@ -62,6 +68,8 @@ function byQuantity(values, range) {
     valueAt: (point) => values[point],
   };
 }
+
+export const noiseColor = () => themeValue("--class-noise");
 
 export const absentColor = () => themeValue("--class-missing");
 

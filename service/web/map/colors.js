@@ -42,19 +42,23 @@ export function colorChoices({ job, rows, columns, clusterings }, signal) {
   function* matches(query) {
     texts ??= choices.map(({ text }) => searchable(text));
     yield* choices.filter((_, at) => texts[at] === query);
-    yield* choices.filter((_, at) => texts[at] !== query && texts[at].includes(query));
+    yield* choices.filter((_, at) => texts[at] !== query && texts[at].startsWith(query));
+    yield* choices.filter((_, at) => texts[at].indexOf(query) > 0);
   }
 
   /** The service's colouring, with the `name` and the word for `absence` that the page shows. */
   async function load(color) {
     if (!color) return { name: "Nothing" };
     const found = await fetchLarge(withQuery(`${job.links.self}/coloring`, { color }), signal);
-    const name = choices.find(({ value }) => value === color)?.text ?? found.name;
+    if (isJobId(color)) {
+      const name = choices.find(({ value }) => value === color)?.text ?? found.name;
+      return { ...found, name, hasNoise: found.classes.at(-1) === "noise", absence: "left out" };
+    }
     // Whole numbers under such a name are more likely to be ids than amounts.
     const isOfIds = color === rows.label || NAME_OF_IDS.test(color);
-    return { ...found, name, isOfIds, absence: isJobId(color) ? "no cluster" : "no value" };
+    return { ...found, isOfIds, absence: "no value" };
   }
 
-  const usual = isClustering(job) ? job.id : rows.classes?.name;
+  const usual = isClustering(job) ? job.id : rows.classings[0]?.name;
   return { usual: usual ?? "", matches, load };
 }

@@ -117,14 +117,13 @@ export async function explorer({ job, map, rows, clusterings, onShown }, signal)
     ),
     outcome,
     h(
-      "div.surface",
+      "div.viewport",
       {},
-      points.elements,
-      h("div.floating", {}, tools.element, zoomButtons(points)),
-      tip.element,
+      h("div.surface", {}, points.elements, tip.element),
+      h("div.tools", {}, tools.element, zoomButtons(points)),
     ),
-    chosen,
     key,
+    chosen,
   );
 }
 

@@ -4,7 +4,6 @@ import { themeValue } from "../ui/dom.js";
 import { clamp } from "../ui/scales.js";
 import { packed, paintDots, paintLine } from "./pixels.js";
 
-const FADED = 0.14;
 // Where a sharp picture takes longer than this, a moving map gets one pixel for each CSS pixel.
 const SHARP_BUDGET_MS = 6;
 
@@ -18,7 +17,7 @@ export function painter(canvas, xs, ys) {
   let sharpMs = 0;
 
   /**
-   * `coats` are `{codes, colors, isFaded}`, painted in turn; a colour of 0 leaves its points out.
+   * `coats` are `{codes, colors}`, painted in turn; a colour of 0 leaves its points out.
    * Returns whether the picture is as sharp as the screen.
    */
   function paint(projection, lens, coats, isMoving) {
@@ -58,10 +57,10 @@ export function painter(canvas, xs, ys) {
     }
     // Dots grow with the room that each has.
     const radius = clamp(0.3 + 0.3 * ((lens.width * lens.height) / inView) ** 0.4, 0.8, 4.5);
-    for (const { codes, colors, isFaded } of coats) {
+    for (const { codes, colors } of coats) {
       const dots = { xs: fineXs, ys: fineYs, codes, colors };
       for (const { order, prominence } of layers) {
-        const opacity = (isFaded ? FADED : 1) * prominence * (radius < 2 ? 0.7 : 0.85);
+        const opacity = prominence * (radius < 2 ? 0.7 : 0.85);
         paintDots(image, dots, order, ratio * radius * Math.sqrt(prominence), opacity);
       }
     }

@@ -10,7 +10,7 @@ export function packed(hex) {
 }
 
 /** `weight` is out of 256. Red and blue, a byte apart, share one multiplication. */
-function blend(under, over, weight) {
+export function blend(under, over, weight) {
   const redBlue = Math.imul(over & 0xff00ff, weight) + Math.imul(under & 0xff00ff, 256 - weight);
   const green = (over & 0xff00) * weight + (under & 0xff00) * (256 - weight);
   return 0xff000000 | ((redBlue >>> 8) & 0xff00ff) | ((green >>> 8) & 0xff00);

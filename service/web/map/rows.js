@@ -6,7 +6,7 @@ const MOST_CLASSES_IN_AN_ANNOTATION = 30;
 
 /**
  * `notes` is the job's annotations, and `indices` are its rows' places in the source. Each of the
- * `columns` is `{name, values}`, and `classes` is the label or else the first that could be one.
+ * `columns` is `{name, values}`, and `classings` are those that sort the rows into classes.
  */
 export function mapRows(notes, indices) {
   const { label, labels, row_names: names } = notes;
@@ -54,8 +54,8 @@ export function mapRows(notes, indices) {
     }
   }
 
-  const classes = labels ? columns[0] : columns.find(holdsClasses);
-  return { length: indices.length, indices, label, classes, columns, nameOf, matches };
+  const classings = columns.filter((column, at) => (labels && at === 0) || holdsClasses(column));
+  return { length: indices.length, indices, label, classings, columns, nameOf, matches };
 }
 
 function holdsClasses({ values }) {

@@ -5,17 +5,18 @@
 // The lens has the canvas's `width` and `height`, the `x` and `y` on it of the data's middle, and
 // a `zoom`. Places are in CSS pixels.
 
-import { h } from "../ui/dom.js";
+import { h, themeValue } from "../ui/dom.js";
 import { clamp } from "../ui/scales.js";
 import { absentColor } from "./coloring.js";
 import { listenForKeys, listenForPointers } from "./gestures.js";
 import { lasso } from "./lasso.js";
 import { isInView, painter } from "./painter.js";
-import { packed } from "./pixels.js";
+import { blend, packed } from "./pixels.js";
 
 const KEY_DRAG = 40;
 const HOVER_REACH = 14;
 const ZOOM_LIMITS = [0.25, 10_000];
+const FADED_WEIGHT = 44;
 const AT_REST_MS = 200;
 const KEYS = "Arrows move, + and − zoom, 0 fits, N and P step through the rows, Escape clears";
 
@@ -129,15 +130,17 @@ export function scatter({ length, nBehind, describe, onSelect, tool }, signal) {
     // Two more colours: none, and that of the backdrop.
     const colors = Int32Array.from([...palette.map(packed), 0, packed(absentColor())]);
     const [none, backdrop] = [palette.length, palette.length + 1];
-    const coat = (codeOf, isFaded) => ({
+    // Paler rather than more transparent, or a crowd of faded points would add up to full colour.
+    const surface = packed(themeValue("--surface"));
+    const faded = colors.map((each) => each && blend(surface, each, FADED_WEIGHT));
+    const coat = (codeOf, shades = colors) => ({
       codes: new Uint32Array(length + nBehind).map((_, point) => codeOf(point)),
-      colors,
-      isFaded,
+      colors: shades,
     });
     shown = mask;
     coats = [
       nBehind > 0 && coat((point) => (point < length ? none : backdrop)),
-      mask && coat((point) => (point < length && !mask[point] ? codes[point] : none), true),
+      mask && coat((point) => (point < length && !mask[point] ? codes[point] : none), faded),
       coat((point) => (point < length && isShown(point) ? codes[point] : none)),
     ].filter(Boolean);
     redraw();

@@ -62,3 +62,11 @@ def test_categories_are_encoded_only_where_they_outnumber_the_numbers():
     mostly_numbers = propose(Table.of(normal(20, 3), annotations=categories))
     assert mostly_numbers.prepare == {}
     assert "a, b, c" in mostly_numbers.reasons["encode"]
+
+
+def test_distances_get_a_map_that_takes_them(client):
+    body = {"data": [[0, 3, 4], [3, 0, 5], [4, 5, 0]], "kind": "distances"}
+    dataset = client.post("/v1/datasets", json=body).json()["id"]
+    proposal = client.get(f"/v1/datasets/{dataset}/proposal").json()
+    del proposal["reasons"]
+    assert client.run(dataset=dataset, **proposal)["method"] == "mds"

@@ -24,6 +24,7 @@ def test_one_click_makes_an_explained_map_of_a_table_with_gaps_and_unlike_units(
     expected = {"columns": ["bill", "mass"], "missing": "mean", "standardize": True}
     assert prepare | expected == prepare
     expect(user.legend).to_have_text(["a", "b"])
+    expect(user.page.locator(".group", has_text="Component 1")).to_contain_text("bill")
     user.button("Explain the classes").click()
     expect(user.page.locator(".group", has_text="10 rows").first).to_contain_text("bill")
 

@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 
 from tests.service.web.visitor import shell
 
+NOISE_GREY = "rgb(144, 151, 163)"
 ENDLESS = {"iterations": "100000", "algorithm": "exact", "cost_every": "1"}
 
 
@@ -113,6 +114,17 @@ def test_showing_a_clustering_starts_no_job_even_for_inline_data(user, client):
     expect(user.legend).to_have_text(["0", "1", "2"])
     expect(user.button("Explain the clusters")).to_be_visible()
     assert methods == {"GET"}
+
+
+def test_noise_is_no_cluster_and_plots_leave_their_text_to_the_browser(user, client):
+    rows = [[n % 2 * 10 + n / 50, n % 3 / 10] for n in range(12)] + [[90, 90]]
+    user.page.route("**/plots/*.png", lambda route: route.abort())  # its font may lack a script
+    labels = ["東京", "大阪"] * 6 + ["京都"]
+    user.open(client.run(method="hdbscan", data=rows, labels=labels))
+    expect(user.legend).to_have_text(["0", "1", "noise"])
+    expect(user.page.locator(".entries i").last).to_have_css("background-color", NOISE_GREY)
+    expect(user.page.locator("tbody tr").last).to_contain_text("noise1")
+    expect(user.page.get_by_alt_text("Embedding plot")).not_to_have_js_property("naturalWidth", 0)
 
 
 def test_a_map_is_clustered_explained_and_coloured_by_its_clusters(user, client):
