@@ -36,7 +36,7 @@ export function scatter({ length, nBehind, describe, onSelect, tool }, signal) {
   const paint = painter(canvas, xs, ys);
   const lens = { width: 0, height: 0, x: 0, y: 0, zoom: 1 };
   let projection, coats, frame, resting;
-  // A point is marked while it is pointed at; one that was searched for stays pinned.
+  // A point is marked while it is pointed at; one that was searched for, until the next press.
   let [marked, pinned, shown] = [null, null, null];
 
   const isShown = (point) => !shown || shown[point] === 1;
@@ -159,7 +159,11 @@ export function scatter({ length, nBehind, describe, onSelect, tool }, signal) {
 
   const drags = { move: pan, turn, lasso: (dx, dy, at) => outline.extend(at) };
   listenForPointers(canvas, {
-    press: (at) => tool() === "lasso" && outline.start(at),
+    press(at) {
+      pinned = null;
+      mark(marked);
+      if (tool() === "lasso") outline.start(at);
+    },
     drag: (...stroke) => drags[tool()](...stroke),
     point: (at) => mark(at && nearest(at)),
     release,
