@@ -6,14 +6,13 @@ are serial and release the GIL: `threads.map_blocks` runs them in parallel.
 
 import fcntl
 import hashlib
-import inspect
 import os
 import re
-import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -36,14 +35,25 @@ _BORROWING_CONFIG = threading.Lock()
 
 
 def kernel(signature: Any = None, **options: Any) -> Callable[[Function], Function]:
-    """`numba.njit` with a cache that cannot go stale. Helpers of kernels need no signature."""
+    """`numba.njit` with a cache that cannot go stale.
+
+    A helper of kernels needs no signature. It is cached only as part of its callers, since they
+    hold the locks of their own folders and not of its.
+    """
 
     def compile_function(function: Function) -> Function:
-        jit = numba.njit(signature, cache=True, nogil=True, error_model="numpy", **options)
+        jit = numba.njit(
+            signature, cache=signature is not None, nogil=True, error_model="numpy", **options
+        )
         with _caching_in(_cache_folder(function.__module__)):
             return cast(Function, jit(function))
 
     return compile_function
+
+
+def is_cached(module: str) -> bool:
+    """Whether some kernel of that module has been compiled from its present source."""
+    return any(_cache_folder(module).glob("*/*.nbi"))
 
 
 def element_address(
@@ -110,5 +120,5 @@ def _cache_folder(module: str) -> Path:
 
 def _source(module: str) -> str:
     """A module's text, followed by that of the kernel modules that it imports from."""
-    text = Path(inspect.getfile(sys.modules[module])).read_text(encoding="utf-8")
+    text = Path(getattr(find_spec(module), "origin", "")).read_text(encoding="utf-8")
     return text + "".join(map(_source, _KERNEL_IMPORT.findall(text)))

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from algorithms.catalog import find_method
 from algorithms.core.context import Callback, Context
 from algorithms.core.errors import InputError
 from algorithms.core.memory import check_memory, machine_memory
@@ -12,6 +13,7 @@ from algorithms.core.threads import using_threads
 from algorithms.methods.method import AnyMethod
 from algorithms.model.options import FitOptions, Spec
 from algorithms.model.run import Inputs, Run, Trial
+from algorithms.numerics.precompile import compiling_ahead
 from algorithms.operations import check, fit, profile, reconstruct, sweep, transform
 from algorithms.operations.operation import AnyOperation, Plan
 
@@ -68,7 +70,8 @@ def execute(
     options = spec if isinstance(spec, FitOptions) else inputs.model.last.options
     warnings = list(inherited_warnings(spec, inputs))
     context = Context(options.seed, frozenset(getattr(spec, "extras", ())), callback, warnings)
-    with using_threads(threads):
+    kernels = find_method(options.method).kernels if spec.operation == "fit" else ()
+    with using_threads(threads), compiling_ahead(kernels):
         outcome = OPERATIONS[spec.operation].run(spec, inputs, context)
         _check_finite(outcome.fields)
         run = Run(spec, inputs, outcome.fields, outcome.state, outcome.params, warnings)

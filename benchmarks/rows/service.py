@@ -169,6 +169,16 @@ def _cold_check(scene: Scene) -> float:
     return lowdim("check", "pca", scene.file, scene.folder / "answer.json").returncode
 
 
+def _first_map(file: Path) -> int:
+    with tempfile.TemporaryDirectory() as cache:
+        return lowdim("run", "tsne", file, env={"NUMBA_CACHE_DIR": cache}).returncode
+
+
+def _small_file() -> Path:
+    np.save(file := Path(cleanup.enter_context(tempfile.TemporaryDirectory()), "rows.npy"), SMALL)
+    return file
+
+
 def _cold_start(scene: Scene) -> None:
     scene.server.stop()
     scene.server.start()
@@ -238,6 +248,15 @@ ROWS = [
         partial(_scene, suffix=".csv"),
         {OURS: _cold_check},
         lambda _, code: {"exit code": code},
+    ),
+    Row(
+        "cold-map",
+        "the first `lowdim run tsne` of 150 rows after an install",
+        1,
+        _small_file,
+        {OURS: _first_map},
+        lambda _, code: {"exit code": code},
+        repeats=1,
     ),
     Row(
         "cold-serve",

@@ -4,6 +4,8 @@ import sys
 
 import pytest
 
+from algorithms.core.threads import available_cores
+
 
 def python(*arguments, **env):
     command = [sys.executable, *arguments]
@@ -31,3 +33,20 @@ print(jit.WIDE_SIMD, jit._cache_folder(jit.__name__))  # a module that names the
     wide = python("-c", program, NUMBA_CPU_NAME="generic", NUMBA_CPU_FEATURES="+avx512f").split()
     assert (generic[0], wide[0]) == ("False", "True")
     assert generic[1] != wide[1]
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(available_cores() < 2, reason="one core compiles alone")
+def test_a_second_process_compiles_the_last_modules_first(tmp_path):
+    program = """
+import sys
+from algorithms.numerics.jit import is_cached
+from algorithms.numerics.precompile import compiling_ahead
+from tests.servers import until
+first, last = (f"algorithms.methods.manifold.tsne.{name}_kernels" for name in ("pair", "mesh"))
+assert not is_cached(last)
+with compiling_ahead([first, last]):
+    until(lambda: is_cached(last))
+print(last in sys.modules)
+"""
+    assert python("-c", program, NUMBA_CACHE_DIR=str(tmp_path)) == "False\n"
