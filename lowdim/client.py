@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from typing import Any, Self
 
 from algorithms.core.context import Callback
-from lowdim.connection import Connection
+from lowdim.connection import HttpConnection
 from lowdim.engine import Engine
 from lowdim.errors import ServiceError
 from lowdim.frames import Origin
-from lowdim.job import Input, Job
+from lowdim.job import FinishedJob, Input
 from lowdim.remote import Record, Remote, path_of
 from lowdim.result import Given, Result
 
@@ -44,7 +44,7 @@ class Client(Engine):
         if url is None:  # the environment's key is never sent to another address than its own
             url = os.environ.get("LOWDIM_URL") or _DEFAULT_URL
             key = key or os.environ.get("LOWDIM_KEY")
-        self._connection = Connection(url, key, retry_seconds)
+        self._connection = HttpConnection(url, key, retry_seconds)
         self._remote = Remote(self._connection, ttl)
 
     def __repr__(self) -> str:
@@ -120,5 +120,5 @@ class Client(Engine):
         threads: int | None,
         data: Input,
         callback: Callback | None,
-    ) -> Job:
+    ) -> FinishedJob:
         return self._remote.perform(operation, options, data, None, callback)

@@ -17,7 +17,7 @@ _TIMEOUT = httpx.Timeout(600, connect=10)
 _PAGE_LENGTH = 1000
 
 
-class Connection:
+class HttpConnection:
     def __init__(self, url: str, key: str | None, retry_seconds: float) -> None:
         self.url = (url if "://" in url else f"http://{url}").rstrip("/").removesuffix("/v1")
         headers = {"Authorization": f"Bearer {key}"} if key else {}

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from algorithms.core.context import Callback
-from lowdim.job import Input, Job
+from lowdim.job import FinishedJob, Input
 from lowdim.result import Given, Result
 
 
@@ -89,7 +89,7 @@ class Engine(ABC):
         threads: int | None,
         data: Input,
         callback: Callback | None,
-    ) -> Job:
+    ) -> FinishedJob:
         """Perform an operation that starts from data, and wait for its end."""
 
     def _run(

@@ -14,7 +14,7 @@ from service.results.table_formats import TableFormat
 if TYPE_CHECKING:
     import polars as pl
 
-Input: TypeAlias = "Source | Job | None"
+Input: TypeAlias = "Source | FinishedJob | None"
 """What an operation works on; None for one that works on its parent's rows."""
 
 
@@ -26,14 +26,14 @@ class Parent(ABC):
     @abstractmethod
     def follow(
         self, operation: str, options: Mapping[str, Any], data: Input, callback: Callback | None
-    ) -> "Job":
+    ) -> "FinishedJob":
         """Perform an operation on this, in the same place."""
 
     @abstractmethod
     def model_file(self) -> bytes: ...
 
 
-class Job(Parent):
+class FinishedJob(Parent):
     id: str | None
     operation: str
     params: Mapping[str, Any]
@@ -49,19 +49,21 @@ class Job(Parent):
         return None if answer is None else len(answer)
 
     @abstractmethod
-    def trial(self, index: int) -> "Job":
+    def trial(self, index: int) -> "FinishedJob":
         """The fit of one of a sweep's values, which must have succeeded."""
 
     @abstractmethod
-    def rows_frame(self, others: Sequence["Job"], features: bool) -> "pl.DataFrame": ...
+    def rows_frame(self, others: Sequence["FinishedJob"], features: bool) -> "pl.DataFrame": ...
 
     @abstractmethod
-    def rows_file(self, others: Sequence["Job"], features: bool, format: TableFormat) -> bytes: ...
+    def rows_file(
+        self, others: Sequence["FinishedJob"], features: bool, format: TableFormat
+    ) -> bytes: ...
 
     @abstractmethod
     def draw(
-        self, name: str, format: ImageFormat, options: PlotOptions, clustering: "Job | None"
+        self, name: str, format: ImageFormat, options: PlotOptions, clustering: "FinishedJob | None"
     ) -> bytes: ...
 
 
-Start: TypeAlias = Callable[[Input, Callback | None], Job]
+Start: TypeAlias = Callable[[Input, Callback | None], FinishedJob]

@@ -15,7 +15,7 @@ from algorithms.operations.catalog import perform
 from algorithms.solution import Solution, parse_spec
 from lowdim.data import Source
 from lowdim.engine import Engine
-from lowdim.job import Input, Job, Parent
+from lowdim.job import FinishedJob, Input, Parent
 from lowdim.plot import ImageFormat
 from lowdim.result import SavedModel
 from service import plots
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 
-class LocalJob(Job):
+class LocalJob(FinishedJob):
     def __init__(self, run: Run, threads: int | None) -> None:
         self.run, self._threads = run, threads
         self.id, self.operation, self.method = None, run.spec.operation, run.method.name
@@ -36,25 +36,31 @@ class LocalJob(Job):
 
     def follow(
         self, operation: str, options: Mapping[str, Any], data: Input, callback: Callback | None
-    ) -> Job:
+    ) -> FinishedJob:
         return _perform(operation, options, data or self, self.run, callback, self._threads)
 
     def model_file(self) -> bytes:
         return dump_model(saveable_model(self.run))
 
-    def trial(self, index: int) -> Job:
+    def trial(self, index: int) -> FinishedJob:
         run = self.run.inputs.trials[index].run
         assert run is not None
         return LocalJob(run, self._threads)
 
-    def rows_frame(self, others: Sequence[Job], features: bool) -> "pl.DataFrame":
+    def rows_frame(self, others: Sequence[FinishedJob], features: bool) -> "pl.DataFrame":
         return as_frame(rows_table(self.run, [*map(run_of, others)], features))
 
-    def rows_file(self, others: Sequence[Job], features: bool, format: TableFormat) -> bytes:
+    def rows_file(
+        self, others: Sequence[FinishedJob], features: bool, format: TableFormat
+    ) -> bytes:
         return encode_rows_file(self.run, [*map(run_of, others)], features, format)
 
     def draw(
-        self, name: str, format: ImageFormat, options: plots.PlotOptions, clustering: Job | None
+        self,
+        name: str,
+        format: ImageFormat,
+        options: plots.PlotOptions,
+        clustering: FinishedJob | None,
     ) -> bytes:
         clusters = clusters_on(self.run, run_of(clustering)) if clustering else None
         return plots.draw(name, format, self.run, options, clusters)
@@ -75,7 +81,7 @@ class LocalModel(Parent):
 
     def follow(
         self, operation: str, options: Mapping[str, Any], data: Input, callback: Callback | None
-    ) -> Job:
+    ) -> FinishedJob:
         return _perform(operation, options, data, self._model, callback, self._threads)
 
     def model_file(self) -> bytes:
@@ -90,7 +96,7 @@ class LocalEngine(Engine):
         threads: int | None,
         data: Input,
         callback: Callback | None,
-    ) -> Job:
+    ) -> FinishedJob:
         return _perform(operation, options, data, None, callback, threads)
 
 
@@ -118,12 +124,12 @@ def _perform(
     parent: Run | Model | None,
     callback: Callback | None,
     threads: int | None,
-) -> Job:
+) -> FinishedJob:
     inputs = Inputs(data.dataset if isinstance(data, Source) else run_of(data), parent)
     return LocalJob(perform(parse_spec(operation, options), inputs, callback, threads), threads)
 
 
-def run_of(job: Job | None) -> Run:
+def run_of(job: FinishedJob | None) -> Run:
     if not isinstance(job, LocalJob):
         raise InputError("That result is on a service; go on from it with its Client.")
     return job.run

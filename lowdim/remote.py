@@ -17,10 +17,10 @@ from algorithms.core.context import Callback, Progress
 from algorithms.core.errors import InputError, Stopped
 from algorithms.operations.catalog import OPERATIONS
 from algorithms.solution import as_plain, parse_spec
-from lowdim.connection import Connection
+from lowdim.connection import HttpConnection
 from lowdim.data import Source
 from lowdim.errors import ServiceError, error_of
-from lowdim.job import Input, Job
+from lowdim.job import FinishedJob, Input
 from lowdim.plot import ImageFormat
 from service.plots import PlotOptions
 from service.readers.binary.table_file import dump_table
@@ -42,7 +42,7 @@ def path_of(collection: str, record_id: str) -> str:
 class Uploads:
     """The tables that have been sent, known by their content so that none is sent twice."""
 
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, connection: HttpConnection) -> None:
         self._connection, self._lock = connection, threading.Lock()
         self._digests: WeakKeyDictionary[Source, str] = WeakKeyDictionary()
         self.ids: dict[str, str] = {}
@@ -70,7 +70,7 @@ class Uploads:
 class Remote:
     """One client's dealings with the service's jobs."""
 
-    def __init__(self, connection: Connection, ttl: float | None) -> None:
+    def __init__(self, connection: HttpConnection, ttl: float | None) -> None:
         self.connection, self.uploads, self._ttl = connection, Uploads(connection), ttl
 
     def perform(
@@ -111,7 +111,7 @@ class Remote:
             if callback:
                 callback(Progress(*(record["progress"][name] for name in Progress._fields)))
 
-    def id_of(self, job: Job) -> str:
+    def id_of(self, job: FinishedJob) -> str:
         if job.id is None:
             raise InputError(
                 "That result was computed in this process, so the service does not have it. Fit "
@@ -135,7 +135,7 @@ class Remote:
             raise
 
 
-class RemoteJob(Job):
+class RemoteJob(FinishedJob):
     """Its fields are in memory. Its rows table, plots and model are fetched when asked for."""
 
     def __init__(self, remote: Remote, record: Record) -> None:
@@ -151,26 +151,28 @@ class RemoteJob(Job):
 
     def follow(
         self, operation: str, options: Mapping[str, Any], data: Input, callback: Callback | None
-    ) -> Job:
+    ) -> FinishedJob:
         return self._remote.perform(operation, options, data, self, callback)
 
     def model_file(self) -> bytes:
         return self._get("model")
 
-    def trial(self, index: int) -> Job:
+    def trial(self, index: int) -> FinishedJob:
         return self._remote.find(self.fields["jobs"][index])
 
-    def rows_frame(self, others: Sequence[Job], features: bool) -> "pl.DataFrame":
+    def rows_frame(self, others: Sequence[FinishedJob], features: bool) -> "pl.DataFrame":
         import polars as pl  # slow to import
 
         return pl.read_parquet(self.rows_file(others, features, "parquet"))
 
-    def rows_file(self, others: Sequence[Job], features: bool, format: TableFormat) -> bytes:
+    def rows_file(
+        self, others: Sequence[FinishedJob], features: bool, format: TableFormat
+    ) -> bytes:
         more = {"with": ",".join(map(self._remote.id_of, others))} if others else {}
         return self._get(f"rows.{format}", features=features, **more)
 
     def draw(
-        self, name: str, format: ImageFormat, options: PlotOptions, clustering: Job | None
+        self, name: str, format: ImageFormat, options: PlotOptions, clustering: FinishedJob | None
     ) -> bytes:
         color = {"color": self._remote.id_of(clustering)} if clustering else {}
         query = options.model_dump(exclude_defaults=True) | color

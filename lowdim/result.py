@@ -19,7 +19,7 @@ from lowdim.data import Source, read
 from lowdim.errors import warn
 from lowdim.files import format_of
 from lowdim.frames import Library, Origin
-from lowdim.job import Input, Job, Parent, Start
+from lowdim.job import FinishedJob, Input, Parent, Start
 from lowdim.plot import Plot, parse_options
 from lowdim.progress import progress_bar
 from lowdim.summary import summarize
@@ -90,7 +90,7 @@ class Result(SavedModel, Mapping[str, Any]):
     The fields hold only the rows that were used. `to_frame` has every row of the source.
     """
 
-    def __init__(self, job: Job, origin: Origin) -> None:
+    def __init__(self, job: FinishedJob, origin: Origin) -> None:
         super().__init__(job)
         self.job, self._origin = job, origin
 

@@ -7,14 +7,14 @@ import numpy as np
 
 from algorithms.catalog import find_method
 from lowdim.frames import Origin
-from lowdim.job import Job
+from lowdim.job import FinishedJob
 
 _MOST_VALUES_SHOWN = 6
 _MOST_TRAITS_SHOWN = 10
 _MOST_CHARACTERS = 40
 
 
-def summarize(job: Job, origin: Origin) -> str:
+def summarize(job: FinishedJob, origin: Origin) -> str:
     """Its method and rows, its parameters, and its fields in brief."""
     title = find_method(job.method).title
     head = title if job.operation == "fit" else f"{title}, {job.operation}"
@@ -42,7 +42,7 @@ def _field_lines(fields: Mapping[str, Any]) -> Iterator[tuple[str, ...]]:
             yield name, _brief(value)
 
 
-def _sweep_lines(job: Job) -> Iterator[tuple[str, ...]]:
+def _sweep_lines(job: FinishedJob) -> Iterator[tuple[str, ...]]:
     fields = job.fields
     yield job.swept or "value", fields["criterion"], ""
     for value, score in zip(fields["values"], fields["scores"], strict=True):

@@ -213,7 +213,7 @@ def run(
     )
     command.run(
         steps,
-        command.Rows(file, labels, options, subset or [], subset_from),
+        command.DataFile(file, labels, options, subset or [], subset_from),
         {"by": by, "top": top} if profile or by else None,
         destinations,
         as_json=json,

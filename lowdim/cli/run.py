@@ -17,7 +17,7 @@ from lowdim.result import Result
 from service.results import encodings
 
 
-class Rows(NamedTuple):
+class DataFile(NamedTuple):
     """The file, how to read it, and which of its rows to use."""
 
     file: Path
@@ -30,7 +30,7 @@ class Rows(NamedTuple):
 @printing_warnings()
 def run(
     steps: Sequence[Step],
-    rows: Rows,
+    rows: DataFile,
     profile: Mapping[str, Any] | None,
     destinations: Destinations,
     *,

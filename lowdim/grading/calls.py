@@ -36,7 +36,7 @@ class CallError(Exception):
         self.cause, self.message = cause, message
 
 
-class Caller:
+class StudentProcess:
     """Makes one call at a time, through a `runner` that it starts again if that is lost.
 
     Args:

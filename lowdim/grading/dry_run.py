@@ -8,7 +8,7 @@ import numpy as np
 from algorithms.grading.graders.catalog import ITERATIONS
 from algorithms.solution import as_plain
 from lowdim.grading.assignment import Task
-from lowdim.grading.trials import Trial, trials
+from lowdim.grading.trials import TrialSolution, trials
 
 
 class Rehearsal(NamedTuple):
@@ -21,7 +21,9 @@ class Rehearsal(NamedTuple):
 
 def rehearse(task: Task) -> Rehearsal:
     question, faults = task.question, []
-    own = Trial("the reference", task.reference.fields, "Give points to other fields.", True)
+    own = TrialSolution(
+        "the reference", task.reference.fields, "Give points to other fields.", True
+    )
     with np.errstate(all="ignore"):  # wrong updates overflow
         tried = [each for each in (own, *trials(task)) if _is_relevant(task, each)]
     for trial in tried:
@@ -41,7 +43,7 @@ def rehearse(task: Task) -> Rehearsal:
     return Rehearsal(n_sound, len(tried) - n_sound, list(dict.fromkeys(faults)), list(_notes(task)))
 
 
-def _is_relevant(task: Task, trial: Trial) -> bool:
+def _is_relevant(task: Task, trial: TrialSolution) -> bool:
     """A mistake counts unless it is accepted, or lacks a field in which it might have shown."""
     has = [name in trial.answer for name in task.question.points]
     if trial.is_sound:

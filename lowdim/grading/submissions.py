@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from algorithms.core.threads import thread_count, using_threads
 from lowdim.grading.assignment import Assignment, Question, Task
-from lowdim.grading.calls import Caller, CallError
+from lowdim.grading.calls import CallError, StudentProcess
 
 _UNEXPLAINED = "unexplained"
 _log = logging.getLogger(__name__)
@@ -35,7 +35,7 @@ def grade_submissions(
         folders: One for each submission.
         user: The account to run students' code as; by default, this process's.
     """
-    idle: SimpleQueue[Caller] = SimpleQueue()
+    idle: SimpleQueue[StudentProcess] = SimpleQueue()
 
     def grade_one(folder: Path) -> list[QuestionResult]:
         caller = idle.get()
@@ -48,13 +48,13 @@ def grade_submissions(
     with ExitStack() as stack:
         count = min(thread_count(), len(folders))
         for _ in range(count):
-            idle.put(stack.enter_context(Caller(assignment, user)))
+            idle.put(stack.enter_context(StudentProcess(assignment, user)))
         pool = ThreadPoolExecutor(count)
         stack.callback(pool.shutdown, cancel_futures=True)
         yield from pool.map(grade_one, folders)
 
 
-def _grade_question(caller: Caller, task: Task, folder: Path) -> QuestionResult:
+def _grade_question(caller: StudentProcess, task: Task, folder: Path) -> QuestionResult:
     try:
         return _from_verdict(task.question, task.check(caller.answer(task, folder)))
     except CallError as error:

@@ -26,7 +26,7 @@ _GIVE_INIT = "Give params.init and a few max_iterations, which have one right an
 _MORE_FIELDS = "Give points to more fields, or use data on which it matters."
 
 
-class Trial(NamedTuple):
+class TrialSolution(NamedTuple):
     description: str
     answer: Mapping[str, Any]
     remedy: str
@@ -36,7 +36,7 @@ class Trial(NamedTuple):
     """The mistake's name, by which a course may have accepted it."""
 
 
-def trials(task: Task) -> Iterator[Trial]:
+def trials(task: Task) -> Iterator[TrialSolution]:
     case, method = task.case, task.reference.method
     if make := ITERATIONS.get(method.name):
         iteration = make(case, case.spaces[0])
@@ -52,11 +52,13 @@ def trials(task: Task) -> Iterator[Trial]:
         yield from _by_preparation(task)
 
 
-def _wrong(mistake: Mistake, answer: Mapping[str, Any], remedy: str, how: str = "") -> Trial:
-    return Trial(mistake.diagnosis + how, answer, remedy, diagnosis=mistake.diagnosis)
+def _wrong(
+    mistake: Mistake, answer: Mapping[str, Any], remedy: str, how: str = ""
+) -> TrialSolution:
+    return TrialSolution(mistake.diagnosis + how, answer, remedy, diagnosis=mistake.diagnosis)
 
 
-def _from_given_start(iteration: Iteration, schedule: Schedule) -> Iterator[Trial]:
+def _from_given_start(iteration: Iteration, schedule: Schedule) -> Iterator[TrialSolution]:
     [start], steps = schedule.starts.values(), schedule.steps[-1]
     random = iteration.case.context.random("dry run")
     for _ in range(_SOLUTIONS):
@@ -65,13 +67,13 @@ def _from_given_start(iteration: Iteration, schedule: Schedule) -> Iterator[Tria
         }
         answer = iteration.fields(iteration.walk(nudged, iteration.step, steps)[-1])
         remedy = "Choose another init: from this one, rounding or a tie decides the result."
-        yield Trial("the task's steps, rounded differently", answer, remedy, is_sound=True)
+        yield TrialSolution("the task's steps, rounded differently", answer, remedy, is_sound=True)
     if isinstance(iteration, MixtureSteps):
         path = iteration.walk(
             start, lambda each: iteration.with_ridge(iteration.step(each), _USUAL_RIDGE), steps
         )
         remedy = "Widen tolerance, or rescale the data so that its variances are near 1."
-        yield Trial(
+        yield TrialSolution(
             "EM that adds 1e-6 to each variance", iteration.fields(path[-1]), remedy, is_sound=True
         )
     remedy = "Take fewer steps, start farther from the optimum, or give points to more fields."
@@ -83,12 +85,12 @@ def _from_given_start(iteration: Iteration, schedule: Schedule) -> Iterator[Tria
             yield _wrong(replay.mistake, iteration.fields(replay.parameters), remedy)
 
 
-def _from_usual_starts(iteration: DrlvSteps) -> Iterator[Trial]:
+def _from_usual_starts(iteration: DrlvSteps) -> Iterator[TrialSolution]:
     starts, steps = iteration.usual_schedule
     remedy = "Give params.init, with an eta far from the optimum, and a few iterations."
     for name, start in starts.items():
         answer = iteration.fields(iteration.path(name, start, None, steps[-1])[-1])
-        yield Trial(f"EM from {name}", answer, remedy, is_sound=True)
+        yield TrialSolution(f"EM from {name}", answer, remedy, is_sound=True)
     for name in list(starts)[:2]:
         for replay in iteration.wrong_replays(Schedule({name: starts[name]}, steps[-1:])):
             assert replay.mistake
@@ -97,7 +99,7 @@ def _from_usual_starts(iteration: DrlvSteps) -> Iterator[Trial]:
             )
 
 
-def _from_random_starts(iteration: Iteration) -> Iterator[Trial]:
+def _from_random_starts(iteration: Iteration) -> Iterator[TrialSolution]:
     random = iteration.case.context.random("dry run")
 
     def cost(parameters: Parameters) -> float:
@@ -121,7 +123,7 @@ def _from_random_starts(iteration: Iteration) -> Iterator[Trial]:
 
     for _ in range(_SOLUTIONS):
         best = min((path[-1] for path in paths(None, _RESTARTS)), key=cost)
-        yield Trial(
+        yield TrialSolution(
             "the best of ten random starts", iteration.fields(best), _GIVE_INIT, is_sound=True
         )
     endings: dict[str, Callable[[list[Parameters]], Parameters]] = {"": lambda path: path[-1]}
@@ -134,7 +136,7 @@ def _from_random_starts(iteration: Iteration) -> Iterator[Trial]:
                 yield _wrong(mistake, iteration.fields(best), _GIVE_INIT, how)
 
 
-def _by_preparation(task: Task) -> Iterator[Trial]:
+def _by_preparation(task: Task) -> Iterator[TrialSolution]:
     """Other ways to centre and scale the rows, and the mistakes of particular methods."""
     case, name = task.case, task.reference.method.name
     steps, variant = (
@@ -144,12 +146,14 @@ def _by_preparation(task: Task) -> Iterator[Trial]:
     accept_ddof = 'Accept "ddof", or state the divisor in the task.'
     library = "standardising with n, as np.std and StandardScaler do"
     if steps.standardize:
-        yield Trial(library, case.spaces[1].fit(), accept_ddof, is_sound=True)
+        yield TrialSolution(library, case.spaces[1].fit(), accept_ddof, is_sound=True)
     elif variant == "normalized":
-        yield Trial(library, case.spaces[0].fit(ddof=0), accept_ddof, is_sound=True)
+        yield TrialSolution(library, case.spaces[0].fit(ddof=0), accept_ddof, is_sound=True)
     if name == "kernel_pca" and case.params.kernel != "linear" and not case.states("gamma"):
         answer = case.spaces[0].fit(gamma=1 / case.spaces[0].matrix.shape[1])
-        yield Trial("scikit-learn's default gamma", answer, "Give params.gamma.", is_sound=True)
+        yield TrialSolution(
+            "scikit-learn's default gamma", answer, "Give params.gamma.", is_sound=True
+        )
 
     if variant == "normalized":
         yield _wrong(mistakes.NOT_STANDARDIZED, _refit(task, variant="demeaned"), _MORE_FIELDS)
@@ -176,11 +180,11 @@ def _by_preparation(task: Task) -> Iterator[Trial]:
         yield _wrong(mistakes.UNWEIGHTED_BETWEEN_SCATTER, answer, remedy)
 
 
-def _by_quality(task: Task) -> Iterator[Trial]:
+def _by_quality(task: Task) -> Iterator[TrialSolution]:
     case, known = task.case, task.reference.fields
     for seed in range(1, 3):
         answer = _refit(task, seed=seed)
-        yield Trial(
+        yield TrialSolution(
             "a run from another seed", answer, "Widen the field's tolerance.", is_sound=True
         )
     if "embedding" in task.question.points and getattr(case.params, "iterations", None) != 0:
@@ -189,13 +193,13 @@ def _by_quality(task: Task) -> Iterator[Trial]:
         noise = case.context.random("dry run").normal(size=known["embedding"].shape)
         embedding = scale * plain["embedding"] + 0.01 * known["embedding"].std() * noise
         remedy = "Use data that PCA maps badly, such as digits, or give points to more fields."
-        yield Trial(
+        yield TrialSolution(
             "PCA's scores with a little noise", {**known, **plain, "embedding": embedding}, remedy
         )
     for name in task.question.points:
         if isinstance(known.get(name), float):
             remedy = "Give points to the field that it is measured on, too."
-            yield Trial(f"an invented {name}", {**known, name: 1.3 * known[name]}, remedy)
+            yield TrialSolution(f"an invented {name}", {**known, name: 1.3 * known[name]}, remedy)
 
 
 def _refit(

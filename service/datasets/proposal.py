@@ -35,7 +35,7 @@ class Proposal(Reply):
     """A sentence for `method`, and one for each step that was weighed, whether or not proposed."""
 
 
-class Step(NamedTuple):
+class ProposedStep(NamedTuple):
     name: str
     value: Any
     """None for a step that could apply, but is not proposed."""
@@ -55,7 +55,7 @@ def propose(table: Table) -> Proposal:
     if method != "pca" and table.kind == "features" and width > 2 * _PRINCIPAL_COMPONENTS:
         prepare["pca"] = _PRINCIPAL_COMPONENTS
         reason = f"Principal components keep the structure of {width:,} columns, with less noise."
-        steps.append(Step("pca", _PRINCIPAL_COMPONENTS, reason))
+        steps.append(ProposedStep("pca", _PRINCIPAL_COMPONENTS, reason))
     is_flat = summary.n_rows > 2 and (summary.n_columns > 1 or "encode" in prepare)
     return Proposal(
         method=method,
@@ -76,14 +76,14 @@ def _method(summary: Summary, is_encoded: bool) -> tuple[str, str]:
     return "umap", "With many columns, a map that keeps neighbours together shows groups best."
 
 
-def _steps(table: Table, summary: Summary) -> Iterator[Step]:
+def _steps(table: Table, summary: Summary) -> Iterator[ProposedStep]:
     if summary.n_missing:
         yield _missing(summary)
     categories = [name for name, role in side_roles(table).items() if role.kind == "categories"]
     is_encoded = len(categories) > summary.n_columns
     if is_encoded:
-        yield Step("encode", True, f"Most columns ({len(categories):,}) hold categories.")
-        yield Step("standardize", True, "Numbers and categories then weigh alike.")
+        yield ProposedStep("encode", True, f"Most columns ({len(categories):,}) hold categories.")
+        yield ProposedStep("standardize", True, "Numbers and categories then weigh alike.")
         return
     names = summary.column_names()
     measured = [index for index, name in enumerate(names) if name_key(name) != "year"]
@@ -91,27 +91,31 @@ def _steps(table: Table, summary: Summary) -> Iterator[Step]:
         reason = "The year is left out, since it would split the map into one band a year."
         names = [names[index] for index in measured]
         table = replace(table, matrix=table.matrix.take_columns(np.array(measured)))
-        yield Step("columns", names, reason)
+        yield ProposedStep("columns", names, reason)
     elif categories:
         listed = ", ".join(categories[:3]) + ", …" * (len(categories) > 3)
-        yield Step("encode", None, f"The categories in {listed} can colour the map, or shape it.")
+        yield ProposedStep(
+            "encode", None, f"The categories in {listed} can colour the map, or shape it."
+        )
     stride = 1 + summary.n_rows * summary.n_columns // _SAMPLE_CELLS
     sample = table.matrix.block(slice(None, None, stride))
     if table.image_shape is None and _are_counts(sample):
-        yield Step("normalize", "total", "The values look like counts, whose totals differ by row.")
-        yield Step("log1p", True, "Otherwise the few largest counts would decide the map.")
+        yield ProposedStep(
+            "normalize", "total", "The values look like counts, whose totals differ by row."
+        )
+        yield ProposedStep("log1p", True, "Otherwise the few largest counts would decide the map.")
         if summary.n_columns > 2 * _VARIABLE_COLUMNS:
             reason = f"Most of {summary.n_columns:,} columns of counts hold little but noise."
-            yield Step("top_variable", _VARIABLE_COLUMNS, reason)
+            yield ProposedStep("top_variable", _VARIABLE_COLUMNS, reason)
     elif table.image_shape is None and not table.matrix.is_sparse:
         yield from _standardize(sample, names)
 
 
-def _missing(summary: Summary) -> Step:
+def _missing(summary: Summary) -> ProposedStep:
     found = f"Values are missing in {summary.n_incomplete_rows:,} of {summary.n_rows:,} rows"
     if summary.n_incomplete_rows <= _LARGEST_SHARE_TO_DROP * summary.n_rows:
-        return Step("missing", "drop", f"{found}, few enough to leave out.")
-    return Step("missing", "mean", f"{found}, too many to leave out.")
+        return ProposedStep("missing", "drop", f"{found}, few enough to leave out.")
+    return ProposedStep("missing", "mean", f"{found}, too many to leave out.")
 
 
 def _are_counts(sample: Floats) -> bool:
@@ -128,7 +132,7 @@ def _are_counts(sample: Floats) -> bool:
     return bool(values[0] == 1 and frequencies.argmax() == 0 and values[-1] > 10)
 
 
-def _standardize(sample: Floats, names: list[str]) -> Iterator[Step]:
+def _standardize(sample: Floats, names: list[str]) -> Iterator[ProposedStep]:
     ranges = np.fmax.reduce(sample) - np.fmin.reduce(sample)
     varying = np.flatnonzero(ranges > 0)
     if len(varying) < 2:
@@ -139,8 +143,8 @@ def _standardize(sample: Floats, names: list[str]) -> Iterator[Step]:
     if ranges[wide] > _RANGE_RATIO_OF_UNLIKE_UNITS * ranges[narrow]:
         ratio = ranges[wide] / ranges[narrow]
         reason = f"{names[wide]} spans {ratio:,.0f} times the range of {names[narrow]}"
-        yield Step("standardize", True, f"{reason}, and would otherwise decide the map.")
+        yield ProposedStep("standardize", True, f"{reason}, and would otherwise decide the map.")
     else:
-        yield Step(
+        yield ProposedStep(
             "standardize", None, "The columns have like ranges, so they can keep their units."
         )

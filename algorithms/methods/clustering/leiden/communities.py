@@ -24,7 +24,7 @@ _TRIES, _COARSE_SHARE, _FEW_EDGES = 3, 1 / 12, 20_000
 
 
 @dataclass(frozen=True)
-class Network:
+class AggregateGraph:
     """A graph whose nodes stand for sets of rows. The edges within a node are left out."""
 
     graph: WeightedGraph
@@ -34,10 +34,10 @@ class Network:
     def __len__(self) -> int:
         return len(self.degrees)
 
-    def merged(self, groups: Array) -> "Network":
+    def merged(self, groups: Array) -> "AggregateGraph":
         """With a node for each group, which are numbered from 0 without a gap."""
         degrees: Array = np.bincount(groups, self.degrees)
-        return Network(self.graph.merged(groups, len(degrees)), degrees)
+        return AggregateGraph(self.graph.merged(groups, len(degrees)), degrees)
 
     def modularity(self, resolution: float) -> float:
         """With each node as a community."""
@@ -45,14 +45,14 @@ class Network:
         return float(1 - between / total - resolution * np.sum((self.degrees / total) ** 2))
 
 
-class Partition(NamedTuple):
+class Communities(NamedTuple):
     communities: Array
     modularity: float
 
 
 def find_communities(
     graph: WeightedGraph, resolution: float, context: Context, bound: Integers | None = None
-) -> Partition:
+) -> Communities:
     """Each node's community, and their modularity. Every community is connected.
 
     Args:
@@ -61,11 +61,13 @@ def find_communities(
         context: Hears of progress, and orders the nodes.
         bound: A group for each node, of connected nodes that must stay together.
     """
-    network = Network(graph, np.add.reduceat(graph.weights, graph.starts[:-1], dtype=np.float64))
+    network = AggregateGraph(
+        graph, np.add.reduceat(graph.weights, graph.starts[:-1], dtype=np.float64)
+    )
     if bound is not None:
         network = network.merged(bound.astype(np.uint32))
     random, coarse = context.random("leiden"), max(_COARSE_SHARE * len(graph.others), _FEW_EDGES)
-    best = Partition(_singletons(network), -np.inf)
+    best = Communities(_singletons(network), -np.inf)
     for number in range(_MOST_ROUNDS):
         report = partial(context.report, "communities", number, _MOST_ROUNDS)
         search = _Search(resolution, random, report, coarse)
@@ -83,7 +85,7 @@ class _Search:
     coarse_edges: float
     """A network with fewer edges is also tried afresh."""
 
-    def improve(self, network: Network, start: Array) -> Partition:
+    def improve(self, network: AggregateGraph, start: Array) -> Communities:
         """One round of moving, refining and merging, down to a node for each community."""
         self.report()
         if len(network.graph.others) < self.coarse_edges:
@@ -94,21 +96,21 @@ class _Search:
         parts = _without_gaps(kernels.refine(*phase, communities))
         # The answer is the last network's nodes, which only ever grew along edges.
         if parts.max() + 1 == len(network):
-            return Partition(_singletons(network), network.modularity(self.resolution))
+            return Communities(_singletons(network), network.modularity(self.resolution))
         merged = network.merged(parts)
         of_parts = np.empty(len(merged), np.uint32)
         of_parts[parts] = communities
         found = self.improve(merged, _without_gaps(of_parts))
         return found._replace(communities=found.communities[parts])
 
-    def _best_of_tries(self, network: Network, start: Array) -> Partition:
+    def _best_of_tries(self, network: AggregateGraph, start: Array) -> Communities:
         plain = replace(self, coarse_edges=0)
         starts = [start, *[_singletons(network)] * _TRIES]
         tries = [plain.improve(network, plain.improve(network, s).communities) for s in starts]
         return max(tries, key=lambda each: each.modularity)
 
 
-def _singletons(network: Network) -> Array:
+def _singletons(network: AggregateGraph) -> Array:
     return np.arange(len(network), dtype=np.uint32)
 
 

@@ -32,7 +32,7 @@ _SETTLED = 0.02  # the change in cost, as a share of it
 
 
 @dataclass(frozen=True)
-class Layout:
+class MovingMap:
     """Points that move, in groups of sixteen whose edges are interleaved (sliced ELLPACK)."""
 
     edges: WeightedGraph
@@ -48,7 +48,7 @@ class Layout:
         places: Array,
         start: Singles,
         curve: tuple[float, float],
-    ) -> "Layout":
+    ) -> "MovingMap":
         """Point i is node `order[i]`, at `start[i]`. Its edge to j leads to row `places[j]`."""
         degrees = np.zeros(len(start), np.int64)
         degrees[: len(order)] = np.diff(graph.starts)[order]
@@ -107,7 +107,7 @@ def lay_out(
     places[order] = np.arange(n_rows)
     points = as_points(start[order] / params.spread)
     moved = np.empty_like(points)
-    layout = Layout.of(
+    layout = MovingMap.of(
         graph, order, places, points, similarity_curve(params.min_dist / params.spread)
     )
 

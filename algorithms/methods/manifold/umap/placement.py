@@ -10,7 +10,7 @@ from algorithms.methods.manifold.maps import most_central
 from algorithms.methods.manifold.umap.layout import (
     NEGATIVE_RATE,
     NEGATIVES,
-    Layout,
+    MovingMap,
     as_points,
     similarity_curve,
 )
@@ -40,7 +40,7 @@ def place(
     graph = WeightedGraph(count * np.arange(n_rows + 1), others, weights.ravel())
     places = np.arange(len(known), dtype=np.uint32)
     curve = similarity_curve(params.min_dist / params.spread)
-    layout, points = Layout.of(graph, np.arange(n_rows), places, moved, curve), as_points(known)
+    layout, points = MovingMap.of(graph, np.arange(n_rows), places, moved, curve), as_points(known)
     draws = context.random("placing").integers(
         len(known), size=(_EPOCHS, NEGATIVES), dtype=np.uint32
     )
