@@ -33,8 +33,9 @@ survey: .venv/has-test redis
 
 pins: .venv/pyvenv.cfg
 	"$(BIN)/python" -m pip install --quiet uv
-	"$(BIN)/uv" pip compile pyproject.toml --extra test --universal --python-version 3.11 \
-		--upgrade --no-header --no-annotate --quiet --output-file constraints.txt
+	"$(BIN)/uv" pip compile pyproject.toml --extra test --universal --upgrade \
+		--python-version $$(cat .python-version) --no-header --no-annotate --quiet \
+		--output-file constraints.txt
 
 redis:
 	@scripts/ensure-program redis

@@ -4,7 +4,7 @@ import io
 from collections.abc import Mapping, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 from zipfile import ZipFile
 
 from algorithms.core.errors import InputError
@@ -12,8 +12,6 @@ from algorithms.core.validation import parse
 from algorithms.data.dataset import Dataset
 from service.readers import Limits, ReadOptions, can_crash_reader, read_object
 from service.readers.binary.tenx import folders_in
-
-Format = TypeVar("Format", bound=str)
 
 
 def read_dataset(data: Any, options: Mapping[str, Any], labels: Any = None) -> Dataset:
@@ -53,7 +51,7 @@ def _packed(folder: Path) -> bytes:
     return content.getvalue()
 
 
-def format_of(path: Path, formats: Sequence[Format]) -> Format:
+def format_of[Format: str](path: Path, formats: Sequence[Format]) -> Format:
     """The one of these formats that a file's name ends in."""
     for format in formats:
         if path.suffix.lower() == f".{format}":

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal
 
 from algorithms.core.errors import InputError
 from algorithms.data.table import Table, name_key
@@ -11,7 +11,7 @@ from algorithms.solution import as_plain
 if TYPE_CHECKING:
     import polars as pl
 
-Library: TypeAlias = Literal["pandas", "polars"]
+type Library = Literal["pandas", "polars"]
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Origin:
     """The method whose result was the job's data; None for the first job of a chain."""
 
     @classmethod
-    def of(cls, data: Any, table: Table, *, is_transposed: bool) -> "Origin":
+    def of(cls, data: Any, table: Table, *, is_transposed: bool) -> Origin:
         frame = data.obs if _is_from(data, "anndata") else data
         frame = frame.to_frame() if _is_from(frame, "pandas") and frame.ndim == 1 else frame
         if not _is_from(frame, "pandas"):
@@ -56,7 +56,7 @@ class Origin:
             )
         return [index for index, cell in enumerate(cells) if cell is True]
 
-    def restore(self, rows: "pl.DataFrame", library: Library | None) -> Any:
+    def restore(self, rows: pl.DataFrame, library: Library | None) -> Any:
         """The rows table as a frame of that library, or by default of the data's own."""
         library = library or self.library or ("pandas" if find_spec("pandas") else "polars")
         if library == "polars":
@@ -88,7 +88,7 @@ def _index_columns(frame: Any, table: Table) -> tuple[str, ...]:
     return tuple(name for name in levels if name_key(name) not in own)
 
 
-def _pandas_values(column: "pl.Series") -> Any:
+def _pandas_values(column: pl.Series) -> Any:
     import pandas as pd
 
     if column.dtype.is_integer() and column.has_nulls():

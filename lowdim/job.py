@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from algorithms.catalog import find_method
 from algorithms.core.context import Callback
@@ -14,7 +14,7 @@ from service.results.table_formats import TableFormat
 if TYPE_CHECKING:
     import polars as pl
 
-Input: TypeAlias = "Source | FinishedJob | None"
+type Input = Source | FinishedJob | None
 """What an operation works on; None for one that works on its parent's rows."""
 
 
@@ -26,7 +26,7 @@ class Parent(ABC):
     @abstractmethod
     def follow(
         self, operation: str, options: Mapping[str, Any], data: Input, callback: Callback | None
-    ) -> "FinishedJob":
+    ) -> FinishedJob:
         """Perform an operation on this, in the same place."""
 
     @abstractmethod
@@ -49,21 +49,21 @@ class FinishedJob(Parent):
         return None if answer is None else len(answer)
 
     @abstractmethod
-    def trial(self, index: int) -> "FinishedJob":
+    def trial(self, index: int) -> FinishedJob:
         """The fit of one of a sweep's values, which must have succeeded."""
 
     @abstractmethod
-    def rows_frame(self, others: Sequence["FinishedJob"], features: bool) -> "pl.DataFrame": ...
+    def rows_frame(self, others: Sequence[FinishedJob], features: bool) -> pl.DataFrame: ...
 
     @abstractmethod
     def rows_file(
-        self, others: Sequence["FinishedJob"], features: bool, format: TableFormat
+        self, others: Sequence[FinishedJob], features: bool, format: TableFormat
     ) -> bytes: ...
 
     @abstractmethod
     def draw(
-        self, name: str, format: ImageFormat, options: PlotOptions, clustering: "FinishedJob | None"
+        self, name: str, format: ImageFormat, options: PlotOptions, clustering: FinishedJob | None
     ) -> bytes: ...
 
 
-Start: TypeAlias = Callable[[Input, Callback | None], FinishedJob]
+type Start = Callable[[Input, Callback | None], FinishedJob]

@@ -47,7 +47,7 @@ class LocalJob(FinishedJob):
         assert run is not None
         return LocalJob(run, self._threads)
 
-    def rows_frame(self, others: Sequence[FinishedJob], features: bool) -> "pl.DataFrame":
+    def rows_frame(self, others: Sequence[FinishedJob], features: bool) -> pl.DataFrame:
         return as_frame(rows_table(self.run, [*map(run_of, others)], features))
 
     def rows_file(

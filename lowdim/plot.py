@@ -4,14 +4,13 @@ from collections.abc import Callable, Mapping
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal, TypeAlias, TypeVar, get_args
+from typing import Any, Literal, get_args
 
 from algorithms.core.validation import parse
 from lowdim.files import format_of
 from service.plots import PlotOptions
 
-ImageFormat: TypeAlias = Literal["png", "svg"]
-Options = TypeVar("Options", bound=PlotOptions)
+ImageFormat = Literal["png", "svg"]
 
 _SEPARATORS = {"axes": ",", "columns": ",", "shape": "x"}
 
@@ -48,7 +47,9 @@ class Plot:
         return self.png
 
 
-def parse_options(model: type[Options], options: Mapping[str, Any]) -> Options:
+def parse_options[Options: PlotOptions](
+    model: type[Options], options: Mapping[str, Any]
+) -> Options:
     """A sequence, such as `axes=(1, 3)`, stands for the text that a query would hold."""
     joined = {
         name: separator.join(map(str, options[name]))

@@ -78,9 +78,9 @@ class Remote:
         operation: str,
         options: Mapping[str, Any],
         data: Input,
-        parent: "RemoteJob | None",
+        parent: RemoteJob | None,
         callback: Callback | None,
-    ) -> "RemoteJob":
+    ) -> RemoteJob:
         parse_spec(operation, options)  # before any data is sent
         body = as_plain(options) | {"ttl": self._ttl}
         path = "/jobs" if operation == "fit" else f"/{operation}s"
@@ -97,7 +97,7 @@ class Remote:
             data_id = self.uploads.id_of(data, gone=data_id)  # it expired, or was deleted
             return self._submit(path, body | {member: data_id}, callback)
 
-    def find(self, job_id: str, callback: Callback | None = None) -> "RemoteJob":
+    def find(self, job_id: str, callback: Callback | None = None) -> RemoteJob:
         """Wait for a job, and fetch its result."""
         prefer = {"Prefer": f"wait={_WAIT_SECONDS_WITH_PROGRESS if callback else _WAIT_SECONDS}"}
         while True:
@@ -119,14 +119,14 @@ class Remote:
             )
         return job.id
 
-    def _submit(self, path: str, body: Record, callback: Callback | None) -> "RemoteJob":
+    def _submit(self, path: str, body: Record, callback: Callback | None) -> RemoteJob:
         # The standard encoder keeps NaN, which a student's answer may hold.
         headers = {"Content-Type": "application/json", "Idempotency-Key": secrets.token_hex(16)}
         request, job_id = {"content": json.dumps(body), "headers": headers}, None
         try:
             job_id = self.connection.call("POST", path, **request).json()["id"]
             return self.find(job_id, callback)
-        except (KeyboardInterrupt, Stopped):
+        except KeyboardInterrupt, Stopped:
             # The service may have taken a job whose id has not arrived; its key finds it.
             if job_id is None and (reply := self.connection.call_once("POST", path, **request)):
                 job_id = reply.json()["id"]
@@ -160,7 +160,7 @@ class RemoteJob(FinishedJob):
     def trial(self, index: int) -> FinishedJob:
         return self._remote.find(self.fields["jobs"][index])
 
-    def rows_frame(self, others: Sequence[FinishedJob], features: bool) -> "pl.DataFrame":
+    def rows_frame(self, others: Sequence[FinishedJob], features: bool) -> pl.DataFrame:
         import polars as pl  # slow to import
 
         return pl.read_parquet(self.rows_file(others, features, "parquet"))

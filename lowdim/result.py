@@ -41,7 +41,7 @@ class SavedModel:
         """The name of the chain's last method."""
         return self._parent.method
 
-    def apply(self, data: Any, input: str | None = None) -> "Result":
+    def apply(self, data: Any, input: str | None = None) -> Result:
         """Take new rows through the whole chain.
 
         The result has every field, such as a clustering's `novelty`, a rows table and plots.
@@ -61,7 +61,7 @@ class SavedModel:
         result = self._follow("transform", {"input": input}, given)
         return placed_output(find_method(self.method).output, result, given.count_rows())
 
-    def decode(self, codes: Any, align_row: int | None = None) -> "Result":
+    def decode(self, codes: Any, align_row: int | None = None) -> Result:
         """Map codes back to rows in the data's units. The result has `reconstruction`, and plots.
 
         Args:
@@ -80,7 +80,7 @@ class SavedModel:
         """Write the chain to `path`, as a file for `lowdim.load` and `lowdim transform`."""
         Path(path).expanduser().write_bytes(self._parent.model_file())
 
-    def _follow(self, operation: str, options: Mapping[str, Any], given: "Given") -> "Result":
+    def _follow(self, operation: str, options: Mapping[str, Any], given: Given) -> Result:
         return given.run(partial(self._parent.follow, operation, options), operation)
 
 
@@ -139,13 +139,13 @@ class Result(SavedModel, Mapping[str, Any]):
         return sorted(self.job.plots, key=lambda name: name != self.job.operation)
 
     @cached_property
-    def best(self) -> "Result":
+    def best(self) -> Result:
         """Of a sweep: the fit with the recommended value."""
         index = self._sweep_field("values").index(self["recommended"])
         return Result(self.job.trial(index), self._origin)
 
     @cached_property
-    def fits(self) -> list["Result | None"]:
+    def fits(self) -> list[Result | None]:
         """Of a sweep: the fit of each of its `values`; None for one that failed."""
         return [
             None if error else Result(self.job.trial(index), self._origin)
@@ -153,7 +153,7 @@ class Result(SavedModel, Mapping[str, Any]):
         ]
 
     def to_frame(
-        self, *others: "Result", features: bool = False, library: Library | None = None
+        self, *others: Result, features: bool = False, library: Library | None = None
     ) -> Any:
         """The rows table: every row of the source, with the results of the whole chain.
 
@@ -168,9 +168,7 @@ class Result(SavedModel, Mapping[str, Any]):
         rows = self.job.rows_frame([each.job for each in others], features)
         return self._origin.restore(rows, library)
 
-    def save_rows(
-        self, path: str | PathLike[str], *others: "Result", features: bool = False
-    ) -> None:
+    def save_rows(self, path: str | PathLike[str], *others: Result, features: bool = False) -> None:
         """Write the rows table to a file. A workbook also has the profile and the components.
 
         Args:
@@ -202,7 +200,7 @@ class Result(SavedModel, Mapping[str, Any]):
         clusters = None if clustering is None else clustering.job
         return Plot(name, lambda format: self.job.draw(name, format, chosen, clusters))
 
-    def profile(self, by: str | None = None, subset: Any = None, top: int = 10) -> "Result":
+    def profile(self, by: str | None = None, subset: Any = None, top: int = 10) -> Result:
         """Say what sets groups of rows apart, in the source's columns and units.
 
         The groups are the clusters, unless `by` or `subset` is given. The result has `groups`,
@@ -244,7 +242,7 @@ class Given:
     """The warnings about it that the user has had already."""
 
     @classmethod
-    def of(cls, data: Any, labels: Any = None) -> "Given":
+    def of(cls, data: Any, labels: Any = None) -> Given:
         if not isinstance(data, Result):
             source = read(data, labels)
             return cls(source, source.origin, source.warnings)

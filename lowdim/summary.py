@@ -64,7 +64,7 @@ def _profile_lines(groups: Iterable[Mapping[str, Any]]) -> Iterator[tuple[str, .
 def _aligned(lines: Iterable[Sequence[str]]) -> list[str]:
     table = list(lines)
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    return ["  ".join(map(str.ljust, line, widths)).rstrip() for line in table]
+    return ["  ".join(map(str.ljust, line, widths, strict=True)).rstrip() for line in table]
 
 
 def _amount(value: float | None) -> str:

@@ -5,7 +5,7 @@ import math
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 from algorithms.core.context import Progress
 from algorithms.core.errors import InputError, Stopped
@@ -22,17 +22,16 @@ from worker.store.store import Store
 _REPORT_EVERY_SECONDS = 0.1
 _RETRY_EVERY_SECONDS = 0.2
 
-Value = TypeVar("Value")
 
 log = logging.getLogger(__name__)
 
 
-def persistently(call: Callable[[], Value]) -> Value:
+def persistently[Value](call: Callable[[], Value]) -> Value:
     """Wait out a Redis outage, in which a pool process could do nothing else anyway."""
     while True:
         try:
             return call()
-        except (UnavailableError, RedisFullError):
+        except UnavailableError, RedisFullError:
             time.sleep(_RETRY_EVERY_SECONDS)
 
 

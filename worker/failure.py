@@ -23,11 +23,11 @@ class Failure(BaseModel):
     """The members of the request that are at fault."""
 
     @classmethod
-    def of(cls, kind: str, detail: str, errors: list[Fault] | None = None) -> "Failure":
+    def of(cls, kind: str, detail: str, errors: list[Fault] | None = None) -> Failure:
         return cls.model_validate({"kind": kind, "detail": detail, "errors": errors})
 
     @classmethod
-    def from_input(cls, error: InputError) -> "Failure":
+    def from_input(cls, error: InputError) -> Failure:
         if isinstance(error, TooLargeError):
             return cls.of("too-large", error.detail)
         members = error.faults if isinstance(error, InvalidMembersError) else [error]

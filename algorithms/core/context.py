@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,7 +14,7 @@ class Progress(NamedTuple):
     cost: float | None
 
 
-Callback: TypeAlias = Callable[[Progress], None]
+type Callback = Callable[[Progress], None]
 """Hears of progress, and stops the run by raising `Stopped`."""
 
 

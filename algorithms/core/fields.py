@@ -3,14 +3,14 @@
 import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
-Axis: TypeAlias = str
+type Axis = str
 """`row` and `column` are those of the prepared data, `given` is the columns before `prepare.pca`,
 and `value` is a value of a sweep. A method names its other axes, such as `component`, `cluster`
 or `iteration`, and declares their lengths."""
 
-Equivalence: TypeAlias = Literal["value", "sign", "scale", "rotation", "renaming", "quality"]
+type Equivalence = Literal["value", "sign", "scale", "rotation", "renaming", "quality"]
 """How two right answers may differ: not at all; in each direction's sign; in its sign and length;
 by a rotation of the latent space; in the numbering of clusters; in all but measured quality."""
 

@@ -14,7 +14,7 @@ from contextvars import ContextVar
 from functools import cache, reduce
 from numbers import Integral
 from operator import iadd
-from typing import Any, TypeVar
+from typing import Any
 
 import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that the controller finds it)
 from threadpoolctl import OpenBLASController, ThreadpoolController
@@ -22,9 +22,6 @@ from threadpoolctl import OpenBLASController, ThreadpoolController
 from algorithms.core.cgroup import ControlGroups
 from algorithms.core.errors import InputError
 from algorithms.core.memory import keep_freed_blocks
-
-Block = TypeVar("Block")
-Value = TypeVar("Value")
 
 # One by default, so that a block that maps blocks of its own runs them in place.
 _thread_count: ContextVar[int] = ContextVar("thread_count", default=1)
@@ -107,7 +104,9 @@ def _cut(length: int, count: int) -> list[slice]:
     return [slice(length * i // count, length * (i + 1) // count) for i in range(count)]
 
 
-def map_blocks(work: Callable[[Block], Value], blocks: Sequence[Block]) -> list[Value]:
+def map_blocks[Block, Value](
+    work: Callable[[Block], Value], blocks: Sequence[Block]
+) -> list[Value]:
     """`[work(block) for block in blocks]`, in parallel."""
     helpers = min(thread_count(), len(blocks)) - 1
     if helpers < 1:
@@ -140,7 +139,7 @@ def map_blocks(work: Callable[[Block], Value], blocks: Sequence[Block]) -> list[
     return results
 
 
-def sum_blocks(work: Callable[[Block], Any], blocks: Sequence[Block]) -> Any:
+def sum_blocks[Block](work: Callable[[Block], Any], blocks: Sequence[Block]) -> Any:
     """The sum of `work` over the blocks, in their order, holding only a few terms at a time."""
     size = 4 * thread_count()
     waves = [blocks[start : start + size] for start in range(0, len(blocks), size)]

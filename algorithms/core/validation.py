@@ -1,12 +1,10 @@
 """Validating the parts of a request, with messages that name each member at fault."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from algorithms.core.errors import InputError, InvalidMembersError
-
-Part = TypeVar("Part", bound=BaseModel)
 
 
 class Strict(BaseModel):
@@ -21,13 +19,13 @@ class Strict(BaseModel):
         defer_build=True,
     )
 
-    def as_type(self, model: type[Part], **changes: Any) -> Part:
+    def as_type[Model: BaseModel](self, model: type[Model], **changes: Any) -> Model:
         """These members, with some changed, as another model. Nothing is validated again."""
         shared = {name: value for name, value in self if name in model.model_fields}
         return model.model_construct(**shared | changes)
 
 
-def parse(model: type[Part], members: Any, pointer: str = "") -> Part:
+def parse[Part: BaseModel](model: type[Part], members: Any, pointer: str = "") -> Part:
     """Validate part of a request, naming each member at fault."""
     try:
         return model.model_validate(members)

@@ -1,13 +1,13 @@
 """The rows' classes."""
 
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from algorithms.core.arrays import Integers
 
-Label: TypeAlias = str | int | float
+Label = str | int | float
 
 NOISE = -1
 """What a clustering gives a row that belongs to no cluster."""
@@ -22,7 +22,7 @@ class Labels:
     name: str = "label"
 
     @classmethod
-    def of(cls, values: Any, name: str = "label") -> "Labels":
+    def of(cls, values: Any, name: str = "label") -> Labels:
         """From one label a row, where None and NaN mean no label."""
         listed = values.tolist() if hasattr(values, "tolist") else list(values)
         distinct = {value for value in set(listed) if value is not None and value == value}
@@ -32,7 +32,7 @@ class Labels:
         whole = all(isinstance(value, float) and value.is_integer() for value in ordered)
         return cls([int(value) for value in ordered] if whole else ordered, codes, name)
 
-    def take(self, rows: slice | Integers) -> "Labels":
+    def take(self, rows: slice | Integers) -> Labels:
         """The labels of those rows, without the classes that none of them has."""
         codes = self.codes[rows]
         present = np.unique(codes[codes >= 0])

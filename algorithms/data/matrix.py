@@ -72,7 +72,7 @@ class Matrix:
         with np.errstate(all="ignore"):
             return float(np.sqrt(cells @ cells))
 
-    def rescaled(self, shift: Floats | None, scale: Floats | None = None) -> "Matrix":
+    def rescaled(self, shift: Floats | None, scale: Floats | None = None) -> Matrix:
         """`(self - shift) / scale`."""
         if self.scale is not None:
             shift = None if shift is None else shift * self.scale
@@ -81,10 +81,10 @@ class Matrix:
             shift = self.shift if shift is None else shift + self.shift
         return Matrix(self.values, shift, scale)
 
-    def take(self, rows: slice | Integers) -> "Matrix":
+    def take(self, rows: slice | Integers) -> Matrix:
         return replace(self, values=self.values[rows])
 
-    def take_columns(self, columns: slice | Integers) -> "Matrix":
+    def take_columns(self, columns: slice | Integers) -> Matrix:
         shift, scale = (
             None if each is None else each[columns] for each in (self.shift, self.scale)
         )

@@ -20,6 +20,6 @@ class NeighborGraph:
     def count(self) -> int:
         return int(self.indices.shape[1])
 
-    def nearest(self, count: int) -> "NeighborGraph":
+    def nearest(self, count: int) -> NeighborGraph:
         """The first `count` neighbours of each row."""
         return replace(self, indices=self.indices[:, :count], distances=self.distances[:, :count])

@@ -1,10 +1,10 @@
 """What is known of a table without loading it."""
 
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
 
-Kind: TypeAlias = Literal["features", "distances"]
+Kind = Literal["features", "distances"]
 """What a table's numbers are: measurements of each row, or its distances to other rows."""
 
 

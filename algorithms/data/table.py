@@ -51,7 +51,7 @@ class Table:
         image_shape: tuple[int, ...] | None = None,
         kind: Kind = "features",
         copy: bool = True,
-    ) -> "Table":
+    ) -> Table:
         """Check a 2-D array-like or SciPy sparse matrix, and hold it in the narrowest type.
 
         Args:
@@ -80,7 +80,7 @@ class Table:
         table._check_range()
         return table if labels is None else table.with_labels(labels)
 
-    def with_labels(self, labels: Any) -> "Table":
+    def with_labels(self, labels: Any) -> Table:
         """The table with these classes: `Labels`, or one value a row."""
         labels, n_rows = (
             labels if isinstance(labels, Labels) else Labels.of(labels),
@@ -104,14 +104,14 @@ class Table:
         label = {self.labels.name: np.array(self.labels.values(), object)} if self.labels else {}
         return names | label | dict(self.annotations)
 
-    def without_columns(self) -> "Table":
+    def without_columns(self) -> Table:
         """What is known of the rows, apart from their numbers."""
         matrix = Matrix(np.empty((self.matrix.shape[0], 0)))
         return replace(
             self, matrix=matrix, columns=None, image_shape=None, kind="features", neighbors=None
         )
 
-    def take(self, rows: slice | Integers) -> "Table":
+    def take(self, rows: slice | Integers) -> Table:
         return replace(
             self,
             source_rows=self.source_indices[rows],

@@ -63,7 +63,7 @@ def _shape(field: Field, case: Case) -> tuple[int, ...]:
     """The reference's; for an extra that it did not ask for, the shape that it would have."""
     reference, known = case.reference, case.reference.fields
     if field.name in known:
-        return np.asarray(known[field.name]).shape
+        return tuple(np.shape(known[field.name]))
     if field.name == "reconstruction":
         return case.n_rows, reference.model.last.selection.width
     lengths = {"column": reference.model.last.prepared.n_columns}

@@ -67,7 +67,7 @@ class Factorisation:
         values = np.sqrt(squares.clip(0))
         return values * (values > _SQUARED_RESOLUTION * values[0]), vectors
 
-    def bases(self, n_columns: int) -> Iterator["Basis"]:
+    def bases(self, n_columns: int) -> Iterator[Basis]:
         """The right choice of directions, then the mistaken ones."""
         first, last = np.arange(self.count), np.arange(n_columns - self.count, n_columns)
         yield Basis(self, first)

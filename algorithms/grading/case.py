@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Collection, Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -22,9 +22,8 @@ from algorithms.preparation.steps import Prepare
 
 DEFAULT_TOLERANCE = 1e-4
 
-Memo: TypeAlias = dict[Hashable, Any]
+type Memo = dict[Hashable, Any]
 """What the checks against one reference have computed that no answer changes."""
-Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -66,7 +65,7 @@ class Case:
         chosen = stated.get(name) if isinstance(stated, Mapping) else stated
         return chosen or DEFAULT_TOLERANCE + self.rounding.get(name, 0)
 
-    def lenient(self) -> "Case":
+    def lenient(self) -> Case:
         """For comparing two of a student's fields, each of which has an error of its own."""
         named = self.tolerances if isinstance(self.tolerances, Mapping) else ()
         return replace(self, tolerances=4 * max(map(self.tolerance, ["", *named, *self.rounding])))
@@ -116,7 +115,7 @@ class Case:
         return self.reference.model.last.preparation.in_units(self.reference.given)
 
     @cached_property
-    def spaces(self) -> list["PreparedRows"]:
+    def spaces(self) -> list[PreparedRows]:
         """The rows as the task prepares them, and then as students do by mistake."""
         right = self.reference.model.last.preparation
 
@@ -172,14 +171,14 @@ class PreparedRows:
         params = self.case.params.model_copy(update=changes)
         return method.fit(method.receive(self.table), params, own).fields
 
-    def remembered(self, key: Hashable, compute: Callable[[], Value]) -> Value:
+    def remembered[Value](self, key: Hashable, compute: Callable[[], Value]) -> Value:
         """Something about these rows that is computed once for all answers."""
         if (self.number, key) not in self.case.memo:
             self.case.memo[self.number, key] = compute()
         value: Value = self.case.memo[self.number, key]
         return value
 
-    def divided(self, scale: Floats) -> "PreparedRows":
+    def divided(self, scale: Floats) -> PreparedRows:
         """With each column also divided by its scale, but not centred."""
         learnt = self.preparation
         if learnt.axes is not None:

@@ -32,7 +32,7 @@ class Gaussians:
     @classmethod
     def maximising(
         cls, rows: Floats, kind: str, shares: Floats, fixed: Mapping[str, Floats]
-    ) -> "Gaussians":
+    ) -> Gaussians:
         """The M step, leaving the `fixed` parameters as they are."""
         counts = np.maximum(shares.sum(axis=0), _LEAST_COUNT)
         means = fixed.get("means", shares.T @ rows / counts[:, None])
@@ -41,7 +41,7 @@ class Gaussians:
             covariances = _covariances(rows, kind, shares, means, counts)
         return cls(rows, kind, means, covariances, fixed.get("weights", counts / counts.sum()))
 
-    def stepped(self, mistake: Mistake | None = None) -> "Gaussians":
+    def stepped(self, mistake: Mistake | None = None) -> Gaussians:
         """After an E step and an M step, right ones or with a known mistake."""
         shares = self.shares_with(mistake)
         right = self.maximising(self.rows, self.kind, shares, {})
@@ -79,7 +79,7 @@ class Gaussians:
 
     def improved(
         self, fixed: Mapping[str, Floats], steps: int, context: Context, tol: float = _SETTLED
-    ) -> "Gaussians":
+    ) -> Gaussians:
         """After EM's gain has fallen to `tol`, or taken that many steps."""
         current = self
         for step in range(steps):
@@ -109,7 +109,7 @@ class Gaussians:
     @property
     def n_floored(self) -> Integers:
         """In how many directions each component's variance is at the floor."""
-        return np.sum(self.spectra[0] <= _ROUNDED_FLOOR, axis=1)  # type: ignore[no-any-return]
+        return np.sum(self.spectra[0] <= _ROUNDED_FLOOR, axis=1)
 
     @property
     def n_collapsed(self) -> int:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Seq
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Any, ClassVar, NamedTuple, TypeAlias
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -25,7 +25,7 @@ from algorithms.grading.mistakes import (
     Mistake,
 )
 
-Parameters: TypeAlias = Mapping[str, Floats]
+type Parameters = Mapping[str, Floats]
 """What the iteration updates, named and shaped as in the method's result."""
 
 # In the units of `Iteration.gap`. An update has come to rest under the first. Under the second, a

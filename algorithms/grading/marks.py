@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import TypeAlias
 
 from algorithms.core.arrays import Floats
 from algorithms.grading.mistakes import Mistake
 
-Given: TypeAlias = Mapping[str, Floats]
+type Given = Mapping[str, Floats]
 """The well-formed fields of an answer, each in the reference's shape."""
 
 UNCENTRED_SCORES = "You projected the rows without centring them, which only moves the origin."
@@ -23,17 +22,17 @@ class Mark:
     conflicts: bool = False
     """Whether the field contradicts another, which only an accepted mistake can undo."""
 
-    def given_that(self, *mistakes: Mistake) -> "Mark":
+    def given_that(self, *mistakes: Mistake) -> Mark:
         return replace(self, mistakes=(*self.mistakes, *mistakes))
 
-    def or_else(self, alternatives: Iterable["Mark"]) -> "Mark":
+    def or_else(self, alternatives: Iterable[Mark]) -> Mark:
         """This mark if it fits, or else the first alternative that does, with this one's error."""
         if self.fits:
             return self
         found = next((mark for mark in alternatives if mark.fits), self)
         return replace(found, error=self.error) if found.mistakes else found
 
-    def resting_on(self, basis: "Mark", name: str) -> "Mark":
+    def resting_on(self, basis: Mark, name: str) -> Mark:
         """The mark of a field that follows from the field `name`, and so is no better than it."""
         if not basis.fits:
             return Mark(False, basis.error, f"This depends on your {name}; correct that first.")
@@ -42,7 +41,7 @@ class Mark:
         return replace(self, mistakes=(*basis.mistakes, *self.mistakes))
 
 
-Marks: TypeAlias = dict[str, Mark]
+type Marks = dict[str, Mark]
 
 
 @dataclass(frozen=True)

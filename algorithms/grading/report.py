@@ -1,11 +1,11 @@
 """The verdict on an answer, and the same verdict in the formats of two autograders."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, TypeAlias, get_args
+from typing import Any, Literal, get_args
 
 from algorithms.core.validation import Strict
 
-Diagnosis: TypeAlias = Literal[
+Diagnosis = Literal[
     "missing",
     "wrong_shape",
     "not_finite",

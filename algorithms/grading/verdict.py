@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain, islice, product
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -35,7 +35,7 @@ _ROUNDED = "It is also rounded more coarsely than the tolerance allows; keep mor
 _LONGEST_ECHO = 40
 _SHORTEST_DIRECTION = 0.1
 
-Shares: TypeAlias = Mapping[str, float]
+type Shares = Mapping[str, float]
 """For each accepted diagnosis, the share of the points that it keeps."""
 
 

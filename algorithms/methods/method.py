@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Generic, TypeAlias, TypeVar
+from typing import Any
 
 from algorithms.core.arrays import Floats
 from algorithms.core.context import Context
@@ -22,11 +22,6 @@ from algorithms.data.table import NO_ROWS, Table
 from algorithms.methods.outputs import Output
 from algorithms.neighbors.metrics import metric_in_use
 
-Asked = TypeVar("Asked", bound=Strict)
-"""Parameters as a request gives them, with None for a default that depends on the data."""
-Resolved = TypeVar("Resolved", bound=Strict)
-"""The same parameters, with every default filled in."""
-
 
 @dataclass(frozen=True)
 class Fit:
@@ -41,7 +36,7 @@ class Fit:
 
 
 @dataclass(frozen=True)
-class FittedMethod(Generic[Resolved]):
+class FittedMethod[Resolved: Strict]:
     """What `transform` and `reconstruct` work from. `fitted["name"]` reads a field or the state."""
 
     params: Resolved
@@ -66,14 +61,16 @@ class Criterion:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Method(Generic[Asked, Resolved]):
+class Method[Asked: Strict, Resolved: Strict]:
     name: str
     title: str
     description: str
     inputs: tuple[Kind, ...] = ("features",)
     output: Output
     params: type[Asked]
+    """Parameters as a request gives them, with None for a default that depends on the data."""
     resolved: type[Resolved]
+    """The same parameters, with every default filled in."""
     example: Mapping[str, Any]
     """Parameters that work on a small labelled table (12 rows, 4 columns, 3 classes)."""
     fields: tuple[Field, ...]
@@ -144,7 +141,7 @@ class Method(Generic[Asked, Resolved]):
         return table
 
 
-AnyMethod: TypeAlias = Method[Any, Any]
+type AnyMethod = Method[Any, Any]
 
 
 def job_metric(params: Strict, data: Table | Summary) -> str:

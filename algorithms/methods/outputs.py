@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from algorithms.quality.scores import (
     score_embedding,
 )
 
-Fields: TypeAlias = Mapping[str, Any]
+type Fields = Mapping[str, Any]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -112,7 +112,9 @@ def _feature_columns(table: Table) -> list[Column]:
             f"{MOST_FEATURE_CELLS:,} for a rows table; ask without features."
         )
     values = table.matrix.values.toarray() if table.matrix.is_sparse else table.matrix.values
-    return list(map(as_column, table.summary().column_names(), np.ascontiguousarray(values.T)))
+    return list(
+        map(as_column, table.summary().column_names(), np.ascontiguousarray(values.T), strict=True)
+    )
 
 
 def as_column(name: str, values: Array) -> Column:

@@ -4,7 +4,7 @@ from collections import ChainMap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from algorithms.catalog import find_method
 from algorithms.core.errors import InputError
@@ -15,7 +15,7 @@ from algorithms.methods.method import AnyMethod
 from algorithms.model.chain import Link, Model
 from algorithms.model.options import FitOptions, Spec
 
-Data: TypeAlias = "Dataset | Run"
+type Data = Dataset | Run
 """What a job runs on: a dataset, or another job's output."""
 
 _EARLIER = "earlier_outputs"
@@ -32,7 +32,7 @@ class Trial(NamedTuple):
     """How one value of a sweep ended."""
 
     job: str
-    run: "Run | None"
+    run: Run | None
     error: str | None = None
 
 
@@ -40,7 +40,7 @@ class Trial(NamedTuple):
 class Inputs:
     data: Data
     """The rows or the codes to work on; the parent, for an operation that takes none."""
-    parent: "Run | Model | None" = None
+    parent: Run | Model | None = None
     """The finished job, or the saved model, that the operation builds on."""
     trials: Sequence[Trial] = ()
 
@@ -65,7 +65,7 @@ class Inputs:
         return self.parent if isinstance(self.parent, Model) else self.parent_run.model
 
     @property
-    def parent_run(self) -> "Run":
+    def parent_run(self) -> Run:
         if not isinstance(self.parent, Run):
             raise InputError("This needs the finished job itself; a saved model is not enough.")
         return self.parent
@@ -96,7 +96,7 @@ class Run:
         return find_method(spec.method) if isinstance(spec, FitOptions) else self.model.last.method
 
     @property
-    def fit(self) -> "Run":
+    def fit(self) -> Run:
         """The fit or the sweep that this job is, or builds on."""
         return self if self.inputs.parent is None else self.inputs.parent_run.fit
 
@@ -107,7 +107,7 @@ class Run:
         return self.inputs.source
 
     @property
-    def chain(self) -> list["Run"]:
+    def chain(self) -> list[Run]:
         """The jobs whose output led to this one, and then this one."""
         data = self.inputs.data
         return [*data.chain, self] if isinstance(data, Run) else [self]
@@ -127,7 +127,9 @@ class Run:
             {name: self.state[f"{index}.{name}"] for name in names}
             for index, names in enumerate(self.state.get(_EARLIER, []))
         ]
-        return list(map(Stage, self.model.links[-1 - len(earlier) :], [*earlier, self.fields]))
+        return list(
+            map(Stage, self.model.links[-1 - len(earlier) :], [*earlier, self.fields], strict=True)
+        )
 
     @cached_property
     def model(self) -> Model:

@@ -33,7 +33,7 @@ class Frame:
     dtype: type[np.floating[Any]]
 
     @classmethod
-    def of(cls, matrix: Matrix, metric: str) -> "Frame":
+    def of(cls, matrix: Matrix, metric: str) -> Frame:
         angular = metric in ANGULAR
         sample = _read(matrix, slice(None, None, -(-matrix.shape[0] // _SAMPLE_ROWS)), metric)
         origin = np.sort(sample, axis=0)[len(sample) // 2]

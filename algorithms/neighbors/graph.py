@@ -103,7 +103,7 @@ def uses_index(summary: Summary, metric: str) -> bool:
 
 def search_index(
     training: Table, new: Table | None, count: int, metric: str, context: Context
-) -> tuple["Matches", Integers, Frame]:
+) -> tuple[Matches, Integers, Frame]:
     """The index's own answer, the training rows in the order that it numbers them, and its frame.
 
     The queries are the `new` rows or, without any, the training rows in that order.
@@ -127,7 +127,7 @@ def _search(
 
 
 def _in_order(
-    found: "Matches", order: Integers, places: Integers, frame: Frame
+    found: Matches, order: Integers, places: Integers, frame: Frame
 ) -> tuple[Integers, Floats]:
     """The index's answer with the data's own row numbers and units, each line at its place."""
     shape = len(places), found.wanted

@@ -48,7 +48,7 @@ class Cells:
     first_rows: Array
 
     @classmethod
-    def of(cls, rows: Array, first_rows: Array | None = None) -> "Cells":
+    def of(cls, rows: Array, first_rows: Array | None = None) -> Cells:
         if first_rows is None:
             first_rows = np.append(np.arange(0, len(rows), 2 * _CELL_ROWS), len(rows))
         first_panels = np.append(0, np.cumsum(-(-np.diff(first_rows) // kernels.PANEL)))
@@ -83,7 +83,7 @@ class Index:
     centres: Cells | None
 
     @classmethod
-    def of(cls, rows: Array, context: Context) -> "Index":
+    def of(cls, rows: Array, context: Context) -> Index:
         if len(rows) <= EXACT_SEARCH_ROWS:
             return cls(np.arange(len(rows)), rows, Cells.of(rows), None)
         cell_rows = max(_CELL_ROWS, math.isqrt(len(rows)) // 3)

@@ -7,7 +7,7 @@ zeros under `jaccard` and `braycurtis`.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Annotated, Any, Literal, TypeAlias
+from typing import Annotated, Any, Literal
 
 import numpy as np
 import pydantic
@@ -25,7 +25,7 @@ from algorithms.data.table import Table
 ALL_PAIRS_ROWS = 20_000
 """The most rows for a metric that no index serves, so that every pair of rows is measured."""
 
-Metric: TypeAlias = Annotated[
+Metric = Annotated[
     Literal["euclidean", "cosine", "correlation", "manhattan", "jaccard", "braycurtis"],
     pydantic.Field(
         description="How rows are compared, as SciPy defines it. manhattan, jaccard and "
@@ -41,7 +41,7 @@ ANGULAR = ("cosine", "correlation")
 GEOMETRIC = ("euclidean", *ANGULAR)
 """The metrics that order pairs as Euclidean distance between some points does."""
 
-Rows: TypeAlias = slice | Integers
+type Rows = slice | Integers
 
 _QUERY_ROWS, _TILE_ROWS, _TILE_CELLS = 128, 2048, 1 << 21
 # ‖a‖² + ‖b‖² − 2a·b has lost too many digits once it is under this share of ‖a‖².
@@ -127,7 +127,7 @@ class Distances(ABC):
         self.tiles = split(self.n_rows, self.tile_rows)
 
     @staticmethod
-    def of(matrix: Matrix, metric: str) -> "Distances":
+    def of(matrix: Matrix, metric: str) -> Distances:
         """`metric` is a `Metric` or `PRECOMPUTED`, as `metric_in_use` gives it."""
         if metric == PRECOMPUTED:
             return _Precomputed(matrix, metric)
@@ -209,7 +209,6 @@ class _Geometric(Distances):
             extended = np.hstack([-2 * near, norms, np.ones_like(norms)])
 
         def distances_to(rows: Rows) -> Floats:
-            squared: Floats
             if self._sparse_points is None:
                 far = self._points(self.matrix.take(rows))
                 lengths = _squared_lengths(far)
@@ -221,9 +220,12 @@ class _Geometric(Distances):
             for part in split(len(close), (1 << 16) // self._row_cells) if len(close) else ():
                 firsts, seconds = np.divmod(close[part], squared.shape[1])
                 squared[firsts, seconds] = _squared_lengths(near[firsts] - far[seconds])
+            distances: Floats = squared
             if self.metric in ANGULAR:
-                return np.multiply(squared, 0.5, out=squared)
-            return np.sqrt(squared, out=squared)
+                distances *= 0.5
+            else:
+                np.sqrt(distances, out=distances)
+            return distances
 
         return distances_to
 

@@ -19,7 +19,7 @@ class WeightedGraph(NamedTuple):
     def n_nodes(self) -> int:
         return len(self.starts) - 1
 
-    def merged(self, groups: Array, n_groups: int) -> "WeightedGraph":
+    def merged(self, groups: Array, n_groups: int) -> WeightedGraph:
         """The graph between groups of nodes, without the edges within a group."""
         return WeightedGraph(*kernels.aggregate(*self, groups, n_groups))
 

@@ -34,7 +34,9 @@ _KERNEL_IMPORT = re.compile(r"^from ([\w.]+_kernels) import", re.MULTILINE)
 _BORROWING_CONFIG = threading.Lock()
 
 
-def kernel(signature: Any = None, **options: Any) -> Callable[[Function], Function]:
+def kernel[Function: Callable[..., Any]](
+    signature: Any = None, **options: Any
+) -> Callable[[Function], Function]:
     """`numba.njit` with a cache that cannot go stale.
 
     A helper of kernels needs no signature. It is cached only as part of its callers, since they

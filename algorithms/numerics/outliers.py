@@ -34,7 +34,7 @@ class FarRows:
         return self.reach > _ALWAYS_REFUSED
 
     @classmethod
-    def among(cls, matrix: Matrix, rows: Integers, within: Floats, total: Floats) -> "FarRows":
+    def among(cls, matrix: Matrix, rows: Integers, within: Floats, total: Floats) -> FarRows:
         """Given each column's sum of squares over those rows, within their classes and in all."""
         stored = Matrix(matrix.values, scale=matrix.scale)
         sample = stored.block(rows[:: 1 + len(rows) // _SAMPLE_ROWS])

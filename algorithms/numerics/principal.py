@@ -1,7 +1,7 @@
 """The leading singular directions of a matrix, by whichever solver suits its shape."""
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from algorithms.numerics.knee import find_knee
 from algorithms.numerics.scatter import row_products, scatter
 from algorithms.numerics.solvers import SQUARING_LIMIT, WHOLE_SPECTRUM, Decomposition
 
-Wanted: TypeAlias = int | float | Literal["knee"]
+type Wanted = int | float | Literal["knee"]
 """A number of components, a share of the variance, or those before the spectrum's knee."""
 
 DEFAULT_COUNT = 2
@@ -153,7 +153,7 @@ class _Problem:
     centred: bool
 
     @classmethod
-    def of(cls, given: Matrix, moments: Moments, centre: bool, divisor: float | None) -> "_Problem":
+    def of(cls, given: Matrix, moments: Moments, centre: bool, divisor: float | None) -> _Problem:
         n_rows, n_columns = given.shape
         if not centre:
             squares = moments.squares + n_rows * moments.mean**2

@@ -36,7 +36,7 @@ class Classes:
     sizes: Integers
 
     @classmethod
-    def of(cls, matrix: Matrix, codes: Integers) -> "Classes":
+    def of(cls, matrix: Matrix, codes: Integers) -> Classes:
         sizes = np.bincount(codes + 1)  # the unlabelled rows first
         # Narrow integers get a radix sort.
         order = (codes + 1).astype(np.min_scalar_type(len(sizes))).argsort(kind="stable")

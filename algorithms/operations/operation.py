@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Generic, Literal, TypeAlias, TypeVar
+from typing import Any, Literal
 
 from algorithms.core.context import Context
 from algorithms.core.fields import Field
@@ -10,8 +10,6 @@ from algorithms.core.validation import Strict
 from algorithms.methods.method import AnyMethod
 from algorithms.model.options import Spec
 from algorithms.model.run import Inputs
-
-OwnSpec = TypeVar("OwnSpec", bound=Spec)
 
 
 @dataclass(frozen=True)
@@ -26,7 +24,7 @@ class Plan:
     memory_bytes: float = 0
     result_bytes: float = 0
     kernels: tuple[str, ...] = ()
-    trials: Sequence["Plan"] = ()
+    trials: Sequence[Plan] = ()
     """The jobs that must end before this one starts."""
 
 
@@ -40,7 +38,7 @@ class Outcome:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Operation(Generic[OwnSpec]):
+class Operation[OwnSpec: Spec]:
     name: str
     call_name: str
     """Its name in generated clients."""
@@ -67,4 +65,4 @@ class Operation(Generic[OwnSpec]):
     run: Callable[[OwnSpec, Inputs, Context], Outcome]
 
 
-AnyOperation: TypeAlias = Operation[Any]
+type AnyOperation = Operation[Any]

@@ -45,7 +45,7 @@ class Preparation:
     @classmethod
     def from_state(
         cls, steps: Prepare, selection: Selection, state: Mapping[str, Any]
-    ) -> "Preparation":
+    ) -> Preparation:
         return cls(steps, selection, **{name: state.get(_STATE_PREFIX + name) for name in _ARRAYS})
 
     def state(self) -> dict[str, Any]:

@@ -32,7 +32,7 @@ class Selection(BaseModel, frozen=True):
     """Those of each categorical column, where None is the missing one."""
 
     @classmethod
-    def of_features(cls, given: Summary) -> "Selection":
+    def of_features(cls, given: Summary) -> Selection:
         is_named = given.columns is not None
         return cls.model_construct(
             n_given=given.n_columns, is_named=is_named, numeric=given.columns
@@ -76,7 +76,7 @@ class Selection(BaseModel, frozen=True):
         ]
         return [*kept, *self.dates, *indicators]
 
-    def narrowed(self, kept: Sequence[int]) -> "Selection":
+    def narrowed(self, kept: Sequence[int]) -> Selection:
         """Reading only those of the numeric columns."""
         names = self.numeric_names()
         positions = range(self.n_given) if self.positions is None else self.positions

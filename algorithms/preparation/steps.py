@@ -1,12 +1,12 @@
 """The steps that a request can ask for."""
 
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeInt, PositiveInt
 
 from algorithms.core.validation import Strict
 
-RowIndex: TypeAlias = Annotated[int, Field(ge=0, lt=2**63)]
+RowIndex = Annotated[int, Field(ge=0, lt=2**63)]
 
 
 class Prepare(Strict):

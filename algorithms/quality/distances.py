@@ -5,15 +5,12 @@ mean over a sample of anchors estimates the very same quantity, which thinning t
 """
 
 from collections.abc import Callable
-from typing import TypeVar
 
 import numpy as np
 
 from algorithms.core.arrays import Integers
 from algorithms.core.context import Context
 from algorithms.core.threads import map_blocks, split
-
-Value = TypeVar("Value")
 
 EXACT_ROWS = 5000
 TIE = 1e-9
@@ -31,7 +28,7 @@ def choose_anchors(n_rows: int, context: Context, count: int | None = None) -> I
     return np.sort(context.random("anchors").choice(n_rows, count, replace=False))
 
 
-def map_anchors(
+def map_anchors[Value](
     work: Callable[[Integers], Value], anchors: Integers, size: int = GROUP
 ) -> list[Value]:
     return map_blocks(work, [anchors[group] for group in split(len(anchors), size)])

@@ -32,7 +32,7 @@ class Step:
     name: str
     """What flags and folders call it: its method's name, with a suffix if that is taken."""
     method: AnyMethod
-    after: "Step | None"
+    after: Step | None
     """The step whose result is its data; None for one that works on the file."""
     seed: int
     params: dict[str, Any] = field(default_factory=dict)

@@ -131,7 +131,7 @@ class StudentProcess:
             "exited", f"Your code exited with code {code}, where it should have returned."
         )
 
-    def _start_runner(self) -> "subprocess.Popen[bytes]":
+    def _start_runner(self) -> subprocess.Popen[bytes]:
         single_threaded = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
         environment = {
             "PATH": os.defpath,

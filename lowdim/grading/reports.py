@@ -2,14 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from algorithms.model.rows import Column
 from lowdim.grading.submissions import QuestionResult
 
-Results: TypeAlias = Sequence[QuestionResult]
+type Results = Sequence[QuestionResult]
 
 _HIDDEN = "This question's feedback is hidden."
 

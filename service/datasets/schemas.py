@@ -48,7 +48,7 @@ class DatasetReply(DatasetDescription, Identity):
     model_config = ConfigDict(title="Dataset")
 
     @classmethod
-    def of(cls, record: DatasetRecord) -> "DatasetReply":
+    def of(cls, record: DatasetRecord) -> DatasetReply:
         reply = cls(**shared_members(record, Identity), **record.description)
         # A description of format version 1 lists every class, and has no count.
         count = reply.n_classes or (len(reply.classes) if reply.classes else None)

@@ -43,7 +43,7 @@ class Helper:
         try:
             self._pipe.send((function, arguments, seconds))
             reply = self._pipe.recv() if self._pipe.poll(seconds) else None
-        except (EOFError, OSError):
+        except EOFError, OSError:
             self.kill()
             log.warning("a helper died", extra={"exit_code": self._process.returncode})
             raise InputError(

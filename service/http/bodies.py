@@ -61,7 +61,7 @@ class Body:
     def read(self) -> bytes:
         return self.content if isinstance(self.content, bytes) else self.content.read_bytes()
 
-    def gunzipped(self, limit: int) -> "Body":
+    def gunzipped(self, limit: int) -> Body:
         """Of a body on disk, beside which it is written."""
         assert isinstance(self.content, Path)
         plain = self.content.with_name("gunzipped")

@@ -22,7 +22,7 @@ class ImpatientProtocol(HttpToolsProtocol):
         super().connection_lost(exc)
         self._stop_waiting()
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: bytes | memoryview) -> None:
         super().data_received(data)
         if self.cycle is None or self.cycle.response_complete:
             self._start_waiting()

@@ -61,18 +61,18 @@ class Problem(BaseModel):
     """The jobs that stand in the way of a deletion."""
 
     @classmethod
-    def of(cls, status: int, kind: str, detail: str) -> "Problem":
+    def of(cls, status: int, kind: str, detail: str) -> Problem:
         title = HTTPStatus(status).phrase
         return cls(type=f"urn:lowdim:{kind}", title=title, status=status, detail=detail)
 
     @classmethod
-    def from_failure(cls, failure: Failure) -> "Problem":
+    def from_failure(cls, failure: Failure) -> Problem:
         problem = cls.of(_FAILURE_STATUSES.get(failure.kind, 500), failure.kind, failure.detail)
         problem.errors = failure.errors
         return problem
 
     @classmethod
-    def from_input(cls, error: InputError) -> "Problem":
+    def from_input(cls, error: InputError) -> Problem:
         return cls.from_failure(Failure.from_input(error))
 
 

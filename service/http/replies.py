@@ -1,7 +1,7 @@
 """What the API's replies have in common."""
 
 from datetime import datetime
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Any
 
 from fastapi import Response
 from pydantic import BaseModel, ConfigDict, PlainSerializer, WithJsonSchema
@@ -10,7 +10,6 @@ from algorithms.operations.catalog import OPERATIONS
 
 JSON = "application/json"
 
-Item = TypeVar("Item")
 # Always with its fraction, even at a whole second, so that times sort as text.
 Time = Annotated[
     datetime,
@@ -27,7 +26,7 @@ class Reply(BaseModel):
         return Response(self.model_dump_json(), status, headers, JSON)
 
 
-class Page(Reply, Generic[Item]):
+class Page[Item](Reply):
     items: list[Item]
     """Newest first."""
     next: str | None

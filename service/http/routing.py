@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request
 from pydantic import BaseModel, ConfigDict, Field
@@ -15,8 +15,6 @@ from service.http.runtime import Runtime
 from service.http.spool import spooled
 from worker.store.errors import TooLongError
 from worker.store.records import Record
-
-Value = TypeVar("Value")
 
 
 class StrictQuery(BaseModel):
@@ -53,7 +51,7 @@ def page_of(item: Any, before: int | None, *records: Record) -> Reply:
     return Page[item](items=list(map(item.of, records)), next=cursor)
 
 
-async def receive(
+async def receive[Value](
     service: Runtime, request: Request, accept: Callable[..., Value], *arguments: Any
 ) -> Value:
     """Take the body in, and run `accept(backend, body, *arguments)` wherever that is safe."""
@@ -76,7 +74,7 @@ def _is_gzipped(request: Request) -> bool:
     return coding.endswith("gzip")
 
 
-def _accept_gunzipped(
+def _accept_gunzipped[Value](
     backend: Backend, body: Body, accept: Callable[..., Value], *arguments: Any
 ) -> Value:
     return accept(backend, body.gunzipped(backend.settings.max_decompressed_bytes), *arguments)

@@ -51,10 +51,10 @@ class Runtime:
         self.is_closing = True
         self.events.wake_all()
 
-    async def on_thread(self, function: Callable[..., Value], *arguments: Any) -> Value:
+    async def on_thread[Value](self, function: Callable[..., Value], *arguments: Any) -> Value:
         return await asyncio.get_running_loop().run_in_executor(self._threads, function, *arguments)
 
-    async def in_helper(self, function: Callable[..., Value], *arguments: Any) -> Value:
+    async def in_helper[Value](self, function: Callable[..., Value], *arguments: Any) -> Value:
         """`function(backend, *arguments)` in a helper process, for work that is large or unsafe.
 
         It takes a turn of the request's owner, and is dropped if the client leaves. Whatever is

@@ -65,7 +65,7 @@ class Job(ShownOptions, Identity):
     """With ?include=result, once the job has succeeded."""
 
     @classmethod
-    def of(cls, record: JobRecord) -> "Job":
+    def of(cls, record: JobRecord) -> Job:
         progress = record.progress or (record.status, 0, len(record.trials) or 1, None)
         derived = {
             "dataset": None if record.inline else record.source,

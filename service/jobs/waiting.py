@@ -76,7 +76,7 @@ async def _follow(
     seconds: float,
     job: JobRecord | None,
     steps: bool,
-) -> AsyncGenerator[JobRecord, None]:
+) -> AsyncGenerator[JobRecord]:
     clock = asyncio.get_running_loop().time
     deadline = clock() + seconds
     with service.events.watching(job_id, steps) as changed:

@@ -41,7 +41,7 @@ class _Values:
     numeric: bool
 
     @classmethod
-    def of(cls, subject: Subject) -> "_Values":
+    def of(cls, subject: Subject) -> _Values:
         assert isinstance(subject.job.spec, SweepSpec)
         values = subject.fields["values"]
         numeric = all(type(value) in (int, float) for value in values)

@@ -7,6 +7,7 @@ import re
 import tarfile
 import tempfile
 from collections.abc import Callable
+from compression import zstd
 from contextlib import ExitStack
 from functools import partial
 from typing import Any, BinaryIO
@@ -18,6 +19,7 @@ DECOMPRESSORS: dict[str, Callable[[BinaryIO], Any]] = {
     "gzip": gzip.open,
     "bzip2": bz2.open,
     "xz": lzma.open,
+    "zstd": zstd.open,
 }
 Members = dict[str, Callable[[], Any]]
 """What opens each file of an archive, by its name."""

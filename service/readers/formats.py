@@ -206,7 +206,7 @@ def _as_input_error(context: ReadContext) -> Iterator[None]:
     """Libraries answer a damaged file with errors of every kind, Rust's panics among them."""
     try:
         yield
-    except (InputError, ImportError):
+    except InputError, ImportError:
         raise
     except MemoryError as error:
         raise TooLargeError("The data does not fit in memory. Send fewer rows.") from error

@@ -4,13 +4,13 @@ import io
 from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, BinaryIO, TypeAlias
+from typing import Any, BinaryIO
 
 from algorithms.data.table import Table, name_key
 from service.readers.options import Limits, ReadOptions
 
-Source: TypeAlias = Path | bytes
-ReadAs: TypeAlias = dict[str, str | bool | int | list[str] | None]
+type Source = Path | bytes
+ReadAs = dict[str, str | bool | int | list[str] | None]
 
 
 @dataclass

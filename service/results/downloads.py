@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, BinaryIO, Literal, TypeAlias
+from typing import Any, BinaryIO, Literal
 
 import anyio
 from fastapi import Response
@@ -29,7 +29,7 @@ from worker.contents import Loader, load_fields, stream_field
 from worker.store.errors import TooLongError
 from worker.store.records import DatasetRecord, JobRecord, Record
 
-FieldFormat: TypeAlias = Literal["json", "npy", "csv"]
+FieldFormat = Literal["json", "npy", "csv"]
 
 # Encoding more than this would hold the GIL long enough for other requests to notice.
 LIGHT_BYTES = 256 * 1024

@@ -3,7 +3,7 @@
 import io
 import re
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal
 
 from algorithms.model.rows import Column, unique_names
 from service.results.workbook import Sheet, as_workbook, check_fits_sheet
@@ -11,7 +11,7 @@ from service.results.workbook import Sheet, as_workbook, check_fits_sheet
 if TYPE_CHECKING:
     import polars as pl
 
-TableFormat: TypeAlias = Literal["csv", "json", "parquet", "xlsx"]
+TableFormat = Literal["csv", "json", "parquet", "xlsx"]
 
 MEDIA_TYPES: dict[TableFormat, str] = {
     "csv": "text/csv",
@@ -36,7 +36,7 @@ def encode_columns(columns: Sequence[Column], format: TableFormat) -> bytes:
     return file.getvalue()
 
 
-def as_frame(columns: Sequence[Column], guard: Callable[[str], str] = str) -> "pl.DataFrame":
+def as_frame(columns: Sequence[Column], guard: Callable[[str], str] = str) -> pl.DataFrame:
     """`guard` is applied to the names and to every cell of text."""
     import polars as pl  # slow to import
 
@@ -50,7 +50,7 @@ def as_frame(columns: Sequence[Column], guard: Callable[[str], str] = str) -> "p
         return pl.Series(name, [_as_text(cell, guard) for cell in cells], pl.String)
 
     names = unique_names(guard(column.name) or "row" for column in columns)
-    return pl.DataFrame(list(map(series, names, columns)))
+    return pl.DataFrame(list(map(series, names, columns, strict=True)))
 
 
 def as_sheet(columns: Sequence[Column]) -> Sheet:

@@ -10,9 +10,9 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
-Command: TypeAlias = Sequence[str] | Callable[[], Sequence[str]]
+type Command = Sequence[str] | Callable[[], Sequence[str]]
 """A command line, or what makes one for each start."""
 
 # Waits for its input to close, as it does however the parent ends; then ends the child's group.

@@ -105,7 +105,7 @@ class Blobs:
 
     def _fetch(
         self, record: str, blob: str, wanted: Mapping[str, Entry]
-    ) -> Iterator[tuple["_Chunk", bytes]]:
+    ) -> Iterator[tuple[_Chunk, bytes]]:
         for batch in filter(None, _batches(wanted)):
             with self._connection.client() as client:
                 stored = client.hmget(key("blob", blob), [chunk.field for chunk in batch])

@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Annotated, Any, ClassVar, Literal, TypeAlias
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BaseModel, BeforeValidator, Json
 from pydantic_core import to_json
@@ -16,11 +16,11 @@ from algorithms.model.codec import RESULT_PREFIX
 from worker.failure import Failure
 from worker.store.blobs import Entry
 
-Status: TypeAlias = Literal["queued", "running", "succeeded", "failed", "canceled"]
-Queue: TypeAlias = Literal["quick", "heavy"]
+Status = Literal["queued", "running", "succeeded", "failed", "canceled"]
+Queue = Literal["quick", "heavy"]
 QUEUES: tuple[Queue, ...] = ("quick", "heavy")
 
-Words: TypeAlias = Annotated[list[str], BeforeValidator(lambda text: text.split())]
+Words = Annotated[list[str], BeforeValidator(lambda text: text.split())]
 
 
 def new_id(kind: str) -> str:

@@ -106,14 +106,14 @@ class Store:
         )
         return str(created.decode())
 
-    def find(self, kind: type[Kind], owner: str, record_id: str) -> Kind:
+    def find[Kind: Record](self, kind: type[Kind], owner: str, record_id: str) -> Kind:
         """A record that this owner can see."""
         record = self.get(kind, record_id)
         if record.owner != owner or not record.listed:
             raise NotFoundError(record_id)
         return record
 
-    def get(self, kind: type[Kind], record_id: str, detailed: bool = False) -> Kind:
+    def get[Kind: Record](self, kind: type[Kind], record_id: str, detailed: bool = False) -> Kind:
         """Any record, for callers that hold it. `detailed` spares its `details` a round trip."""
         names = [name for name in kind.model_fields if detailed or name not in _DETAILS]
         is_abridged, values = self._fields(record_id, names)
@@ -122,7 +122,7 @@ class Store:
             raise NotFoundError(record_id)
         return kind.model_validate({**fields, "is_abridged": is_abridged})
 
-    def whole(self, record: Kind) -> Kind:
+    def whole[Kind: Record](self, record: Kind) -> Kind:
         """The record with whatever a store for short reads has left out."""
         if record.is_abridged and self._longest:
             raise TooLongError
@@ -149,7 +149,7 @@ class Store:
             raise TooLongError
         return self.blobs.read(record.id, record.blob or "", record.manifest, names)
 
-    def page(
+    def page[Kind: Record](
         self,
         kind: type[Kind],
         owner: str,

@@ -40,7 +40,7 @@ class FactorModel:
         factors = np.log1p(lengths**2) - along * lengths**2 / (1 + lengths**2)
         return -float(columns[modelled].sum() + factors.sum()) / 2
 
-    def stepped(self, floor: float, mistake: Mistake | None = None) -> "FactorModel":
+    def stepped(self, floor: float, mistake: Mistake | None = None) -> FactorModel:
         """After an E step and an M step, right ones or with a known mistake."""
         cross, second = self._moments
         certain = second - self._uncertainty
@@ -54,13 +54,13 @@ class FactorModel:
             self, loadings=loadings, noise=self.noise if mistake is mistakes.FIXED_ETA else noise
         )
 
-    def with_best_lengths(self) -> "FactorModel":
+    def with_best_lengths(self) -> FactorModel:
         """The likeliest loadings within the same subspace."""
         values, vectors = linalg.eigenpairs(self._covariance_along)
         whitened = self._whitened[0] @ vectors.T * np.sqrt((values - 1).clip(0))
         return replace(self, loadings=whitened * np.sqrt(self.noise)[:, None])
 
-    def with_best_noise(self, floor: float) -> "FactorModel":
+    def with_best_noise(self, floor: float) -> FactorModel:
         """After EM on the noise alone."""
         best = self
         for _ in range(_NOISE_STEPS):

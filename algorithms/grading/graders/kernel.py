@@ -55,7 +55,7 @@ def scaling_theories(case: Case) -> list[Theory]:
     return [
         Theory((), lambda given: _mark(case, right, first, given) | _mark_shares(case, given)),
         Theory((mistakes.ASCENDING_ORDER,), partial(_mark, case, right, first[::-1])),
-        *map(Theory, slips, (partial(_mark, case, solve, first) for solve in wrong)),
+        *map(Theory, slips, (partial(_mark, case, solve, first) for solve in wrong), strict=True),
     ]
 
 

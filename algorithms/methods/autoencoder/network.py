@@ -7,7 +7,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from algorithms.core.arrays import Array, Integers, Singles
 from algorithms.core.context import Context
 from algorithms.core.threads import map_blocks, split
 
-Layer: TypeAlias = tuple[Array, Array]
+type Layer = tuple[Array, Array]
 """Weights (inputs × outputs) and biases."""
 
 _MOMENTUM, _MEMORY, _EPSILON = 0.9, 0.99, 1e-8

@@ -4,14 +4,12 @@
 non-zeros in `values[0]`. `norms` are the centres' squared lengths, which only sparse rows need.
 """
 
-from typing import TypeAlias
-
 from numba import int64, uint64
 
 from algorithms.core.arrays import Array, Floats, Integers
 from algorithms.numerics.jit import kernel
 
-Rows: TypeAlias = tuple[Array, Integers, Integers]
+type Rows = tuple[Array, Integers, Integers]
 
 
 def signatures(returned: str, arguments: str) -> list[str]:

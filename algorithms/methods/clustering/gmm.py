@@ -276,7 +276,7 @@ def _units(matrix: Matrix) -> tuple[Floats, float]:
     ranges = np.concatenate(map_blocks(central_range, split(n_columns, BLOCK_CELLS // n_rows)))
     ranges /= 1 if matrix.scale is None else matrix.scale
     variances = capped(matrix.moments.squares / n_rows, ranges)
-    common = float(capped(variances.mean(), ranges.max())) or 1.0
+    common = capped(variances.mean(keepdims=True), ranges.max(keepdims=True)).item() or 1.0
     return np.sqrt(np.where(variances == 0, common, variances)), common**0.5
 
 
@@ -289,7 +289,7 @@ def _in_units(covariances: Floats, kind: str, units: Floats) -> Floats:
     return matrices
 
 
-def _covariances(mixture: "Mixture", order: Integers, units: Floats) -> Floats:
+def _covariances(mixture: Mixture, order: Integers, units: Floats) -> Floats:
     if mixture.kind in ("diag", "spherical"):
         variances: Floats = mixture.covariances[order, 0] * units**2
         return variances if mixture.kind == "diag" else variances[:, 0].copy()
@@ -304,7 +304,7 @@ def _free_parameters(params: GmmParams, width: int) -> int:
     return count - 1 + count * width + spread[params.covariance]
 
 
-def _warn(best: "Mixture", params: GmmParams, context: Context) -> None:
+def _warn(best: Mixture, params: GmmParams, context: Context) -> None:
     if collapsed := best.n_collapsed():
         context.warn(
             f"In every restart, {collapsed:,} or more component(s) collapsed onto a few rows, "

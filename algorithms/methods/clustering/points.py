@@ -27,7 +27,7 @@ class Points:
     blocks: list[slice]
 
     @classmethod
-    def of(cls, matrix: Matrix, origin: Floats | None = None) -> "Points":
+    def of(cls, matrix: Matrix, origin: Floats | None = None) -> Points:
         values, (n_rows, n_columns) = matrix.values, matrix.shape
         plain_bytes = values.dtype == np.uint8 and matrix.scale is None
         if origin is None:
@@ -52,7 +52,7 @@ class Points:
             return self.rows[0][chosen].astype(np.float64, copy=False)
         return Matrix(self.matrix.values, self.origin, self.matrix.scale).block(chosen)
 
-    def in_own_span(self, context: Context) -> tuple["Points", float]:
+    def in_own_span(self, context: Context) -> tuple[Points, float]:
         """Points as far from each other as these dense ones, with only as many columns as rows;
         and the least sum of squared distances that they give to full accuracy."""
         values, vectors = eigenpairs(row_products(Matrix(self.rows[0]), context))

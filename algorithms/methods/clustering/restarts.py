@@ -1,7 +1,6 @@
 """What clusterings share: their cluster count, their restarts and their numbering."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 import numpy as np
 
@@ -10,8 +9,6 @@ from algorithms.core.fields import Field
 from algorithms.core.threads import map_blocks, split, thread_count
 from algorithms.data.summary import Summary
 from algorithms.methods.method import bounded
-
-Run = TypeVar("Run")
 
 # Below this, threads only contend for the GIL. Above the other, one run keeps every thread busy,
 # and several at once would multiply the memory.
@@ -28,7 +25,7 @@ def check_cluster_count(n_clusters: int, summary: Summary) -> None:
     bounded("n_clusters", n_clusters, default=1, most=summary.n_rows, because=because)
 
 
-def best_restart(
+def best_restart[Run](
     run: Callable[[int], Run], count: int, beats: Callable[[Run, Run], bool], cells: float
 ) -> Run:
     """The first of `run(0)`, `run(1)`… that no later one beats. `cells` is the size of a run."""

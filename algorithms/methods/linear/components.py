@@ -1,6 +1,6 @@
 """What the methods built on principal axes share: their `n_components`, and some fields."""
 
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, Literal
 
 import numpy as np
 import pydantic
@@ -16,7 +16,7 @@ from algorithms.numerics.outliers import refuse_blurred
 from algorithms.numerics.principal import DEFAULT_COUNT, Axes, Wanted, estimate_axes
 from algorithms.numerics.solvers import WHOLE_SPECTRUM
 
-Components: TypeAlias = (
+Components = (
     Annotated[int, pydantic.Field(ge=1)]
     | Annotated[float, pydantic.Field(gt=0, lt=1)]
     | Literal["knee"]

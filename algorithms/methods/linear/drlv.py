@@ -84,7 +84,7 @@ class _Estimates:
         """M = AᵀA + η²I."""
         return self.lengths**2 + self.noise
 
-    def stepped(self, floor: float) -> "_Estimates":
+    def stepped(self, floor: float) -> _Estimates:
         gains, uncertainty = self.lengths / self.m, self.noise / self.m
         second_moments = uncertainty + gains**2 * self.variances
         unexplained = self.leftover + np.sum(self.variances * uncertainty / second_moments)
@@ -125,7 +125,7 @@ class _GeneralEstimates:
         codes = self.centred.times(self.encoder)
         return self.centred.transposed_times(codes) / len(codes)
 
-    def stepped(self, floor: float) -> "_GeneralEstimates":
+    def stepped(self, floor: float) -> _GeneralEstimates:
         second_moments = self.noise * np.linalg.inv(self._m) + self.encoder.T @ self._cross_moments
         decoder = linalg.solve(second_moments, self._cross_moments.T).T
         unexplained = self.total_variance - float(np.vdot(decoder, self._cross_moments))

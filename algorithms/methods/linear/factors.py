@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +14,7 @@ LEAST_UNIQUENESS = 0.005
 MAX_ITERATIONS = 1000
 _GRADIENT_GOAL, _GRADIENT_SETTLED = 1e-7, 1e-4
 
-Eigenpairs: TypeAlias = Callable[[Floats], tuple[Floats, Floats]]
+type Eigenpairs = Callable[[Floats], tuple[Floats, Floats]]
 """Given s, the leading eigenpairs of R / ssᵀ for the correlations R: one for each factor."""
 
 

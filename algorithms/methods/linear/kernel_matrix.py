@@ -1,7 +1,7 @@
 """The kernel functions of kernel PCA, and the matrix of their values."""
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from algorithms.core.threads import map_blocks, split, sum_blocks
 from algorithms.data.matrix import Matrix
 from algorithms.numerics.linalg import EPSILON
 
-KernelName: TypeAlias = Literal["rbf", "poly", "sigmoid", "cosine", "linear"]
+KernelName = Literal["rbf", "poly", "sigmoid", "cosine", "linear"]
 
 _TILE = 512
 _FEATURE_CELLS = 1 << 16
@@ -121,7 +121,7 @@ class KernelMatrix:
     """An eigenvalue below this may be the rounding of the entries."""
 
     @classmethod
-    def of(cls, features: Floats, similarity: Similarity, context: Context) -> "KernelMatrix":
+    def of(cls, features: Floats, similarity: Similarity, context: Context) -> KernelMatrix:
         parts = split(len(features), _TILE)
 
         def strip(index: int) -> tuple[Floats, Floats]:

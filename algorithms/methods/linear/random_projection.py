@@ -78,7 +78,7 @@ def _draw(distribution: str, shape: tuple[int, int], random: np.random.Generator
     if distribution == "gaussian":
         entries = random.standard_normal(shape)
     elif distribution == "rademacher":
-        entries = random.choice([-1.0, 1.0], shape)
+        entries = random.choice(np.array([-1.0, 1.0]), shape)
     else:
         entries = np.zeros(shape)
         while (empty := ~entries.any(axis=1)).any():  # a row of zeros is no direction

@@ -33,7 +33,7 @@ def frame_grid(
     return interpreted(grid, context)
 
 
-def polars_grid(frame: "pl.DataFrame", index: dict[str, str], context: ReadContext) -> Grid:
+def polars_grid(frame: pl.DataFrame, index: dict[str, str], context: ReadContext) -> Grid:
     """`index` gives the columns that identify the rows, and what to call each."""
     import polars as pl
 
@@ -46,7 +46,7 @@ def polars_grid(frame: "pl.DataFrame", index: dict[str, str], context: ReadConte
     )
 
 
-def _spread(series: "pl.Series", context: ReadContext) -> Iterator["pl.Series"]:
+def _spread(series: pl.Series, context: ReadContext) -> Iterator[pl.Series]:
     """A column of records, or of vectors such as embeddings, as one column for each element."""
     import polars as pl
 
@@ -64,11 +64,11 @@ def _spread(series: "pl.Series", context: ReadContext) -> Iterator["pl.Series"]:
         yield from _spread(part, context)
 
 
-def _lengths(lists: "pl.Series") -> list[int]:
+def _lengths(lists: pl.Series) -> list[int]:
     return lists.list.len().drop_nulls().unique().to_list()
 
 
-def _values(series: "pl.Series") -> Array:
+def _values(series: pl.Series) -> Array:
     import polars as pl
 
     if (

@@ -50,7 +50,7 @@ def read_folder(
     )
 
 
-def read_groups(store: "Store", names: list[str], context: ReadContext) -> Grid:
+def read_groups(store: Store, names: list[str], context: ReadContext) -> Grid:
     """Cell Ranger 3 and later write the group `matrix`; version 2 writes one for each genome."""
     group = store.root[_choose_run(names, context)]
 

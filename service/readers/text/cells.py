@@ -87,7 +87,7 @@ class Block:
         self.comments = np.flatnonzero(is_comment)
         self.empty = np.flatnonzero(is_blank & fits)
 
-    def _cut(self, codes: Array) -> tuple[Integers, "_Marks"]:
+    def _cut(self, codes: Array) -> tuple[Integers, _Marks]:
         """Fills `self.codes`, and returns the ends of the lines and of the cells."""
         line_ends, bits = [], []
         mark = np.uint8(ord(self.delimiter))

@@ -1,6 +1,7 @@
 import bz2
 import gzip
 import lzma
+from compression import zstd
 
 import numpy as np
 import pandas as pd
@@ -81,6 +82,7 @@ WITH_HEADER = {
     "gzip": gzip.compress(CLEAN.encode()),
     "bzip2": bz2.compress(CLEAN.encode()),
     "xz": lzma.compress(CLEAN.encode()),
+    "zstd": zstd.compress(CLEAN.encode()),
 }
 WITHOUT_HEADER = {
     "clean": BODY,

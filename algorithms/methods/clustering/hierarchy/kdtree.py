@@ -45,7 +45,7 @@ class KDTree:
     trait_boxes: Singles
 
     @classmethod
-    def of(cls, rows: Array) -> "KDTree":
+    def of(cls, rows: Array) -> KDTree:
         """Over float32 or float64 rows, which still need their traits."""
         n_rows, n_columns = rows.shape
         order, nodes = np.arange(n_rows), np.empty((2 * n_rows, 4), np.int64)
@@ -61,7 +61,7 @@ class KDTree:
     def rows(self) -> Array:
         return self.padded_rows[: len(self.order)]
 
-    def with_traits(self, traits: Singles) -> "KDTree":
+    def with_traits(self, traits: Singles) -> KDTree:
         return replace(self, traits=traits, trait_boxes=_boxes(traits, self.nodes))
 
     def search(

@@ -29,7 +29,7 @@ class Reachability(ABC):
     query_order: Integers
 
     @staticmethod
-    def of(rows: Table, metric: str, context: Context, new: Table | None = None) -> "Reachability":
+    def of(rows: Table, metric: str, context: Context, new: Table | None = None) -> Reachability:
         if uses_index(rows.summary(), metric):
             return _ByTree(rows.matrix, metric, context, new.matrix if new else None)
         distances = Distances.of(rows.matrix, metric_in_use(metric, rows))

@@ -34,7 +34,7 @@ class AggregateGraph:
     def __len__(self) -> int:
         return len(self.degrees)
 
-    def merged(self, groups: Array) -> "AggregateGraph":
+    def merged(self, groups: Array) -> AggregateGraph:
         """With a node for each group, which are numbered from 0 without a gap."""
         degrees: Array = np.bincount(groups, self.degrees)
         return AggregateGraph(self.graph.merged(groups, len(degrees)), degrees)

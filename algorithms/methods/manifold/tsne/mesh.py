@@ -39,7 +39,7 @@ class MeshGrid:
     """Which part of the kernel it is for."""
 
     @classmethod
-    def covering(cls, sides: Floats) -> "MeshGrid":
+    def covering(cls, sides: Floats) -> MeshGrid:
         """Finer while the map is small, and in few sizes, since each needs its own kernel."""
         doublings = math.floor(math.log2(max(sides.max(), 1e-9) / (_FEWEST_NODES * SPACING)))
         spacing = SPACING * 2.0 ** min(doublings, 0)
@@ -53,7 +53,7 @@ class MeshGrid:
         rows, columns = self.shape
         return self.shape if self.part == "short" else (2 * rows, 2 * columns)
 
-    def coarsened(self) -> "MeshGrid":
+    def coarsened(self) -> MeshGrid:
         nodes = np.array(self.shape) / _COARSENING + _SPARE_NODES
         return MeshGrid(self.spacing * _COARSENING, _quick_shape(nodes), "rest")
 
@@ -67,7 +67,7 @@ class Mesh:
         _, self._own, self._floor = _kernel(grid)
         if grid.part == "short":
             coarse = grid.coarsened()
-            down, across = map(_refinement, grid.shape, coarse.shape)
+            down, across = map(_refinement, grid.shape, coarse.shape, strict=True)
             rest = _convolve((across.T @ (down.T @ charges).T).T, coarse)
             self._potential += down @ (across @ rest.T).T
             # The rest is so smooth that a point feels its own as a constant.

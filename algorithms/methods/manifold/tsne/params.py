@@ -1,6 +1,6 @@
 """The parameters and result fields that t-SNE and SNE share."""
 
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 import pydantic
 
@@ -57,8 +57,6 @@ class ResolvedMapParams(MapParams):
     exaggeration_iterations: int
 
 
-Params = TypeVar("Params", bound=ResolvedMapParams)
-
 FIELDS = (
     embedding("quality"),
     Field("kl_divergence", (), "The cost of the final map.", up_to="quality"),
@@ -106,7 +104,7 @@ def map_lengths(params: ResolvedMapParams, summary: Summary) -> dict[Axis, int]:
     }
 
 
-def with_defaults(
+def with_defaults[Params: ResolvedMapParams](
     params: MapParams, summary: Summary, resolved: type[Params], **defaults: Any
 ) -> Params:
     """Fill in what is unset, from `defaults` or else from the schedule, and check the whole."""

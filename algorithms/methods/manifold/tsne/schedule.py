@@ -1,7 +1,7 @@
 """What the optimiser does at each iteration."""
 
 from collections.abc import Callable
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from algorithms.methods.manifold.tsne.params import FEWEST_LATE_ITERATIONS, ResolvedMapParams
 
@@ -20,7 +20,7 @@ class Setting(NamedTuple):
     longest_step: float
 
 
-Schedule: TypeAlias = Callable[[ResolvedMapParams, int, int], Setting]
+type Schedule = Callable[[ResolvedMapParams, int, int], Setting]
 
 
 def setting(params: ResolvedMapParams, iteration: int, n_rows: int) -> Setting:

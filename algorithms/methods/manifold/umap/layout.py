@@ -48,7 +48,7 @@ class MovingMap:
         places: Array,
         start: Singles,
         curve: tuple[float, float],
-    ) -> "MovingMap":
+    ) -> MovingMap:
         """Point i is node `order[i]`, at `start[i]`. Its edge to j leads to row `places[j]`."""
         degrees = np.zeros(len(start), np.int64)
         degrees[: len(order)] = np.diff(graph.starts)[order]
