@@ -69,11 +69,12 @@ def read_mat(file: BinaryIO, context: ReadContext) -> Grid:
 
 
 def _variables(stored_as: str, file: BinaryIO, limits: Limits) -> Iterator[Variable]:
-    if stored_as == "None":
-        name, _, kind, _ = scipy.io.loadmat(file)["None"][0]
-        yield matlab_object(name.decode(), kind.decode())
+    try:
+        listed = scipy.io.whosmat(file)
+    except TypeError:  # an object has no shape to list
+        yield _object(stored_as, scipy.io.loadmat(file, spmatrix=False)[stored_as])
         return
-    for name, shape, kind in scipy.io.whosmat(file):
+    for name, shape, kind in listed:
         load = partial(_load, file, name, shape, kind, limits)
         if kind == "struct" and shape == (1, 1):
             yield from _fields(name, load(), limits)
@@ -86,12 +87,16 @@ def _fields(name: str, record: Any, limits: Limits) -> Iterator[Variable]:
     for field in record.dtype.names or ():
         path, value = f"{name}/{field}", record[field].item()
         if isinstance(value, scipy.io.matlab.MatlabOpaque):
-            yield matlab_object(path, value[0][2].decode())
+            yield _object(path, value)
         elif value.dtype.names and value.shape == (1, 1):
             yield from _fields(path, value, limits)
         else:
             is_numeric = value.dtype.kind in "buifc"
             yield Variable(path, value.shape, is_numeric, partial(limits.check_matrix, value))
+
+
+def _object(name: str, value: scipy.io.matlab.MatlabOpaque) -> Variable:
+    return matlab_object(name, value["_Class"].item())
 
 
 def _load(file: BinaryIO, name: str, shape: tuple[int, ...], kind: str, limits: Limits) -> Any:
