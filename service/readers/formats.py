@@ -1,32 +1,22 @@
-"""Hands a file to its format's reader, and makes a table of what that gives."""
+"""Unpacks a file, and hands it to its format's reader."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 from algorithms.core.errors import InputError, TooLargeError
-from algorithms.data.table import Table
 from service.readers.archives import DECOMPRESSORS, Members, members_of, unpacked
-from service.readers.binary.table_file import TABLE_SIGNATURE, read_table
 from service.readers.binary.tenx import folders_in, read_folder
-from service.readers.columns.distances import with_kind
-from service.readers.columns.label_file import with_label_file
-from service.readers.columns.roles import build_table
-from service.readers.columns.suspicions import warn_of_suspects
-from service.readers.grid import Grid, as_text
-from service.readers.objects import grid_of_object
+from service.readers.grid import Grid
 from service.readers.options import Limits, ReadOptions
 from service.readers.reading import (
+    PathOrBytes,
     ReadContext,
-    Reading,
-    Source,
-    open_source,
+    open_binary,
     quoted,
 )
-from service.readers.signatures import HEAD_BYTES, REFUSALS, recognise
-from service.readers.text.json_tables import grid_of_json
+from service.readers.signatures import DOCUMENTS, HEAD_BYTES, REFUSALS, recognise
 
 # Each module is imported on first use, since most bring a large library with them.
 _READERS = {
@@ -46,14 +36,6 @@ _READERS = {
     "parquet": "binary.parquet:read_parquet",
     "xlsx": "binary.workbook:read_workbook",
 }
-# Zip archives that are documents, by a member that each has.
-_DOCUMENTS = {
-    "xl/workbook.bin": "a binary workbook (.xlsb). Save it as .xlsx or CSV",
-    "content.xml": "an OpenDocument file, such as .ods. Save it as .xlsx or CSV",
-    "Index/Document.iwa": "a Numbers document. Save it as .xlsx or CSV",
-    "word/document.xml": "a Word document. Save its table as CSV",
-    "data.pkl": "a PyTorch file, which is never unpickled. Save it with numpy.save",
-}
 
 
 def is_plain_text(raw: bytes) -> bool:
@@ -61,95 +43,20 @@ def is_plain_text(raw: bytes) -> bool:
     return recognise(raw[:HEAD_BYTES]) in ("text", "json")
 
 
-def can_crash_reader(source: Source) -> bool:
+def can_crash_reader(source: PathOrBytes) -> bool:
     """Whether damage to this file could crash or hang its parser. A packed file may hold any."""
     context = ReadContext(ReadOptions(), Limits())
-    with open_source(source) as file, suppress(InputError), _as_input_error(context):
+    with open_binary(source) as file, suppress(InputError), as_input_error(context):
         return _format_of(file, context)[0] not in ("text", "json", "npy", "npz", "idx")
     return False
 
 
-def read_file(
-    source: Source, options: ReadOptions, limits: Limits, labels: Source | None = None
-) -> Reading:
-    """Reads a file of any known format.
-
-    `labels` is a second file, with one label a row or a sample sheet.
-    """
-    return read_object(source, options, limits, labels)
-
-
-def read_object(data: Any, options: ReadOptions, limits: Limits, labels: Any = None) -> Reading:
-    """Reads data in memory as its file would be read. The table shares no memory with it.
-
-    `data` is a pandas or Polars frame, an AnnData, a dense or sparse array, or a list of rows or
-    records. `labels` holds one label a row, or is a frame that serves as a sample sheet. Either
-    may be a file's `Path` instead.
-    """
-    context = ReadContext(options, limits, has_labels=labels is not None)
-    if isinstance(data, Path | bytes) and (reading := _read_if_table(data, context)):
-        return reading
-    label = context.label
-    if label and context.has_labels:  # then it names a column of the labels
-        context.change(label=None)
-    with _opened(data, context) as grid:
-        is_bare_array = context.read_as["format"] == "array"  # which is as inline data is
-        table = with_kind(build_table(grid, context), context, guess=not is_bare_array)
-    if context.has_labels:
-        its_options = ReadOptions(encoding=options.encoding, day_first=options.day_first)
-        inner = ReadContext(its_options, limits, for_labels=True, has_labels=True)
-        if table.row_names:
-            inner.row_names = as_text(table.annotations[table.row_names]).tolist()
-        try:
-            with _opened(labels, inner) as sheet:
-                table = with_label_file(table, sheet, label, inner)
-        except InputError as error:
-            pointer = "/label" if error.pointer == "/label" else "/labels"
-            raise type(error)(f"In the labels file: {error.detail}", pointer) from error
-        context.warnings += [f"In the labels file: {warning}" for warning in inner.warnings]
-    return _finish(table, grid, context)
-
-
-def read_inline(
-    data: Any, labels: Any, columns: Any, options: ReadOptions, limits: Limits
-) -> Reading:
-    """Reads the members of a JSON body, which may be anything that JSON can hold."""
-    context = ReadContext(options, limits, read_as={"format": "json"})
-    if labels is not None and context.label:
-        raise InputError("Give either the labels or the label option, not both.", "/label")
-    with _as_input_error(context):
-        grid = grid_of_json(data, labels, columns, context)
-        table = with_kind(build_table(grid, context), context, guess=False)
-    return _finish(table, grid, context)
-
-
-def _read_if_table(source: Source, context: ReadContext) -> Reading | None:
-    """What the Python client sends has been read already, and so has no grid."""
-    with open_source(source) as file, _as_input_error(context):
-        if file.read(len(TABLE_SIGNATURE)) != TABLE_SIGNATURE:
-            return None
-        context.read_as["format"] = "lowdim"
-        return Reading(read_table(file, context), context.warnings, context.read_as)
-
-
-def _finish(table: Table, grid: Grid, context: ReadContext) -> Reading:
-    if table.kind == "features":
-        warn_of_suspects(table, grid.names is not None, context)
-    for option in ("variable", "sheet", "header", "delimiter", "decimal", "indices"):
-        if getattr(context.options, option) is not None and option not in context.read_as:
-            context.warn(f"The {option} option does not apply to this format, and was ignored.")
-    return Reading(table, context.warnings, context.read_as)
-
-
 @contextmanager
-def _opened(source: Any, context: ReadContext) -> Iterator[Grid]:
-    """The grid of a file or an object, which may go back to it while the context lasts."""
-    if not isinstance(source, Path | bytes):
-        yield grid_of_object(source, context)
-        return
+def open_grid(source: PathOrBytes, context: ReadContext) -> Iterator[Grid]:
+    """The file stays open meanwhile, since a grid may go back to it for a column's spelling."""
     with ExitStack() as stack:
-        file = stack.enter_context(open_source(source))
-        stack.enter_context(_as_input_error(context))
+        file = stack.enter_context(open_binary(source))
+        stack.enter_context(as_input_error(context))
         yield _grid_of_file(file, stack, context)
 
 
@@ -192,7 +99,7 @@ def _format_of(file: BinaryIO, context: ReadContext) -> tuple[str, Members]:
 def _only_member(members: Members) -> str:
     if len(members) == 1:
         return next(iter(members))
-    for sign, what in _DOCUMENTS.items():
+    for sign, what in DOCUMENTS.items():
         if any(f"/{name}".endswith(f"/{sign}") for name in members):
             raise InputError(f"The file is {what}.")
     raise InputError(
@@ -202,7 +109,7 @@ def _only_member(members: Members) -> str:
 
 
 @contextmanager
-def _as_input_error(context: ReadContext) -> Iterator[None]:
+def as_input_error(context: ReadContext) -> Iterator[None]:
     """Libraries answer a damaged file with errors of every kind, Rust's panics among them."""
     try:
         yield

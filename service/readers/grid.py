@@ -63,6 +63,13 @@ class Grid:
         found: Mask = np.not_equal(self.words[column], np.array(None))
         return found
 
+    def has_number(self, column: int) -> Mask:
+        found: Mask = ~np.isnan(self.numbers[:, column])
+        return found
+
+    def is_mostly_text(self, column: int) -> bool:
+        return column in self.words and 2 * int(self.has_word(column).sum()) > self.n_rows
+
     def values_of(self, column: int) -> Array:
         """The column as text and None if it has any text, else as numbers."""
         numbers = self.numbers_of(column)
@@ -92,8 +99,9 @@ class Grid:
         return f"column {quote(named) if named else column + 1}"
 
     def name_row(self, row: int) -> str:
-        moved = self.lines is not None and self.lines[row] != row + 1
-        return f"Row {row + 1}" + (f" (line {self.lines[row]})" if moved else "")  # type: ignore[index]
+        if self.lines is None or self.lines[row] == row + 1:
+            return f"Row {row + 1}"
+        return f"Row {row + 1} (line {self.lines[row]})"
 
     def name_cell(self, row: int, column: int) -> str:
         return f"{self.name_row(row)}, {self.name_column(column)}"
@@ -109,7 +117,7 @@ class Grid:
         found = self.position(wanted)
         if found is None:
             names = [quote(name) for name in (*self.annotations, *(self.names or ())) if name]
-            choices = listing(names + [f"x1 to x{self.n_columns}"] * (not self.names), 30)
+            choices = listing(names if self.names else [*names, f"x1 to x{self.n_columns}"], 30)
             raise InputError(
                 f"There is no column {quote(wanted)}. For {option}, give one of {choices}.",
                 f"/{option}",

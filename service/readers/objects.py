@@ -11,9 +11,9 @@ import numpy as np
 
 from algorithms.core.arrays import Array
 from algorithms.core.errors import InputError
-from service.readers.binary.annotated import Frame, read_annotated
+from service.readers.binary.annotated import IndexedColumns, read_annotated
 from service.readers.binary.arrays import column_of, grid_of
-from service.readers.binary.frames import Column, cell_text, frame_grid, polars_grid
+from service.readers.binary.frames import NamedColumn, cell_text, frame_grid, polars_grid
 from service.readers.grid import Grid, as_text, text_array
 from service.readers.reading import ReadContext
 from service.readers.text.json_tables import grid_of_document
@@ -79,7 +79,7 @@ def _name(name: Any) -> str:
     return "" if name is None else str(name)
 
 
-def _spread(name: str, series: Any) -> list[Column]:
+def _spread(name: str, series: Any) -> list[NamedColumn]:
     """A column of vectors as one column for each element, without a detour through text."""
     cells = series.to_numpy() if series.dtype == object else ()
     if len(cells) and all(isinstance(cell, np.ndarray | list) for cell in cells):
@@ -110,13 +110,13 @@ def _annotated_grid(data: Any, context: ReadContext) -> Grid:
             return _annotated_frame(part)
         return _copy(part.to_memory() if hasattr(part, "to_memory") else part)
 
-    paths = ["X"] * (data.X is not None) + ["raw/X"] * (data.raw is not None)
+    paths = [path for path, part in (("X", data.X), ("raw/X", data.raw)) if part is not None]
     paths += [
         f"{each}/{name}" for each in ("layers", "obsm") for name in getattr(data, each) if name
     ]
     return read_annotated(paths, load, context)
 
 
-def _annotated_frame(frame: Any) -> Frame:
+def _annotated_frame(frame: Any) -> IndexedColumns:
     columns = {_name(name): column_of(_values(series)) for name, series in frame.items()}
     return as_text(_values(frame.index)), columns

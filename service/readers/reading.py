@@ -9,7 +9,7 @@ from typing import Any, BinaryIO
 from algorithms.data.table import Table, name_key
 from service.readers.options import Limits, ReadOptions
 
-type Source = Path | bytes
+type PathOrBytes = Path | bytes
 ReadAs = dict[str, str | bool | int | list[str] | None]
 
 
@@ -66,7 +66,7 @@ class ReadContext:
         )
 
 
-def open_source(source: Source) -> BinaryIO:
+def open_binary(source: PathOrBytes) -> BinaryIO:
     return io.BytesIO(source) if isinstance(source, bytes) else source.open("rb")
 
 

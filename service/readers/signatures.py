@@ -39,6 +39,14 @@ REFUSALS = {name: f"The file is {what}. {remedy}" for name, (_, what, remedy) in
 REFUSALS["binary"] = (
     "The file is binary, in a format that is not known. Save it as CSV, .xlsx, Parquet or .npy."
 )
+# Zip archives that are documents, by a member that each has.
+DOCUMENTS = {
+    "xl/workbook.bin": "a binary workbook (.xlsb). Save it as .xlsx or CSV",
+    "content.xml": "an OpenDocument file, such as .ods. Save it as .xlsx or CSV",
+    "Index/Document.iwa": "a Numbers document. Save it as .xlsx or CSV",
+    "word/document.xml": "a Word document. Save its table as CSV",
+    "data.pkl": "a PyTorch file, which is never unpickled. Save it with numpy.save",
+}
 _BINARY = {
     "gzip": rb"\x1f\x8b",
     "bzip2": rb"BZh[1-9]1AY&SY",

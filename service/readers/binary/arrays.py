@@ -205,7 +205,7 @@ def _guess_labels(grid: Grid, named: list[Variable], context: ReadContext) -> No
     variable = named[0]
     length = math.prod(variable.shape)
     if length != grid.n_rows:
-        remedy = f" {TRANSPOSE_REMEDY}" * (length == grid.n_columns)
+        remedy = f" {TRANSPOSE_REMEDY}" if length == grid.n_columns else ""
         context.warn(
             f"The variable {variable} was not taken as labels, since the matrix has "
             f"{grid.n_rows:,} rows.{remedy}"

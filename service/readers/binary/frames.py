@@ -14,11 +14,14 @@ from service.readers.reading import ReadContext
 if TYPE_CHECKING:
     import polars as pl
 
-Column = tuple[str, Array]
+type NamedColumn = tuple[str, Array]
 
 
 def frame_grid(
-    index: Sequence[Column], columns: Sequence[Column], categories: set[str], context: ReadContext
+    index: Sequence[NamedColumn],
+    columns: Sequence[NamedColumn],
+    categories: set[str],
+    context: ReadContext,
 ) -> Grid:
     """Text is understood as a CSV file's is, except in the columns named in `categories`."""
     names, values = [name for name, _ in (*index, *columns)], [v for _, v in (*index, *columns)]

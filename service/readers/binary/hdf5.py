@@ -11,7 +11,7 @@ import numpy as np
 from algorithms.core.arrays import Array
 from algorithms.core.errors import InputError, TooLargeError
 from service.readers.binary import tenx
-from service.readers.binary.annotated import Frame, read_annotated
+from service.readers.binary.annotated import IndexedColumns, read_annotated
 from service.readers.binary.arrays import (
     Variable,
     column_of,
@@ -31,18 +31,18 @@ def read_hdf5(file: BinaryIO, context: ReadContext) -> Grid:
     is_matlab = file.read(6) == b"MATLAB"
     with h5py.File(file, "r") as root:
         _refuse_links(root)
-        store = Store(root, is_matlab, context)
+        loader = _ArrayLoader(root, is_matlab, context)
         if not is_matlab and "obs" in root and "var" in root:
             context.read_as["format"] = "h5ad"
             paths = [path for path in ("X", "raw/X") if path in root]
             paths += [
                 f"{each}/{name}" for each in ("layers", "obsm") for name in root.get(each, ())
             ]
-            return read_annotated(paths, store.annotated_part, context)
+            return read_annotated(paths, loader.annotated_part, context)
         if runs := [name for name in root if all(f"{name}/{part}" in root for part in tenx.PARTS)]:
-            return tenx.read_groups(store, runs, context)
+            return tenx.read_groups(root, runs, loader.array, context)
         context.read_as["format"] = "mat" if is_matlab else "hdf5"
-        return read_variables(list(store.variables(root)), context)
+        return read_variables(list(loader.variables()), context)
 
 
 def _refuse_links(root: Any) -> None:
@@ -68,7 +68,7 @@ def _points_elsewhere(name: str) -> InputError:
     )
 
 
-class Store:
+class _ArrayLoader:
     """Reads a file's arrays, holding their total size to the limits."""
 
     def __init__(self, root: Any, is_matlab: bool, context: ReadContext) -> None:
@@ -77,21 +77,21 @@ class Store:
         self.limits = context.limits
         self.n_bytes = 0
 
-    def variables(self, group: Any) -> Iterator[Variable]:
+    def variables(self) -> Iterator[Variable]:
         paths: list[str] = []
-        group.visit(paths.append)
+        self.root.visit(paths.append)
         passed_over: tuple[str, ...] = ("#",)
         for path in paths:
             if path.startswith(passed_over):
                 continue
-            node = group[path]
+            node = self.root[path]
             if "pandas_type" in node.attrs:
                 # Its columns are spread over several arrays, and its text is pickled.
                 raise InputError("The file was written by pandas' to_hdf. Use to_parquet instead.")
             if "MATLAB_object_decode" in node.attrs:  # its numbers are handles, not data
                 passed_over += (f"{path}/",)
                 yield matlab_object(path, _attribute(node, "MATLAB_class"))
-            elif shape := self.sparse_shape(node):
+            elif shape := _sparse_shape(node):
                 passed_over += (f"{path}/",)
                 yield Variable(path, shape, True, partial(self.matrix, node))
             elif isinstance(node, h5py.Dataset) and node.shape and "MATLAB_empty" not in node.attrs:
@@ -101,16 +101,8 @@ class Store:
                 shape = shape[:1] if is_text else shape
                 yield Variable(path, shape, is_numeric, partial(self.matrix, node))
 
-    def sparse_shape(self, node: Any) -> tuple[int, ...] | None:
-        if not isinstance(node, h5py.Group):
-            return None
-        if "MATLAB_sparse" in node.attrs:
-            return int(node.attrs["MATLAB_sparse"]), len(node["jc"]) - 1
-        shape = node.attrs.get("shape", node.attrs.get("h5sparse_shape"))
-        return tuple(map(int, shape)) if shape is not None and "indptr" in node else None
-
     def matrix(self, node: Any) -> Any:
-        shape = self.sparse_shape(node)
+        shape = _sparse_shape(node)
         if shape is None:
             return self._matlab_array(node) if self.is_matlab else self.array(node)
         self.limits.check_sparse(shape, 0)
@@ -150,7 +142,7 @@ class Store:
         )
         return self._frame(node) if is_frame else self.matrix(node)
 
-    def _frame(self, node: Any) -> Frame:
+    def _frame(self, node: Any) -> IndexedColumns:
         if isinstance(node, h5py.Dataset):
             records = self.array(node)
             columns = {name: column_of(records[name]) for name in records.dtype.names or ()}
@@ -178,6 +170,15 @@ class Store:
         values = self.array(dataset)
         is_truth = values.dtype.kind == "b"
         return column_of(text_array(["False", "True"])[values.astype(int)] if is_truth else values)
+
+
+def _sparse_shape(node: Any) -> tuple[int, ...] | None:
+    if not isinstance(node, h5py.Group):
+        return None
+    if "MATLAB_sparse" in node.attrs:
+        return int(node.attrs["MATLAB_sparse"]), len(node["jc"]) - 1
+    shape = node.attrs.get("shape", node.attrs.get("h5sparse_shape"))
+    return tuple(map(int, shape)) if shape is not None and "indptr" in node else None
 
 
 def _attribute(node: Any, name: str) -> str:

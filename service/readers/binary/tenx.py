@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import Any, BinaryIO
 
 from algorithms.core.arrays import Array
 from algorithms.core.errors import InputError
@@ -11,9 +11,6 @@ from service.readers.columns.roles import interpreted
 from service.readers.grid import ROW_NAMES, Grid, as_text, choose, several, text_array
 from service.readers.reading import ReadContext, quote, quoted
 from service.readers.text.lines import whole_text
-
-if TYPE_CHECKING:
-    from service.readers.binary.hdf5 import Store
 
 PARTS = ("barcodes", "indptr")
 """What marks a group of an .h5 file as counts."""
@@ -50,12 +47,14 @@ def read_folder(
     )
 
 
-def read_groups(store: Store, names: list[str], context: ReadContext) -> Grid:
+def read_groups(
+    root: Any, names: list[str], read_array: Callable[[Any], Array], context: ReadContext
+) -> Grid:
     """Cell Ranger 3 and later write the group `matrix`; version 2 writes one for each genome."""
-    group = store.root[_choose_run(names, context)]
+    group = root[_choose_run(names, context)]
 
     def load(name: str) -> Array:
-        return column_of(store.array(group[name]))
+        return column_of(read_array(group[name]))
 
     shape = tuple(load("shape").tolist())
     context.limits.check_sparse(shape, 0)

@@ -23,9 +23,7 @@ _SUMMARY_ROWS = 4
 _SUMMED_ROWS = 4096
 
 
-def check_text_columns(
-    grid: Grid, columns: list[int], context: ReadContext, *, warn: bool = True
-) -> None:
+def check_text_columns(grid: Grid, columns: list[int], context: ReadContext) -> None:
     """Each of those columns has text; it may be left out only if it is not one of numbers."""
     damaged = [column for column in columns if _is_mostly_numbers(grid, column)]
     only_on_top = [column for column in damaged if not grid.has_word(column)[1:].any()]
@@ -34,9 +32,6 @@ def check_text_columns(
         raise _second_header(grid, only_on_top[0])
     if faulty := sorted({*damaged, *(at for at in columns if _is_mostly_quantities(grid, at))}):
         raise _stray_words(grid, faulty, context)
-    mixed = [grid.name_column(at) for at in columns if not np.isnan(grid.numbers[:, at]).all()]
-    if mixed and warn:
-        context.warn(f"There are some numbers among the text of {listing(mixed, 5)}.")
 
 
 def _is_mostly_quantities(grid: Grid, column: int) -> bool:
@@ -49,8 +44,7 @@ def _is_dressed_number(word: str) -> bool:
 
 
 def _is_mostly_numbers(grid: Grid, column: int) -> bool:
-    numbers = grid.numbers[:, column]
-    numbers = numbers[~np.isnan(numbers)]
+    numbers = grid.numbers[grid.has_number(column), column]
     if not len(numbers):
         return False
     words = grid.words[column][grid.has_word(column)]
@@ -60,7 +54,8 @@ def _is_mostly_numbers(grid: Grid, column: int) -> bool:
 
 def _stray_words(grid: Grid, columns: list[int], context: ReadContext) -> InputError:
     places = sorted((int(grid.has_word(column).argmax()), column) for column in columns)
-    (row, column), word = places[0], grid.words[places[0][1]][places[0][0]]
+    row, column = places[0]
+    word = grid.words[column][row]
     others = [f"{grid.name_column(at)} ({quote(grid.words[at][row])})" for row, at in places[1:]]
     marks = sorted({word for at in columns for word in grid.words[at].tolist() if word})
     remedy = "Correct it, leave it empty to mark it as missing"
@@ -75,13 +70,13 @@ def _stray_words(grid: Grid, columns: list[int], context: ReadContext) -> InputE
     elif len(marks) <= 3 and all("," not in mark and len(mark) <= 40 for mark in marks):
         remedy = f"Correct it, mark it as missing with na={','.join(marks)}"
     names = ",".join(grid.name_of(at)[:200] for at in columns[:100])
-    return InputError(
-        f"{grid.name_cell(row, column)} has {quote(word)} where a number is expected"
-        + (f"; likewise {listing(others, 100)}. " if others else ". ")
-        + f"{remedy}, or keep the column{'s' * bool(others)} out of the matrix with drop={names}"
-        + ("." if others else f" or label={names}.")
-        + f" {orientation_doubt(grid, context) or ''}".rstrip()
-    )
+    fault = f"{grid.name_cell(row, column)} has {quote(word)} where a number is expected"
+    if others:
+        fault += f"; likewise {listing(others, 100)}"
+        remedy += f", or keep the columns out of the matrix with drop={names}"
+    else:
+        remedy += f", or keep the column out of the matrix with drop={names} or label={names}"
+    return InputError(f"{fault}. {remedy}. {orientation_doubt(grid, context) or ''}".rstrip())
 
 
 def _second_header(grid: Grid, column: int) -> InputError:
@@ -104,26 +99,32 @@ def check_totals(grid: Grid, context: ReadContext) -> None:
             if not name or grid.words[column].tolist().count(name[0]) > 1:
                 continue
             sums, counts = _sums(numbers[:row] if row else numbers[1:])
-            # Totals have means in some columns, and subtotals among the rows double the sum.
-            totals = [sums / np.maximum(counts, 1), *[sums, sums / 2] * bool(name["sum"])]
+            totals = [sums / np.maximum(counts, 1)]  # even a row of sums has means in some columns
+            if name["sum"]:
+                totals += [sums, sums / 2]  # subtotals among the rows double the sum
             agree = np.any([_is_rounded(numbers[row], total) for total in totals], axis=0)
             place = f"{grid.name_cell(row, column)} says {quote(name[0])}"
             if 2 * agree.sum() > np.isfinite(numbers[row]).sum():
                 raise InputError(f"{place}, and holds the totals of the other rows. Delete it.")
             if name["sum"] and row == last:
                 context.warn(f"{place}, but does not hold the sums, and was read as a sample.")
-    if grid.n_rows >= 5:
-        sums, _ = _sums(numbers[:last])
-        agree = np.abs(np.where(np.isfinite(numbers[last]), numbers[last], 0) - sums)
-        agree = agree < 1e-3 * np.abs(sums)
-        if agree.sum() >= 2:
-            n_terms = (np.isfinite(numbers[:last]) & (numbers[:last] != 0)).sum(axis=0)
-            agree = agree[(n_terms > 2) & np.isfinite(numbers[last])]
-        if agree.sum() >= max(2, 0.75 * len(agree)):
-            raise InputError(
-                f"{grid.name_row(last)} holds the sums of the rows above it, so it looks like "
-                "totals rather than a sample. Delete that row."
-            )
+    if grid.n_rows >= 5 and _ends_in_sums(numbers):
+        raise InputError(
+            f"{grid.name_row(last)} holds the sums of the rows above it, so it looks like "
+            "totals rather than a sample. Delete that row."
+        )
+
+
+def _ends_in_sums(numbers: Array) -> bool:
+    """With no name to go by, most columns must agree, and each must sum several terms."""
+    above, last = numbers[:-1], numbers[-1]
+    sums, _ = _sums(above)
+    agree = np.abs(np.where(np.isfinite(last), last, 0) - sums) < 1e-3 * np.abs(sums)
+    if agree.sum() < 2:
+        return False
+    n_terms = (np.isfinite(above) & (above != 0)).sum(axis=0)
+    agree = agree[(n_terms > 2) & np.isfinite(last)]
+    return bool(agree.sum() >= max(2, 0.75 * len(agree)))
 
 
 def _sums(numbers: Array) -> tuple[Array, Array]:

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from datetime import datetime, time
+from datetime import date, time
+from functools import partial
 
 from algorithms.core.arrays import Array
 from service.readers.grid import text_array
@@ -55,9 +56,10 @@ def _readings(values: Array) -> list[dict[str, str]]:
         times = dict.fromkeys(times, "")
     readings, days = [], {day for day, _ in parts.values()}
     for form in _DAY_FORMS:
-        if iso := _parse_all(days, lambda day: datetime.strptime(day, form).date().isoformat()):  # noqa: B023
+        if iso := _parse_all(days, partial(_iso_date, form)):
             reading = {word: iso[day] + times[clock] for word, (day, clock) in parts.items()}
-            readings += [reading] * (reading not in readings)
+            if reading not in readings:
+                readings.append(reading)
     return readings
 
 
@@ -67,8 +69,12 @@ def _parse_all(texts: Iterable[str], parse: Callable[[str], str]) -> dict[str, s
     return {}
 
 
+def _iso_date(form: str, day: str) -> str:
+    return date.strptime(day, form).isoformat()
+
+
 def _iso_time(clock: str) -> str:
     for form in _TIME_FORMS if clock[1] == ":" or clock[-1] in "mM" else ():
         with suppress(ValueError):
-            return f"T{datetime.strptime(clock, form).time()}"
+            return f"T{time.strptime(clock, form)}"
     return f"T{time.fromisoformat(clock.replace(' UTC', 'Z'))}"

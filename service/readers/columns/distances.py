@@ -9,7 +9,7 @@ from algorithms.core.errors import InputError
 from algorithms.core.threads import split
 from algorithms.data.matrix import Matrix
 from algorithms.data.table import Table
-from service.readers.columns.roles import unique_names
+from service.readers.columns.names import unique_names
 from service.readers.grid import as_text, is_whole
 from service.readers.reading import ReadContext
 
@@ -29,7 +29,7 @@ def with_kind(table: Table, context: ReadContext, *, guess: bool) -> Table:
         return _as_distances(table, rows)
     if kind or not guess or n_rows != n_columns or n_rows < 2 or _is_mostly_absent(table):
         return table
-    values = table.matrix.values.toarray() if table.matrix.is_sparse else table.matrix.values
+    values = _dense(table)
     is_like_correlations = _is_symmetric(values, diagonal=1) and not is_whole(values)
     if is_like_correlations and np.abs(values).max() <= 1 + _ROUNDING:
         context.warn(
@@ -56,7 +56,7 @@ def _as_distances(table: Table, rows: list[str] | None) -> Table:
             "Most distances are absent from the matrix. Give every one, or set kind=features.",
             "/kind",
         )
-    values = table.matrix.values.toarray() if table.matrix.is_sparse else table.matrix.values
+    values = _dense(table)
     is_wrong = ~(values >= -_ROUNDING * np.fmax.reduce(values, None))
     if is_wrong.any():
         row, column = divmod(int(is_wrong.argmax()), values.shape[1])
@@ -75,6 +75,12 @@ def _as_distances(table: Table, rows: list[str] | None) -> Table:
         columns = rows
     values = np.maximum(values, 0) if values.min() < 0 else values
     return replace(table, matrix=Matrix(values), columns=columns, kind="distances")
+
+
+def _dense(table: Table) -> Array:
+    """Unlike `Matrix.dense`, this neither copies nor widens what is dense already."""
+    values: Array = table.matrix.values.toarray() if table.matrix.is_sparse else table.matrix.values
+    return values
 
 
 def _is_mostly_absent(table: Table) -> bool:

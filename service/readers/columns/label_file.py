@@ -9,8 +9,7 @@ from algorithms.core.errors import InputError
 from algorithms.data.table import Table, name_key
 from service.readers.columns.dates import with_iso_dates
 from service.readers.columns.labels import could_be_classes, make_labels
-from service.readers.columns.names import INDEX_NAME, LABEL_NAMES, is_label_name
-from service.readers.columns.roles import unique_names
+from service.readers.columns.names import INDEX_NAME, LABEL_NAMES, is_label_name, unique_names
 from service.readers.grid import (
     Grid,
     all_differ,
@@ -69,8 +68,8 @@ def _aligned_columns(table: Table, sheet: Grid, context: ReadContext) -> dict[st
     else:
         has_header = may_have_header and sheet.n_rows == n_rows + 1
         has_header = has_header and _is_like_header(cells)
-        key, rows = _check_by_position(sheet, cells, has_header, n_rows, context), np.arange(n_rows)
-        rows += has_header
+        key = _check_by_position(sheet, cells, has_header, n_rows, context)
+        rows = np.arange(n_rows) + int(has_header)
     header = [as_text(column[:1])[0] or "" for column in cells] if has_header else sheet.names
     if has_header and sheet.n_columns == 1:
         context.warn(f"Its first line, {quote(cells[0][0])}, was taken as a header.")
@@ -94,10 +93,11 @@ def _match_by_name(table: Table, sheet: Grid) -> tuple[int, Integers] | None:
     columns = {0, *sheet.words, *range(sheet.n_columns if sheet.names else 0)}
     ids = {at: _keys(values) for at in sorted(columns) if all_differ(values := sheet.values_of(at))}
     # Another column of the data names its rows too if the sheet has ids under the same header.
-    keys = (name_key(sheet.names[at]) if sheet.names else each[0] for at, each in ids.items())
-    shared = dict(zip(keys, ids, strict=True))
+    shared = {name_key(sheet.names[at]) if sheet.names else ids[at][0]: at for at in ids}
     pairs = [(table.annotations[table.row_names], at) for at in ids if table.row_names]
-    pairs += [(v, shared[k]) for n, v in table.annotations.items() if (k := name_key(n)) in shared]
+    for name, values in table.annotations.items():
+        if name_key(name) in shared:
+            pairs.append((values, shared[name_key(name)]))
     for column, name in enumerate(() if table.matrix.is_sparse else table.columns or ()):
         if name_key(name) in shared and is_whole(values := table.matrix.values[:, column]):
             pairs.append((values, shared[name_key(name)]))
@@ -106,7 +106,9 @@ def _match_by_name(table: Table, sheet: Grid) -> tuple[int, Integers] | None:
         return None
     names, column, rows = max(matches, key=lambda match: int((match[2] >= 0).sum()))
     n_found = int((rows >= 0).sum())
-    if n_found == len(rows) or len(rows) > sheet.n_rows <= n_found + 1:  # or a sheet of some rows
+    # A sheet may describe only some of the rows; one of its own may be its header.
+    is_partial = sheet.n_rows < len(rows) and n_found >= sheet.n_rows - 1
+    if n_found == len(rows) or is_partial:
         return column, rows
     if counts_rows(sheet.numbers_of(column)[1:]):
         return None  # numbers that merely count the sheet's own rows

@@ -141,7 +141,8 @@ def read_spelled_numbers(grid: Grid, kept: set[int], context: ReadContext) -> No
                 raise _two_readings(grid.name_cell(row, column), plain[grouped[0]])
             example = f"{quote(grouped[0])} was read as {values[grouped[0]]:.15g}"
             separated.append(f"{grid.name_column(column)} ({example})")
-        dressed += [f"{quote(unit)} from {grid.name_column(column)}"] * bool(unit)
+        if unit:
+            dressed.append(f"{quote(unit)} from {grid.name_column(column)}")
         numbers = np.array([values.get(word) for word in words.tolist()], np.float64)
         found = ~np.isnan(numbers)
         grid.numbers = grid.numbers.astype(np.float64, copy=False)
@@ -193,7 +194,7 @@ def read_truth_values(grid: Grid, columns: Iterable[int], context: ReadContext) 
     turned = []
     for column in sorted(columns):
         words = grid.words[column]
-        if all(map(is_truth, filter(None, words))) and np.isnan(grid.numbers[:, column]).all():
+        if all(map(is_truth, filter(None, words))) and not grid.has_number(column).any():
             grid.numbers[:, column] = [_TRUTHS.get((word or "").lower(), np.nan) for word in words]
             del grid.words[column]
             turned.append(grid.name_column(column))

@@ -43,7 +43,7 @@ def _has_row_names(grid: Grid) -> bool:
     if grid.n_index_columns or has_genes_in_rows(grid):
         return grid.row_names is None
     if 0 in grid.words:
-        return 2 * int(grid.has_word(0).sum()) > grid.n_rows
+        return grid.is_mostly_text(0)
     name = name_key(grid.names[0]) if grid.names else "x"
     return any(pattern.fullmatch(name) for pattern in (INDEX_NAME, ID_NAME, COUNTER_NAME))
 

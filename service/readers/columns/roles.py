@@ -1,8 +1,7 @@
 """Settles which columns are features, labels and names, and builds the table."""
 
 import unicodedata
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,11 +9,13 @@ import numpy as np
 from algorithms.core.arrays import Array
 from algorithms.core.errors import InputError
 from algorithms.core.threads import split
+from algorithms.data.labels import Labels
 from algorithms.data.table import Table, name_key
 from service.readers.columns.damage import check_text_columns, check_totals
 from service.readers.columns.dates import with_iso_dates
+from service.readers.columns.identifiers import find_identifiers
 from service.readers.columns.labels import guess_label, make_labels
-from service.readers.columns.names import COUNTER_NAME, ID_NAME, INDEX_NAME, is_label_name
+from service.readers.columns.names import is_label_name, unique_names
 from service.readers.columns.notation import mark_missing, read_spelled_numbers, read_truth_values
 from service.readers.columns.orientation import transposed
 from service.readers.columns.suspicions import orientation_doubt
@@ -22,18 +23,27 @@ from service.readers.columns.vectors import spread_vectors
 from service.readers.grid import (
     ROW_NAMES,
     Grid,
-    all_differ,
     as_text,
-    counts_rows,
     find_name,
     is_whole,
     split_names,
 )
 from service.readers.reading import ReadContext, listing, quote, quoted
 
-_INDEX_LEVELS = 4
 _MOVED_CELLS = 1 << 15
 _MOST_MADE_UP_NAMES = 100_000
+
+
+@dataclass(frozen=True)
+class _Roles:
+    """The columns that are no features."""
+
+    aside: set[int]
+    """All of them, with those that are dropped or empty."""
+    identifiers: list[int]
+    text: list[int]
+    label: int | str | None
+    """The column or annotation that is named as the labels, if any is."""
 
 
 def interpreted(grid: Grid, context: ReadContext, *, samples_in_columns: bool = False) -> Grid:
@@ -72,55 +82,76 @@ def build_table(grid: Grid, context: ReadContext) -> Table:
         context.warn(doubt)
     if grid.lines is not None:
         check_totals(grid, context)
-    keys = [name_key(name) for name in grid.names or []]
-    _make_names_unique(grid, context)
-    known = list(grid.annotations)
-    dropped = split_names(context.options.drop, grid.names)
-    aside = {grid.find(name, "drop") for name in dropped if find_name(name, known) is None}
-    label = _named_label(grid, aside, context)
-    aside |= {label} if isinstance(label, int) else set()
-    read_truth_values(grid, grid.words.keys() - aside - grid.categorical, context)
-    indices = _index_columns(grid, keys, aside, context)
-    text = sorted((grid.words.keys() | grid.categorical) - aside - set(indices))
-    check_text_columns(grid, [column for column in text if column not in grid.categorical], context)
-    aside |= {*indices, *text}
-    aside |= _empty_columns(grid, aside, context)
-    features = np.delete(np.arange(grid.n_columns), list(aside))
-
-    names = _annotation_names(grid, aside, indices)
+    roles = _assign_roles(grid, context)
+    features = np.delete(np.arange(grid.n_columns), list(roles.aside))
+    names = _annotation_names(grid, roles)
     annotations = grid.annotations | {
-        name: grid.names_in(at) if at in indices else grid.values_of(at)
+        name: grid.names_in(at) if at in roles.identifiers else grid.values_of(at)
         for at, name in names.items()
     }
-    row_names = names[indices[0]] if indices else ROW_NAMES
-    label_name = names[label] if isinstance(label, int) else label
-    if label_name is None and context.guesses_label and grid.labels is None:
-        candidates = [name for name in (*known, *map(names.__getitem__, text)) if name != row_names]
-        label_name = guess_label({name: annotations[name] for name in candidates})
-    labels = grid.labels
-    if label_name is not None and labels is None and not context.has_labels:
-        labels = label_name, annotations.pop(label_name)
-        if context.options.label is None:
-            context.warn_of_label(f"column {quote(label_name)}")
-    elif label_name is not None:
-        context.warn(f"Labels were given separately, so {quote(label_name)} is an annotation.")
-    left_out = [at for at in text if names[at] in annotations]
-    _warn_of_text(grid, left_out, len(features), context.guesses_label and not labels, context)
+    row_names = names[roles.identifiers[0]] if roles.identifiers else ROW_NAMES
+    label = names[roles.label] if isinstance(roles.label, int) else roles.label
+    if label is None and context.guesses_label and grid.labels is None:
+        candidates = [*grid.annotations, *(names[at] for at in roles.text)]
+        label = guess_label({name: annotations[name] for name in candidates if name != row_names})
     categories = {names[column] for column in grid.categorical}
-    declared = {*categories, grid.usual_label}
+    labels = _take_labels(grid, label, annotations, categories, context)
+    text = [at for at in roles.text if names[at] in annotations]
+    _warn_of_text(grid, text, len(features), context.guesses_label and not labels, context)
     return Table.of(
-        _take_columns(grid.numbers, features) if aside else grid.numbers,
+        _take_columns(grid.numbers, features) if roles.aside else grid.numbers,
         columns=_feature_names(grid, features),
-        labels=labels
-        and make_labels(labels[1], labels[0], context, declared=labels[0] in declared),
+        labels=labels,
         annotations={
             name: with_iso_dates(name, as_text(values) if name in categories else values, context)
             for name, values in annotations.items()
         },
         row_names=row_names if row_names in annotations else None,
-        image_shape=None if aside else grid.image_shape,
+        image_shape=None if roles.aside else grid.image_shape,
         copy=False,
     )
+
+
+def _assign_roles(grid: Grid, context: ReadContext) -> _Roles:
+    """Each step looks only at the columns that the steps before it left."""
+    keys = [name_key(name) for name in grid.names or []]
+    _make_names_unique(grid, context)
+    dropped, annotations = split_names(context.options.drop, grid.names), list(grid.annotations)
+    aside = {grid.find(name, "drop") for name in dropped if find_name(name, annotations) is None}
+    label = _named_label(grid, aside, context)
+    if isinstance(label, int):
+        aside.add(label)
+    read_truth_values(grid, grid.words.keys() - aside - grid.categorical, context)
+    identifiers = find_identifiers(grid, keys, aside, context)
+    aside.update(identifiers)
+    text = sorted((grid.words.keys() | grid.categorical) - aside)
+    undeclared = [column for column in text if column not in grid.categorical]
+    check_text_columns(grid, undeclared, context)
+    if mixed := [grid.name_column(at) for at in undeclared if grid.has_number(at).any()]:
+        context.warn(f"There are some numbers among the text of {listing(mixed, 5)}.")
+    aside.update(text)
+    return _Roles(aside | _empty_columns(grid, aside, context), identifiers, text, label)
+
+
+def _take_labels(
+    grid: Grid,
+    name: str | None,
+    annotations: dict[str, Array],
+    categories: set[str],
+    context: ReadContext,
+) -> Labels | None:
+    """Those that the file keeps apart; else the annotation `name`, which then is one no more."""
+    if name is not None and (grid.labels or context.has_labels):
+        context.warn(f"Labels were given separately, so {quote(name)} is an annotation.")
+    if grid.labels:
+        name, values = grid.labels
+    elif name is None or context.has_labels:
+        return None
+    else:
+        values = annotations.pop(name)
+        if context.options.label is None:
+            context.warn_of_label(f"column {quote(name)}")
+    return make_labels(values, name, context, declared=name in {*categories, grid.usual_label})
 
 
 def _named_label(grid: Grid, dropped: set[int], context: ReadContext) -> int | str | None:
@@ -145,54 +176,12 @@ def _named_label(grid: Grid, dropped: set[int], context: ReadContext) -> int | s
     return column if context.label or column not in dropped else None
 
 
-def _index_columns(grid: Grid, keys: list[str], taken: set[int], context: ReadContext) -> list[int]:
-    """The columns that identify the rows; the first of them names the rows."""
-    if grid.n_columns < 2 or grid.row_names is not None:
-        return []
-    signs = [*range(grid.n_index_columns), *_unnamed_indices(grid, keys), *_named_keys(grid)]
-    found = [column for column in dict.fromkeys(signs) if column not in taken]
-    for column in found:
-        if column not in grid.words and column >= grid.n_index_columns:
-            context.warn(
-                f"The values of {grid.name_column(column)} identify the rows, and are no feature."
-            )
-    is_text = 0 in grid.words and 0 not in taken and 2 * grid.has_word(0).sum() > grid.n_rows
-    if not found and is_text and all_differ(grid.values_of(0)):
-        check_text_columns(grid, [0], context, warn=False)
-        context.warn(f"The values of {grid.name_column(0)} were taken as the row names.")
-        return [0]
-    return found
-
-
-def _unnamed_indices(grid: Grid, keys: list[str]) -> Iterator[int]:
-    # A matrix of distances has the names of its rows above its columns too.
-    is_square = len(keys) == grid.n_rows + 1 > 2
-    if is_square and as_text(grid.values_of(0)).tolist() == (grid.names or [])[1:]:
-        yield 0
-    # A table that was saved more than once has an index from each time.
-    for column, key in enumerate(keys[:_INDEX_LEVELS]):
-        if INDEX_NAME.fullmatch(key) and any(keys[column:]):
-            if column == 0 or (column not in grid.words and is_whole(grid.numbers_of(column))):
-                yield column
-        elif column not in grid.words and column >= grid.n_index_columns:
-            return
-
-
-def _named_keys(grid: Grid) -> Iterator[int]:
-    for column, name in enumerate(grid.names or ()):
-        if (is_id := ID_NAME.fullmatch(name)) or COUNTER_NAME.fullmatch(name):
-            values = grid.values_of(column)
-            is_key = values.dtype == object or (is_whole(values) if is_id else counts_rows(values))
-            if is_key and all_differ(values):
-                yield column
-
-
 def _empty_columns(grid: Grid, taken: set[int], context: ReadContext) -> set[int]:
     is_table = grid.names or grid.lines is not None
     if not (is_table and grid.n_rows > 1 and isinstance(grid.numbers, np.ndarray)):
         return set()
     gaps = np.flatnonzero(np.isnan(grid.numbers[[0, -1]]).all(axis=0)).tolist()
-    empty = [at for at in gaps if at not in taken and np.isnan(grid.numbers[:, at]).all()]
+    empty = [at for at in gaps if at not in taken and not grid.has_number(at).any()]
     if empty:
         listed = listing(map(grid.name_column, empty), 5)
         context.warn(f"Empty columns were left out of the matrix: {listed}.")
@@ -238,10 +227,10 @@ def _feature_names(grid: Grid, features: Array) -> list[str] | None:
     return unique_names(map(grid.name_of, features.tolist()))
 
 
-def _annotation_names(grid: Grid, columns: set[int], indices: list[int]) -> dict[int, str]:
-    names = {column: grid.name_of(column) for column in sorted(columns)}
-    if indices and not (grid.names and grid.names[indices[0]]):
-        names[indices[0]] = ROW_NAMES
+def _annotation_names(grid: Grid, roles: _Roles) -> dict[int, str]:
+    names = {column: grid.name_of(column) for column in sorted(roles.aside)}
+    if roles.identifiers and not (grid.names and grid.names[roles.identifiers[0]]):
+        names[roles.identifiers[0]] = ROW_NAMES
     return dict(zip(names, unique_names(names.values(), grid.annotations), strict=True))
 
 
@@ -251,16 +240,3 @@ def _make_names_unique(grid: Grid, context: ReadContext) -> None:
         grid.names = unique_names(given, grid.annotations)
         if renamed := [new for old, new in zip(given, grid.names, strict=True) if old != new]:
             context.warn(f"Repeated column names were made unique: {quoted(renamed, 5)}.")
-
-
-def unique_names(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
-    """A name that came before gets a suffix, as in x_2. Empty names stay empty."""
-    used, copies, unique = set(taken), Counter[str](), []
-    for given in names:
-        name = given
-        while name and name in used:
-            copies[given] += 1
-            name = f"{given}_{copies[given] + 1}"
-        used.add(name)
-        unique.append(name)
-    return unique

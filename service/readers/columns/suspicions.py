@@ -53,7 +53,7 @@ def warn_of_suspects(table: Table, has_header: bool, context: ReadContext) -> No
         named = [column for column, name in names.items() if name_key(name) in CLASS_NAMES]
         others = range(0, n_columns, n_columns // 8 + 1)
         are_rare = 2 * sum(_is_like_classes(values[:, at]) for at in others) <= len(others)
-        ends = [n_columns - 1, 0] * are_rare
+        ends = [n_columns - 1, 0] if are_rare else []
         suspects += [column for column in named + ends if _is_like_classes(values[:, column])]
     if suspects and (context.label or context.options.label is None):
         name = names[suspects[0]]

@@ -29,11 +29,12 @@ def spread_vectors(grid: Grid, kept: set[int], context: ReadContext) -> Grid:
     origins = [(at, i) for at, part in enumerate(parts) for i in range(part.shape[1])]
     context.limits.check_cells(grid.n_rows * len(origins))
     moved = {old: new for new, (old, _) in enumerate(origins) if old not in vectors}
+    names = [f"{grid.name_of(at)}_{i}" if at in vectors else grid.name_of(at) for at, i in origins]
     spelling = grid.spelling
     return replace(
         grid,
         numbers=np.hstack(parts),
-        names=grid.names and [grid.name_of(at) + f"_{i}" * (at in vectors) for at, i in origins],
+        names=names if grid.names else None,
         words={moved[at]: words for at, words in grid.words.items() if at in moved},
         spelling=spelling and (lambda column: spelling(origins[column][0])),
         categorical={moved[at] for at in grid.categorical if at in moved},
@@ -53,10 +54,10 @@ def _vectors(grid: Grid, column: int, context: ReadContext) -> Array | None:
         row for row, each in zip(rows, vectors, strict=True) if len(each) != length or not length
     ]
     if odd and "." in words[rows[0]]:
+        as_long = f" as long as the first ({length:,})" if length else ""
         raise InputError(
-            f"{grid.name_cell(odd[0], column)} is not a whole list of numbers"
-            f"{f' as long as the first ({length:,})' * bool(length)}. Correct it, or keep the "
-            f"column out of the matrix with drop={grid.name_of(column)}."
+            f"{grid.name_cell(odd[0], column)} is not a whole list of numbers{as_long}. Correct "
+            f"it, or keep the column out of the matrix with drop={grid.name_of(column)}."
         )
     if odd:
         return None

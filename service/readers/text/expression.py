@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from typing import BinaryIO
 
 from algorithms.core.errors import InputError
+from service.readers.columns.names import unique_names
 from service.readers.columns.notation import typed_column
-from service.readers.columns.roles import interpreted, unique_names
+from service.readers.columns.roles import interpreted
 from service.readers.grid import ROW_NAMES, Grid
 from service.readers.reading import ReadContext
 from service.readers.text.delimited import read_rows
@@ -74,9 +75,11 @@ def _with_samples_described(
     samples = (grid.names or [])[grid.n_index_columns :]
     grid = interpreted(grid, context, samples_in_columns=True)
     if ROW_NAMES in grid.annotations:
-        place = {name: position for position, name in enumerate(samples)}
-        kept = [place[name] for name in grid.annotations[ROW_NAMES]]
-        kept = kept if len(kept) < len(samples) else list(range(len(samples)))
+        remaining = grid.annotations[ROW_NAMES]
+        kept = list(range(len(samples)))
+        if len(remaining) < len(samples):  # some were dropped
+            place = {name: position for position, name in enumerate(samples)}
+            kept = [place[name] for name in remaining]
         for name, cells in fields:
             values = typed_column(cells + [""] * len(samples))[kept]
             grid.annotations[unique_names([name], grid.annotations)[0]] = values

@@ -24,10 +24,10 @@ def load_json(raw: bytes, limits: Limits) -> Any:
         return orjson.loads(raw)
     except orjson.JSONDecodeError as error:
         not_finite = error.doc.startswith(("NaN", "Infinity", "-Infinity"), error.pos)
-        remedy = " JSON has no NaN or Infinity; write null for a missing value." * not_finite
+        remedy = " JSON has no NaN or Infinity; write null for a missing value."
         raise InputError(
             f"The JSON is not valid at line {error.lineno}, column {error.colno}: "
-            f"{error.msg}.{remedy}"
+            f"{error.msg}.{remedy if not_finite else ''}"
         ) from error
 
 

@@ -14,7 +14,7 @@ from service.readers.options import WHITESPACE
 from service.readers.reading import ReadContext, quote
 from service.readers.text.cells import ragged_row
 from service.readers.text.lines import split_line, unpad
-from service.readers.text.numeric_names import INTEGER, HeaderGuess, are_ids, judge
+from service.readers.text.numeric_names import INTEGER, HeaderGuess, are_ids, judge_first_row
 
 HEAD_ROWS = 30
 HEAD_CELLS = 200_000
@@ -235,7 +235,7 @@ def _is_header(first: Line, below: list[Line], width: int, context: ReadContext)
             _is_heading(first.cell(at), cells) for at, cells in columns.items() if at not in numbers
         )
         stacks = [[first.cells[at], *columns[at]] for at in numbers]
-        verdict = judge(first.cells, stacks, has_heading)
+        verdict = judge_first_row(first.cells, stacks, has_heading)
         is_over_names = 0 not in numeric and NAMES_HEADING.fullmatch(first.cells[0])
         if is_over_names and len(numbers) > 1 and are_ids(first.cells[1:width]):
             verdict = HeaderGuess.HEADER

@@ -20,11 +20,10 @@ class HeaderGuess(Enum):
     SAMPLE = auto()
 
 
-def judge(row: list[str], columns: list[list[str]], has_heading: bool) -> HeaderGuess:
-    """Judges the first row.
+def judge_first_row(row: list[str], columns: list[list[str]], has_heading: bool) -> HeaderGuess:
+    """`columns` holds some of the row's numbers, each followed by the cells below it.
 
-    `columns` holds some of its numbers, each followed by the cells below it. `has_heading` says
-    that the row also has text, or a blank corner, unlike the rest of its column.
+    `has_heading` says that the row also has text, or a blank corner, unlike the rest of its column.
     """
     tops = [_value(column[0]) for column in columns]
     if None in tops or len(set(tops)) < len(tops):
