@@ -71,6 +71,10 @@ SHARE_OF_KEPT = Mistake(
     "share_of_kept",
     "These are shares of the kept variance. Divide by the sum of all the eigenvalues.",
 )
+SHARE_OF_TRACE = Mistake(
+    "share_of_trace",
+    "Divide by the sum of the positive eigenvalues alone, without the negative ones.",
+)
 PERCENTAGES = Mistake("percentages", "These are percentages. Give shares, which sum to at most 1.")
 WHITENED = Mistake(
     "whitened", "Each component was scaled to one size, but this task does not whiten."
@@ -207,6 +211,16 @@ NO_POSTERIOR_COVARIANCE_IN_ETA = Mistake(
     "η was taken from the residuals alone. Add the trace of A Cov[z | x] Aᵀ to each row's error.",
 )
 FIXED_ETA = Mistake("fixed_eta", "η is never updated. Estimate it in every M step.")
+
+# Hierarchical clustering and HDBSCAN.
+
+WRONG_LINKAGE = Mistake(
+    "wrong_linkage",
+    "This is what another linkage gives. Check how you measure the distance between two clusters.",
+)
+NOISE_LABEL = Mistake(
+    "noise_label", "The groups are right, but noise must have the label −1, and no cluster may."
+)
 
 # t-SNE and SNE.
 

@@ -55,6 +55,8 @@ Diagnosis = Literal[
     "not_symmetrized",
     "not_normalized",
     "gradient_factor",
+    "wrong_linkage",
+    "noise_label",
 ]
 DIAGNOSES: tuple[Diagnosis, ...] = get_args(Diagnosis)
 

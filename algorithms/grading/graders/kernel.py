@@ -22,10 +22,6 @@ Solve = Callable[[], Floats]
 """Gives the coordinates on the leading directions, whose squares sum to the eigenvalues."""
 
 _SPARE_DIRECTIONS = 4
-_SHARE_OF_TRACE = mistakes.Mistake(
-    "share_of_trace",
-    "Divide by the sum of the positive eigenvalues alone, without the negative ones.",
-)
 
 
 def theories(case: Case) -> list[Theory]:
@@ -50,12 +46,14 @@ def theories(case: Case) -> list[Theory]:
 
 def scaling_theories(case: Case) -> list[Theory]:
     first = np.arange(len(case["eigenvalues"]))
-    right, *wrong = (cache(partial(_centred, case, space)) for space in case.spaces)
-    slips = [space.mistakes for space in case.spaces[1:]]
+    right = cache(partial(_centred, case, case.spaces[0]))
     return [
         Theory((), lambda given: _mark(case, right, first, given) | _mark_shares(case, given)),
         Theory((mistakes.ASCENDING_ORDER,), partial(_mark, case, right, first[::-1])),
-        *map(Theory, slips, (partial(_mark, case, solve, first) for solve in wrong), strict=True),
+        *(
+            Theory(each.mistakes, partial(_mark, case, partial(_centred, case, each), first))
+            for each in case.spaces[1:]
+        ),
     ]
 
 
@@ -65,7 +63,7 @@ def _mark_shares(case: Case, given: Given) -> Marks:
     shares, compare = case[name], partial(mark_values, case, name, given[name])
     slips = [
         (100 * shares, mistakes.PERCENTAGES),
-        (shares / (1 - case["negative_ratio"]), _SHARE_OF_TRACE),
+        (shares / (1 - case["negative_ratio"]), mistakes.SHARE_OF_TRACE),
         (shares / shares.sum(), mistakes.SHARE_OF_KEPT),
     ]
     return {name: compare(shares).or_else(compare(form).given_that(slip) for form, slip in slips)}

@@ -4,8 +4,9 @@ Programs break ties by the order of the rows, so a task is refused if another or
 """
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import cache, partial
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
@@ -16,31 +17,53 @@ from algorithms.data.labels import NOISE
 from algorithms.data.table import Table
 from algorithms.grading.case import Case
 from algorithms.grading.clusters import count_clusters
+from algorithms.grading.distance import forgivable_rounding
 from algorithms.grading.marks import Given, Mark, Marks, Theory
+from algorithms.grading.mistakes import NOISE_LABEL, WRONG_LINKAGE
+from algorithms.methods.clustering.hierarchical import FEW_ROWS, HierarchicalParams
 from algorithms.quality.partitions import adjusted_rand
 
 # Under HDBSCAN, a row that links two clusters always ties, and may go to either or to noise.
 _SLACK = {"hdbscan": 0.05, "hierarchical": 0.0}
-_SHUFFLES = 3
+# One order in ten may show a tie that matters, so a small table is shuffled many times.
+_SHUFFLED_ROWS, _FEWEST_SHUFFLES, _MOST_SHUFFLES = 40_000, 3, 40
 _TIE = 1e-9
-_NOISE_MISPLACED = "The groups are right, but noise must have the label −1, and no cluster may."
+_LINKAGES = get_args(HierarchicalParams.model_fields["linkage"].annotation)
 
 
 def theories(case: Case) -> list[Theory]:
-    for shuffle in range(_SHUFFLES):
-        marks = _mark(case, lambda: case.reference.fields, _shuffled_fit(case, shuffle))
-        case.refuse(
-            [name for name, mark in marks.items() if not mark.fits],
-            "some distances tie, and the result changes with the order of the rows",
-            "Use data without ties, or other parameters",
-        )
+    right, *wrong = case.spaces
+    case.refuse(
+        _fields_resting_on_ties(case),
+        "some distances tie, and the result changes with the order of the rows",
+        "Use data without ties, or other parameters",
+    )
     return [
         Theory((), partial(_mark, case, lambda: case.reference.fields)),
+        *(Theory(space.mistakes, partial(_mark, case, cache(space.fit))) for space in wrong),
         *(
-            Theory(space.mistakes, partial(_mark, case, cache(space.fit)))
-            for space in case.spaces[1:]
+            Theory((WRONG_LINKAGE,), partial(_mark, case, cache(partial(right.fit, linkage=each))))
+            for each in _other_linkages(case)
         ),
     ]
+
+
+def _other_linkages(case: Case) -> list[str]:
+    """None on many rows, where some linkages are far slower than the task's."""
+    if case.reference.method.name != "hierarchical" or case.n_rows > FEW_ROWS:
+        return []
+    others = [each for each in _LINKAGES if each != case.params.linkage]
+    return [each for each in others if each != "ward" or case.params.metric == "euclidean"]
+
+
+def _fields_resting_on_ties(case: Case) -> set[str]:
+    """Those for which the method's own result would fail, with the rows in another order."""
+    count = min(max(_SHUFFLED_ROWS // case.n_rows, _FEWEST_SHUFFLES), _MOST_SHUFFLES)
+    fits = case.spaces[0].remembered(
+        "shuffled fits", lambda: [_shuffled_fit(case, shuffle) for shuffle in range(count)]
+    )
+    marked = (_mark(case, lambda: case.reference.fields, fit) for fit in fits)
+    return {name for marks in marked for name, mark in marks.items() if not mark.fits}
 
 
 def _shuffled_fit(case: Case, shuffle: int) -> Given:
@@ -81,16 +104,17 @@ def _mark_labels(case: Case, given: Array, known: Array) -> Mark:
         return mark
     misplaced = float(np.mean((given == NOISE) != (known == NOISE)))
     is_noise_a_cluster = NOISE not in given and count_clusters(given) == count_clusters(known)
-    if (misplaced and is_noise_a_cluster) or not case.within(
-        "labels", misplaced, _SLACK[name]
-    ).fits:
-        return Mark(False, misplaced, _NOISE_MISPLACED)
+    is_slight = case.within("labels", misplaced, _SLACK[name]).fits
+    if misplaced and (is_noise_a_cluster or not is_slight):
+        return Mark(True, misplaced).given_that(NOISE_LABEL)
     return mark
 
 
 def _mark_merges(case: Case, given: Floats, known: Floats) -> Mark:
     """The heights, and unless some tie, which lets their order differ, the nodes and sizes too."""
-    mark = case.compare("merges", given[:, 2], known[:, 2])
+    heights = given[:, 2]
+    case = replace(case, rounding={"merges": forgivable_rounding(heights)})
+    mark = case.compare("merges", heights, known[:, 2])
     is_tied = np.any(np.diff(known[:, 2]) <= _TIE * known[1:, 2])
     same_nodes = np.array_equal(np.sort(given[:, :2]), known[:, :2])
     if not mark.fits or is_tied or (same_nodes and np.array_equal(given[:, 3], known[:, 3])):

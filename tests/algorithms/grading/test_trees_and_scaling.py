@@ -5,7 +5,7 @@ import pytest
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import cdist
 from sklearn.cluster import HDBSCAN
-from sklearn.datasets import make_blobs
+from sklearn.datasets import load_digits, make_blobs
 from sklearn.manifold import ClassicalMDS
 
 from algorithms import InputError, Table, fit
@@ -34,6 +34,20 @@ def test_a_task_that_rests_on_ties_is_refused():
     solution = fit("hierarchical", np.indices((5, 5)).reshape(2, -1).T, n_clusters=3)
     with pytest.raises(InputError, match="order of the rows"):
         solution.check({"labels": solution["labels"]})
+
+
+def test_merges_rounded_to_three_decimals_pass():
+    rows = STANDARD / 20
+    solution = fit("hierarchical", rows, n_clusters=4)
+    assert only_check(solution, merges=linkage(rows, "ward").round(3))["passed"]
+    assert not only_check(solution, merges=linkage(1.01 * rows, "ward").round(3))["passed"]
+
+
+def test_a_tie_that_few_orders_show_is_refused_too():
+    digits = load_digits().data[:400]  # one order in ten gives a sixth cluster
+    solution = fit("hdbscan", digits, min_cluster_size=15)
+    with pytest.raises(InputError, match="order of the rows"):
+        solution.check({"labels": HDBSCAN(15, copy=True).fit_predict(digits)})
 
 
 def test_scikit_learns_hdbscan_passes_unless_noise_is_a_cluster():

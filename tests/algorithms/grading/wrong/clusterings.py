@@ -1,6 +1,9 @@
 """Wrong solutions for k-means and Gaussian mixtures."""
 
 import numpy as np
+from scipy.cluster.hierarchy import linkage
+from sklearn.cluster import HDBSCAN
+from sklearn.preprocessing import scale
 
 from tests.algorithms.grading import students as s
 from tests.algorithms.grading.wrong.cases import case, changed, shuffled
@@ -253,5 +256,23 @@ CASES = [
         None,
         "labels",
         n_clusters=3,
+    ),
+    case(
+        "single-for-ward",
+        "hierarchical",
+        "wine",
+        lambda X, y: {"merges": linkage(X)},
+        "wrong_linkage",
+        "merges",
+        n_clusters=3,
+    ),
+    case(
+        "noise-as-zero",
+        "hdbscan",
+        "iris",
+        lambda X, y: {"labels": HDBSCAN(copy=True).fit_predict(scale(X)) + 1},
+        "noise_label",
+        "labels",
+        standardize=True,
     ),
 ]
