@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from algorithms.core.arrays import Floats
+from algorithms.core.arrays import Floats, Integers
 from algorithms.core.errors import InputError
 from algorithms.data.labels import Labels
 from algorithms.explanation.correlations import named_correlations
@@ -22,7 +22,10 @@ from service.plots.subject import Subject
 _ARROW = "#a01c28"
 # The frame reaches this far beyond the longest arrow, which leaves room for the names.
 _ROOM = 1.3
-_LINES_OF_NAMES = 34
+# Of a name, in a frame from -1 to 1.
+_LINE, _HALF_CHARACTER = 0.055, 0.0132
+# Columns whose correlations agree to so many decimals, as copies' do, share one arrow.
+_DECIMALS = 6
 
 
 def draw_biplot(figure: Figure, subject: Subject) -> str:
@@ -32,9 +35,11 @@ def draw_biplot(figure: Figure, subject: Subject) -> str:
     if len(chosen) > 2:
         raise InputError("A biplot is drawn on one or two components, such as 1,2.", "/axes")
     every_name, correlations = named_correlations(subject.job)
-    lengths = np.linalg.norm(correlations[:, chosen], axis=1)
-    longest = np.argsort(-lengths, kind="stable")[: min(count, np.count_nonzero(lengths))]
-    names = [plain(every_name[at], 40) for at in longest]
+    longest, sharers = _longest_arrows(correlations[:, chosen], count)
+    names = [
+        plain(every_name[at], 40) + (f" and {n_sharers - 1:,} more" if n_sharers > 1 else "")
+        for at, n_sharers in zip(longest, sharers, strict=True)
+    ]
     tips, labels = correlations[longest][:, chosen], component_labels(subject, chosen)
     if len(chosen) == 1:
         _draw_bars(figure, names, tips[:, 0], labels[0])
@@ -42,8 +47,19 @@ def draw_biplot(figure: Figure, subject: Subject) -> str:
         _draw_map(figure, subject, embedding[:, chosen], labels, names, tips)
     if not every_name:
         return "distances have no columns to draw"
-    is_part = len(longest) < len(every_name)
-    return "biplot" + f" of {len(longest)} of {len(every_name):,} columns" * is_part
+    if sharers.sum() == len(every_name):
+        return "biplot"
+    return f"biplot of {sharers.sum():,} of {len(every_name):,} columns"
+
+
+def _longest_arrows(tips: Floats, count: int) -> tuple[Integers, Integers]:
+    """The first column of each, and how many columns share it."""
+    _, firsts, sharers = np.unique(
+        tips.round(_DECIMALS), axis=0, return_index=True, return_counts=True
+    )
+    lengths = np.linalg.norm(tips[firsts], axis=1)
+    longest = np.lexsort((firsts, -lengths))[: min(count, np.count_nonzero(lengths))]
+    return firsts[longest], sharers[longest]
 
 
 def _draw_bars(figure: Figure, names: list[str], correlations: Floats, label: str) -> None:
@@ -94,24 +110,28 @@ def _draw_arrows(
     axes: Any, centre: Floats, arrows: Floats, reach: Floats, names: list[str]
 ) -> None:
     head = {"arrowstyle": "-|>", "color": _ARROW, "linewidth": 1.2, "shrinkA": 0, "shrinkB": 0}
-    leader = {"arrowstyle": "-", "color": _ARROW, "linewidth": 0.4, "linestyle": ":"}
-    heights = _spread_out(arrows / reach) * reach[1]
-    for arrow, height, name in zip(arrows, heights, names, strict=True):
-        axes.annotate("", centre + arrow, centre, arrowprops=head)
-        # A name is centred on its arrow's tip, as far as the frame allows.
-        limit = max(1 - 0.013 * len(name), 0) * reach[0]
-        spot = centre + np.array([np.clip(arrow[0], -limit, limit), height])
-        style = {"ha": "center", "va": "center", "size": 8, "color": _ARROW, "zorder": 5, **PLATE}
-        axes.annotate(name, centre + arrow, spot, arrowprops=leader, **style).set_in_layout(False)
+    style = {"ha": "center", "va": "center", "size": 8, "color": _ARROW, "zorder": 5, **PLATE}
+    spots = centre + _place_names(arrows / reach, names) * reach
+    for tip, spot, name in zip(centre + arrows, spots, names, strict=True):
+        axes.annotate("", tip, centre, arrowprops=head)
+        axes.plot(*np.column_stack([tip, spot]), ":", color=_ARROW, linewidth=0.5)
+        axes.annotate(name, tip, spot, **style).set_in_layout(False)
 
 
-def _spread_out(tips: Floats) -> Floats:
-    """Heights from -1 to 1 for the names: beyond their tips, and a line apart on each side."""
-    line = 2 / _LINES_OF_NAMES
-    heights: Floats = tips[:, 1] + np.copysign(0.7 * line, tips[:, 1])
-    for side in (tips[:, 0] < 0, tips[:, 0] >= 0):
-        order = np.flatnonzero(side)[np.argsort(heights[side], kind="stable")]
-        steps = min(line, 1.9 / max(len(order), 1)) * np.arange(len(order))
-        raised = np.maximum.accumulate(heights[order] - steps)
-        heights[order] = np.minimum(raised, 0.96 - steps.max(initial=0)) + steps
-    return heights
+def _place_names(tips: Floats, names: list[str]) -> Floats:
+    """In a frame from -1 to 1: just beyond each tip, or on the nearest line that is free there.
+
+    A name also moves a few lines rather than hide the tip of an arrow.
+    """
+    half_widths = _HALF_CHARACTER * np.array([len(name) + 1 for name in names])
+    lines = np.arange(-1 + _LINE, 1 - _LINE / 2, _LINE / 4)
+    spots = np.empty_like(tips)
+    for index, ((x, y), half_width) in enumerate(zip(tips, half_widths, strict=True)):
+        x = np.clip(x, half_width - 1, 1 - half_width)
+        is_beside = np.abs(spots[:index, 0] - x) < half_widths[:index] + half_width
+        clashes = (np.abs(lines[:, None] - spots[:index, 1][is_beside]) < 0.9 * _LINE).sum(axis=1)
+        detours = np.abs(lines - y - np.copysign(0.8 * _LINE, y))
+        tips_beside = tips[np.abs(tips[:, 0] - x) < half_width, 1]
+        detours += 3 * _LINE * (np.abs(lines[:, None] - tips_beside) < 0.6 * _LINE).any(axis=1)
+        spots[index] = x, lines[np.lexsort((detours, clashes))[0]]
+    return spots

@@ -34,6 +34,20 @@ def test_a_biplots_arrows_end_at_the_strongest_columns_correlations():
         assert_allclose([read(at) for read, at in zip(scales, tip, strict=True)], expected[name])
 
 
+def test_copies_of_a_column_share_an_arrow_and_no_names_overlap():
+    random = np.random.default_rng(0)
+    alike = random.normal(size=(80, 2)).repeat([12, 2], axis=1) + random.normal(0, 0.1, (80, 14))
+    rows = np.column_stack([alike, alike[:, 0], alike[:, 0]])
+    table = Table.of(rows, columns=[f"Monthly measurement {at}" for at in range(16)])
+    axes = painted(draw_biplot, fitted("pca", table), count=40)[0]
+    names = [each for each in axes.texts if each.get_text()]
+    assert len(names) == 14
+    assert "Monthly measurement 0 and 2 more" in [each.get_text() for each in names]
+    axes.figure.draw_without_rendering()
+    boxes = [each.get_window_extent() for each in names]
+    assert [box.count_overlaps(boxes) for box in boxes] == [1] * 14
+
+
 def test_a_biplot_of_one_component_is_a_bar_chart():
     found = texts("biplot", fitted("pca", TABLE, prepare=MIXED, n_components=1))
     assert "contract=Monthly" in found
