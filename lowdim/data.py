@@ -1,5 +1,6 @@
 """Taking in whatever a user calls data."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any
 from algorithms.core.errors import InputError
 from algorithms.data.dataset import Dataset
 from algorithms.data.table import Table
+from algorithms.preparation.encoding import recommends_encode
 from lowdim.errors import warn
 from lowdim.files import read_dataset
 from lowdim.frames import Origin
@@ -24,6 +26,8 @@ class Source:
     origin: Origin
     name: str | None = None
     """That of its file."""
+    issued: tuple[str, ...] = ()
+    """The warnings about it that the user has had."""
 
     @property
     def table(self) -> Table:
@@ -91,21 +95,27 @@ def read(data: Any, labels: Any = None, **options: Any) -> Source:
     Raises:
         InputError: The data cannot be read; the message names the cause and the remedy.
     """
+    return read_source(data, labels, options, for_job=False)
+
+
+def read_source(data: Any, labels: Any, options: Mapping[str, Any], *, for_job: bool) -> Source:
+    """As `read`. With `for_job`, a warning that the job may heed is left for the job to issue."""
     if isinstance(data, Source):
         if labels is not None or options:
             raise InputError("This data has been read already; give its labels to lowdim.read.")
         return data
     if isinstance(labels, str):
-        labels, options = None, options | {"label": labels}
+        labels, options = None, {**options, "label": labels}
     if isinstance(data, Table) and not options:
         dataset = Dataset(data if labels is None else data.with_labels(labels))
     else:
         data = _as_path(data)
         dataset = read_dataset(data, options, _as_path(labels))
-    warn(dataset.warnings)
+    issued = [each for each in dataset.warnings if not (for_job and recommends_encode(each))]
+    warn(issued)
     origin = Origin.of(data, dataset.table, is_transposed=bool(options.get("transpose")))
     name = data.name if isinstance(data, Path) else None
-    return Source(dataset, origin, name)
+    return Source(dataset, origin, name, tuple(issued))
 
 
 def _as_path(value: Any) -> Any:

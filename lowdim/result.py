@@ -2,7 +2,7 @@
 
 import base64
 import html
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -15,7 +15,7 @@ from algorithms.core.arrays import Array, Floats
 from algorithms.core.context import Callback
 from algorithms.core.errors import InputError
 from algorithms.solution import placed_output
-from lowdim.data import Source, read
+from lowdim.data import Source, read_source
 from lowdim.errors import warn
 from lowdim.files import format_of
 from lowdim.frames import Library, Origin
@@ -238,14 +238,14 @@ class Given:
 
     data: Input
     origin: Origin
-    issued: list[str]
+    issued: Sequence[str]
     """The warnings about it that the user has had already."""
 
     @classmethod
     def of(cls, data: Any, labels: Any = None) -> Given:
         if not isinstance(data, Result):
-            source = read(data, labels)
-            return cls(source, source.origin, source.warnings)
+            source = read_source(data, labels, {}, for_job=True)
+            return cls(source, source.origin, source.issued)
         if labels is not None:
             raise InputError("A chain keeps its source's labels; give them to its first fit.")
         if data.job.operation == "sweep":
@@ -259,7 +259,14 @@ class Given:
 
     def run(self, start: Start, title: str, callback: Callback | None = None) -> Result:
         """Do the job under a progress bar, and issue the warnings that are new."""
-        with nullcontext(callback) if callback else progress_bar(title) as report:
-            job = start(self.data, report)
-        warn(each for each in job.warnings if each not in self.issued)
+        try:
+            with nullcontext(callback) if callback else progress_bar(title) as report:
+                job = start(self.data, report)
+        except InputError:  # which the way that the data was read may explain
+            self._warn_of_new(self.data.warnings if self.data else ())
+            raise
+        self._warn_of_new(job.warnings)
         return Result(job, self.origin)
+
+    def _warn_of_new(self, warnings: Sequence[str]) -> None:
+        warn(each for each in warnings if each not in self.issued)

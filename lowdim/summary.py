@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from algorithms.catalog import find_method
+from algorithms.preparation.selection import MISSING_CATEGORY
 from lowdim.frames import Origin
 from lowdim.job import FinishedJob
 
@@ -57,7 +58,8 @@ def _profile_lines(groups: Iterable[Mapping[str, Any]]) -> Iterator[tuple[str, .
         for each in group["columns"][:_MOST_TRAITS_SHOWN]:
             yield f"  {_brief(each['name'])}", _amount(each["mean"]), _amount(each["rest_mean"])
         for each in group["categories"][:_MOST_TRAITS_SHOWN]:
-            category = f"{_brief(each['column'])} = {_brief(each['value'])}"
+            value = MISSING_CATEGORY if each["value"] is None else each["value"]
+            category = f"{_brief(each['column'])} = {_brief(value)}"
             yield f"  {category}", f"{each['share']:.0%}", f"{each['rest_share']:.0%}"
 
 

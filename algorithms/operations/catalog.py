@@ -16,6 +16,7 @@ from algorithms.model.run import Inputs, Run, Trial
 from algorithms.numerics.precompile import compiling_ahead
 from algorithms.operations import check, fit, profile, reconstruct, sweep, transform
 from algorithms.operations.operation import AnyOperation, Plan
+from algorithms.preparation.encoding import recommends_encode
 
 _ALL: list[AnyOperation] = [
     fit.OPERATION,
@@ -52,8 +53,12 @@ def plan(spec: Spec, inputs: Inputs) -> Plan:
 
 
 def inherited_warnings(spec: Spec, inputs: Inputs) -> list[str]:
-    """Those of the job's source and of its chain."""
-    return [] if OPERATIONS[spec.operation].for_students else inputs.data.warnings
+    """Those of the job's source and of its chain, unless the job does what one recommends."""
+    if OPERATIONS[spec.operation].for_students:
+        return []
+    fits = [spec] if isinstance(spec, FitOptions) else [each.options for each in inputs.model.links]
+    encodes = any(each.prepare.encode for each in fits)
+    return [each for each in inputs.data.warnings if not (encodes and recommends_encode(each))]
 
 
 def execute(
@@ -68,7 +73,7 @@ def execute(
         threads: How many threads share the work; all cores by default.
     """
     options = spec if isinstance(spec, FitOptions) else inputs.model.last.options
-    warnings = list(inherited_warnings(spec, inputs))
+    warnings = inherited_warnings(spec, inputs)
     context = Context(options.seed, frozenset(getattr(spec, "extras", ())), callback, warnings)
     kernels = find_method(options.method).kernels if spec.operation == "fit" else ()
     with using_threads(threads), compiling_ahead(kernels):

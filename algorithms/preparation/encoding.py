@@ -66,6 +66,11 @@ def famd_deviations(shares: Floats, n_rows: int) -> Floats:
     return np.sqrt(shares * n_rows / max(n_rows - 1, 1))
 
 
+def recommends_encode(warning: str) -> bool:
+    """Whether a reader's warning is one that a job with `encode` has heeded."""
+    return "prepare.encode" in warning
+
+
 def warn_of_left_out(roles: Mapping[str, SideRole], context: Context) -> None:
     """Say which side columns `encode` does not use unless they are named."""
     reasons = {"text": "identifiers or free text", "label": "the label", "numbers": "set aside"}

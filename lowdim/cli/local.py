@@ -13,7 +13,7 @@ from algorithms.core.validation import parse
 from algorithms.grading.rubric import CheckOptions
 from algorithms.model.options import FitOptions
 from algorithms.model.run import Inputs, Run
-from algorithms.operations.catalog import perform
+from algorithms.operations.catalog import inherited_warnings, perform
 from algorithms.operations.check import CheckSpec
 from algorithms.operations.fit import FitSpec
 from lowdim.cli.wording import print_warnings
@@ -54,11 +54,12 @@ def fit_file(order: Order) -> Run:
     if order.members.get("method", order.method) != order.method:
         raise InputError(f"The spec is for {order.members['method']}, not {order.method}.")
     spec = parse(FitOptions, order.members | {"method": order.method}).as_type(FitSpec)
-    dataset = read_dataset(order.file, order.reading, order.labels)
-    print_warnings(dataset.warnings)
+    inputs = Inputs(read_dataset(order.file, order.reading, order.labels))
+    of_reading = inherited_warnings(spec, inputs)
+    print_warnings(of_reading)
     with progress_bar(order.method) as callback:
-        run = perform(spec, Inputs(dataset), callback)
-    print_warnings(warning for warning in run.warnings if warning not in dataset.warnings)
+        run = perform(spec, inputs, callback)
+    print_warnings(warning for warning in run.warnings if warning not in of_reading)
     return run
 
 

@@ -12,7 +12,7 @@ from lowdim.cli.output import Destinations, Results
 from lowdim.cli.steps import Step
 from lowdim.cli.subset import chosen_rows
 from lowdim.cli.wording import printing_warnings
-from lowdim.data import read
+from lowdim.data import read_source
 from lowdim.result import Result
 from service.results import encodings
 
@@ -38,7 +38,7 @@ def run(
 ) -> None:
     """Fit each step, and then profile the groups, unless `profile` is None."""
     _check_offered(steps, profile, destinations)
-    source = read(rows.file, rows.labels, **rows.reading)
+    source = read_source(rows.file, rows.labels, rows.reading, for_job=True)
     if rows.subset or rows.subset_from:
         indices = chosen_rows(source.table, rows.subset, rows.subset_from)
         for step in steps:
@@ -84,7 +84,7 @@ def transform(
     *,
     as_json: bool,
 ) -> None:
-    result = local.load(model).apply(read(file, **reading), input)
+    result = local.load(model).apply(read_source(file, None, reading, for_job=True), input)
     if as_json:
         typer.echo(encodings.as_json(dict(result)))
     elif destinations.rows is None:

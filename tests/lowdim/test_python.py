@@ -179,3 +179,19 @@ def test_codes_are_decoded_and_answers_checked():
     result = lowdim.fit("pca", ROWS, n_components=5)
     assert np.allclose(result.reconstruct(result.transform(ROWS)), ROWS)
     assert result.check({"embedding": -result["embedding"]})["passed"]
+
+
+@pytest.mark.parametrize("encode", [False, True])
+def test_encode_is_recommended_once_and_only_to_a_job_without_it(customers, encode):
+    with warnings.catch_warnings(record=True, action="always") as issued:
+        reduced = lowdim.fit("pca", customers, prepare=DROP | {"encode": encode})
+        chained = lowdim.fit("pca", reduced)
+    for messages in ([str(each.message) for each in issued], chained.warnings):
+        assert sum("prepare.encode" in each for each in messages) == (not encode)
+    assert any("prepare.encode" in each for each in chained.apply(customers).warnings) != encode
+
+
+def test_a_printed_profile_names_the_missing_category(customers):
+    customers["plan"] = customers.plan.mask(customers.plan == "plus")
+    clusters = lowdim.fit("kmeans", customers, n_clusters=3, prepare=DROP)
+    assert "plan = (missing)" in repr(clusters.profile())
