@@ -120,7 +120,7 @@ def as_input_error(context: ReadContext) -> Iterator[None]:
     except BaseException as error:
         if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
             raise
-        reason = ascii(str(error).partition("\n")[0][:120])[1:-1]
+        reason = ascii(str(error).partition("\n")[0][:120].rstrip("."))[1:-1]
         raise InputError(
             f"The file could not be read as {context.read_as.get('format')}: {reason}. If it was "
             "cut short or damaged, send it again; if it opens elsewhere, save it as CSV."

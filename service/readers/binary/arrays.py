@@ -11,7 +11,7 @@ import numpy as np
 from algorithms.core.arrays import Array
 from algorithms.core.errors import InputError
 from algorithms.data.table import name_key
-from service.readers.columns.names import LABEL_NAMES
+from service.readers.columns.names import LABEL_NAMES, is_genes_heading
 from service.readers.columns.notation import mark_missing
 from service.readers.columns.roles import interpreted
 from service.readers.columns.suspicions import TRANSPOSE_REMEDY
@@ -46,6 +46,10 @@ class Variable:
     def rank(self) -> int:
         """0 for a scalar and 1 for a vector, however many axes of length 1 they have."""
         return sum(length != 1 for length in self.shape)
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
 
     def __str__(self) -> str:
         return f"{quote(self.name)} ({' × '.join(f'{length:,}' for length in self.shape) or 1})"
@@ -153,6 +157,7 @@ def read_variables(variables: list[Variable], context: ReadContext) -> Grid:
     context.read_as["variable"] = matrix.name
     grid = grid_of(matrix.load(), context)
     others = [variable for variable in variables if variable is not matrix]
+    _warn_of_genes_in_rows(grid, others, context)
     if chosen := context.label:
         found = find_name(chosen, [variable.name for variable in others])
         if found is not None:
@@ -166,7 +171,7 @@ def read_variables(variables: list[Variable], context: ReadContext) -> Grid:
     elif context.guesses_label:
         _guess_labels(grid, _label_candidates(matrix, others), context)
     names = [each for each in others if name_key(each.name) in _NAME_VARIABLES and each.rank == 1]
-    if len(names) == 1 and not grid.names and math.prod(names[0].shape) == grid.n_columns:
+    if len(names) == 1 and not grid.names and names[0].size == grid.n_columns:
         grid.names = [str(name) for name in column_of(names[0].load()).tolist()]
     return grid
 
@@ -187,6 +192,17 @@ def _choose_matrix(variables: list[Variable], context: ReadContext) -> Variable:
     return candidates[0]
 
 
+def _warn_of_genes_in_rows(grid: Grid, others: list[Variable], context: ReadContext) -> None:
+    """A file such as loom's keeps the names of the rows apart from the matrix."""
+    if context.knows_orientation or context.for_labels or grid.n_rows == grid.n_columns:
+        return
+    for each in others:
+        is_one_a_row = each.rank == 1 and each.size == grid.n_rows
+        if is_one_a_row and is_genes_heading(each.name.rpartition("/")[2]):
+            context.warn(f"The variable {each} has a gene for each row. {TRANSPOSE_REMEDY}")
+            return
+
+
 def _label_candidates(matrix: Variable, others: list[Variable]) -> list[Variable]:
     """Those named to match, as y_train is to x_train; failing that, those named as labels."""
     vectors = {name_key(each.name): each for each in others if each.rank == 1}
@@ -203,9 +219,8 @@ def _guess_labels(grid: Grid, named: list[Variable], context: ReadContext) -> No
     if len(named) != 1:
         return
     variable = named[0]
-    length = math.prod(variable.shape)
-    if length != grid.n_rows:
-        remedy = f" {TRANSPOSE_REMEDY}" if length == grid.n_columns else ""
+    if variable.size != grid.n_rows:
+        remedy = f" {TRANSPOSE_REMEDY}" if variable.size == grid.n_columns else ""
         context.warn(
             f"The variable {variable} was not taken as labels, since the matrix has "
             f"{grid.n_rows:,} rows.{remedy}"

@@ -13,12 +13,19 @@ CLASS_NAMES = (*LABEL_NAMES, "cluster", "group", "category", "species", "digit")
 INDEX_NAME = re.compile(r"|unnamed: 0(\.\d)?|\.\.\.1|rownames|row\.names|__index_level_0__")
 _OWNERS = "row|user|cust(omer)?|client|patient|subject|sample|cell|gene|item|product|order"
 # Spelled out, since "lipid" and "valid" are not identifiers.
-ID_NAME = re.compile(rf"(?i:(.{{0,80}}[\W_]|{_OWNERS})?id|id[\W_].{{0,80}})|.{{0,80}}[a-z](Id|ID)")
+_ID = "id(entifier|number|num|no|nr)?"
+ID_NAME = re.compile(
+    rf"(?i:(.{{0,80}}[\W_]|{_OWNERS})?{_ID}|id[\W_].{{0,80}})|.{{0,80}}[a-z](Id|ID)"
+)
 # A heat index and a count of cases are measurements, so these need more evidence.
 COUNTER_NAME = re.compile(r"(?i)(.{0,80}[\W_])?(index|idx)|row|no\.?|nr\.?|#|obs|sample|case")
 SUBJECT_NAME = re.compile(
     r"(?i)(subject|patient|participant|respondent|customer|serial|record|zip)"
     r"([\W_]?(no\.?|nr\.?|num|number|code))?"
+)
+# As in EmployeeNumber, but also in copy number, so the values must not repeat.
+NUMBERING_NAME = re.compile(
+    r"(?i:.{1,80}[\W_](no|nr|number|code)\.?)|.{0,80}[a-z](No|Nr|Number|Code)"
 )
 NAMES_HEADING = re.compile(rf"(?i)|name|country|site|(({_OWNERS})[\W_]?)?id|{_OWNERS}")
 # What featureCounts, kallisto and BED files put beside a gene's name.
@@ -45,8 +52,12 @@ def is_label_name(name: str) -> bool:
     return name_key(name) in LABEL_NAMES
 
 
+def is_genes_heading(name: str) -> bool:
+    return bool(_GENES_HEADING.fullmatch(name[:80]))
+
+
 def has_genes_in_rows(grid: Grid) -> bool:
-    if grid.names and _GENES_HEADING.fullmatch(grid.names[0][:80]):
+    if grid.names and is_genes_heading(grid.names[0]):
         # Under such a heading may also stand a probe's readings, or a few genes as classes.
         top = grid.words[0][:_SAMPLED_NAMES] if 0 in grid.words else grid.numbers_of(0)
         if 2 * len(set(top)) > len(top) and (0 in grid.words or is_whole(top)):

@@ -8,6 +8,7 @@ from service.readers.columns.names import (
     CLASS_NAMES,
     COUNTER_NAME,
     ID_NAME,
+    NUMBERING_NAME,
     SUBJECT_NAME,
     has_genes_in_rows,
     has_samples_in_columns,
@@ -68,6 +69,8 @@ def _is_like_id(values: Array, column: int, name: str, has_header: bool) -> bool
     patterns = (ID_NAME, SUBJECT_NAME, COUNTER_NAME) if is_first else (ID_NAME, SUBJECT_NAME)
     if any(pattern.fullmatch(name) for pattern in patterns):
         return is_whole(numbers) and bool((numbers > 1).any())  # state_ID may be an indicator
+    if NUMBERING_NAME.fullmatch(name) and _is_whole_and_distinct(numbers):
+        return True
     if column not in (0, values.shape[1] - 1) or are_years(numbers[[0, -1]]):
         return False
     if counts_rows(numbers[:100]) and counts_rows(numbers):
@@ -78,8 +81,13 @@ def _is_like_id(values: Array, column: int, name: str, has_header: bool) -> bool
 
 
 def _is_like_serials(numbers: Array) -> bool:
+    return _is_whole_and_distinct(numbers) and bool(np.median(numbers[:1000]) >= 1e5)
+
+
+def _is_whole_and_distinct(numbers: Array) -> bool:
+    """A few may repeat, since a subject may have been measured twice."""
     top = numbers[:1000]
-    return bool(is_whole(top) and np.median(top) >= 1e5 and len(np.unique(top)) > 0.9 * len(top))
+    return is_whole(top) and len(np.unique(top)) > 0.9 * len(top)
 
 
 def _is_like_classes(numbers: Array) -> bool:

@@ -20,12 +20,14 @@ from service.readers.text.lines import decoded_chunks
 _NUMERIC = {int, float, type(None)}
 _MEMBERS = ("data", "labels", "columns", "index", "schema")
 _JSON_LINES = re.compile(rb"\s*[\[{].*[\]}]\s*\n[\[{]")
+_BETWEEN_LINES = re.compile(rb"\n\s*+")
 
 
 def read_json(file: BinaryIO, context: ReadContext) -> Grid:
     raw = b"".join(decoded_chunks(file, context.options.encoding))
     if _JSON_LINES.match(raw):
-        raw = b"[" + b",".join(line for line in raw.splitlines() if line.strip()) + b"]"
+        # The line ends stay, so that a message names the right line.
+        raw = b"[" + _BETWEEN_LINES.sub(rb",\g<0>", raw.strip()) + b"]"
     return grid_of_document(load_json(raw, context.limits), context)
 
 

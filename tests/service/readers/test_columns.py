@@ -26,7 +26,9 @@ def remedy(message, option):
     return {option: re.search(rf"\b{option}=(.+?)(\.$|\. |, or | or label)", message)[1]}
 
 
-@pytest.mark.parametrize("name", ["id", "ID", "customer_id", "ArticleId", "CUSTID", "id_site"])
+@pytest.mark.parametrize(
+    "name", ["id", "ID", "customer_id", "ArticleId", "CUSTID", "id_site", "IDNumber", "identifier"]
+)
 @pytest.mark.parametrize("place", [0, 1, 2])
 def test_a_distinct_identifier_names_the_rows_wherever_it_is(name, place):
     frame = FRAME.copy()
@@ -39,6 +41,10 @@ def test_no_identifier_is_a_feature_and_no_measurement_an_identifier():
     frame = FRAME.assign(order_id=SERIALS, lipid=SERIALS, heat_index=SERIALS, Id=NUMBERS[:, 0])
     table = read(frame.to_csv()).table
     assert table.columns == ["a", "b", "lipid", "heat_index", "Id"]
+
+
+def test_a_count_that_is_called_a_number_is_not_warned_of():
+    assert read(FRAME.assign(copy_number=SERIALS % 5 + 40).to_csv(index=False)).warnings == []
 
 
 def test_identifiers_keep_their_spelling():
@@ -54,6 +60,8 @@ def test_identifiers_keep_their_spelling():
     [
         FRAME.set_axis(range(101, 113)).to_csv(index_label="subject"),
         FRAME.set_axis(SERIALS).to_csv(header=False),
+        FRAME.set_axis(SERIALS).to_csv(index_label="Sample code number"),
+        FRAME.assign(EmployeeNumber=SERIALS)[["a", "EmployeeNumber", "b"]].to_csv(index=False),
         FRAME.assign(store_id=SERIALS % 3)[["a", "store_id", "b"]].to_csv(index=False),
     ],
 )

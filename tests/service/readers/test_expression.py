@@ -154,6 +154,15 @@ def test_names_that_suggest_the_other_orientation_are_warned_of(text):
     assert "transpose=true" not in " ".join(read(text, transpose=False).warnings)
 
 
+def test_a_variable_with_a_gene_for_each_row_is_warned_of():
+    def loom(matrix):
+        return hdf5(lambda root: root.update({"matrix": matrix, "row_attrs/Gene": GENES}))
+
+    assert "transpose=true" in " ".join(read(loom(COUNTS)).warnings)
+    for reading in (read(loom(COUNTS), transpose=True), read(loom(COUNTS.T))):
+        assert (values(reading), reading.warnings) == (COUNTS.T.tolist(), [])
+
+
 def test_the_sizes_that_a_gct_file_declares_are_not_trusted():
     assert "second line" in refusal(
         EXPRESSION["gct 1.3"].replace(b"\t2\t1", b"\t99999999999\t1", 1)

@@ -479,3 +479,7 @@ def test_word2vec_names_its_rows_even_with_numbers():
     assert table.matrix.dense().tolist() == [[0.5, 1], [2, 3], [4, 5]]
     assert table.annotations[table.row_names].tolist() == ["7", "007", "9"]
     assert "declares 9 vectors" in read("9 2\na 1 2\n").warnings[0]
+
+
+def test_a_fault_in_json_lines_is_placed_on_its_line():
+    assert "line 4, column 7" in refusal('{"x": 1}\n{"x": 2}\n\n{"x": NaN}\n')
