@@ -19,6 +19,7 @@ _QUOTED = r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\""""
 _VALUE = re.compile(rf"{_QUOTED}|[^\s,{{}}%]++|%.*")
 _ATTRIBUTE = re.compile(rf"(?im)^[ \t]*@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\{{[^}}]*|\w+)")
 _SPARSE_ROW = re.compile(r"(?m)^[ \t]*\{")
+_WEIGHT = re.compile(r"(?m)\{[-+\d.eE]+\}[ \t]*$")
 _DATA = re.compile(r"(?im)^[ \t]*@data\b.*")
 
 
@@ -46,20 +47,26 @@ def read_arff(file: BinaryIO, context: ReadContext) -> Grid:
     if any(attribute.type.lower() == "relational" for attribute in attributes):
         raise InputError("The file has relational attributes. Save one flat table.")
     first_line = header.count("\n") + 1
-    if _SPARSE_ROW.search(body[0]):
-        grid = _read_sparse(body[0], attributes, first_line, context)
-    else:
-        # Unlike CSV, it may have single quotes, comments, and blanks for commas.
-        is_plain = not re.search(r"""['"% \t]|,,""", body[0])
-        rows = body[0] if is_plain else "\n".join(map(_as_csv, body[0].split("\n")))
-        layout = Layout(len(attributes), [attribute.name for attribute in attributes], first_line)
-        grid = read_rows(rows.encode(), ",", layout, context)
-        grid.categorical = {
-            at for at, attribute in enumerate(attributes) if not attribute.is_number
-        }
+    rows, n_weights = _WEIGHT.subn("", body[0])
+    if n_weights:
+        context.warn(f"The weights of {n_weights:,} row(s) were ignored: every row counts once.")
+    read = _read_sparse if _SPARSE_ROW.search(rows) else _read_dense
+    grid = read(rows, attributes, first_line, context)
     if attributes[-1].categories:  # Weka's convention
         grid.usual_label = attributes[-1].name
     return interpreted(grid, context)
+
+
+def _read_dense(
+    body: str, attributes: list[_Attribute], first_line: int, context: ReadContext
+) -> Grid:
+    # Unlike CSV, it may have single quotes, comments, and blanks for commas.
+    if re.search(r"""['"% \t]|,,""", body):
+        body = "\n".join(map(_as_csv, body.split("\n")))
+    layout = Layout(len(attributes), [attribute.name for attribute in attributes], first_line)
+    grid = read_rows(body.encode(), ",", layout, context)
+    grid.categorical = {at for at, attribute in enumerate(attributes) if not attribute.is_number}
+    return grid
 
 
 def _read_sparse(
@@ -84,21 +91,27 @@ def _read_sparse(
     }
     entries = []
     for row, (line, cells) in enumerate(rows):
-        for at, cell in zip(cells[::2], [*cells[1::2], ""], strict=False):
+        for at, cell in zip(cells[::2], cells[1::2], strict=False):
             value = np.nan if cell == "?" else parse(cell, ".")
             if at in texts:
                 texts[at][row] = None if cell == "?" else cell
             elif at in column_of and value is not None:
                 entries.append((value, row, column_of[at]))
             else:
-                raise InputError(
-                    f"Line {line} has {quote(f'{at} {cell}')}, which is not the index and the "
-                    "value of an attribute. Correct it."
-                )
+                raise _not_an_entry(line, f"{at} {cell}")
+        if len(cells) % 2:
+            raise _not_an_entry(line, cells[-1])
     values, *places = np.array(entries).reshape(-1, 3).T
     matrix = sparse.coo_array((values, np.array(places, np.int64)), (len(rows), len(numeric)))
     annotations = {others[at].name: text_array(cells) for at, cells in texts.items()}
     return Grid(matrix.tocsr(), [attributes[at].name for at in numeric], annotations=annotations)
+
+
+def _not_an_entry(line: int, text: str) -> InputError:
+    return InputError(
+        f"Line {line} has {quote(text)}, which is not the index and the value of an attribute. "
+        "Correct it."
+    )
 
 
 def _values(text: str) -> list[str]:

@@ -440,6 +440,20 @@ def test_arff_has_quotes_comments_categories_and_its_class_last():
         assert table.annotations["note"].tolist() == ['it\'s, "so"', "b"]
 
 
+WEKA = "@relation r\n@attribute x real\n@attribute y real\n@attribute kind {a,b}\n@data\n"
+
+
+@pytest.mark.parametrize("rows", ["1,0,b,{2}\n0,3,a\n", "{0 1, 2 b}, {2}\n{1 3}\n"])
+def test_the_weight_of_an_arff_row_is_no_value(rows):
+    reading = read(WEKA + rows)
+    assert (values(reading), reading.table.labels.values()) == ([[1, 0], [0, 3]], ["b", "a"])
+    assert "weights of 1 row(s) were ignored" in reading.warnings[0]
+
+
+def test_an_index_without_a_value_in_sparse_arff_is_refused():
+    assert "Line 7 has '2'" in refusal(WEKA + "{0 1}\n{1 3, 2}\n")
+
+
 @pytest.mark.parametrize("first", [0, 1])
 def test_libsvm_is_sparse_and_counts_from_zero_or_one(first):
     reading = read(f"# made\n+1 qid:3 {first}:0.5 # note\n-1\n-1 {first + 3}:2e1\n")
