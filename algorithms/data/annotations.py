@@ -24,7 +24,8 @@ def side_roles(table: Table) -> dict[str, SideRole]:
     if labels := table.labels:
         roles[labels.name] = SideRole("label", len(labels.classes) + int(labels.codes.min() < 0))
     for name, values in table.annotations.items():
-        roles[name] = _role(values, names_rows=name == table.row_names)
+        role = _role(values, names_rows=name == table.row_names)
+        roles[name] = role._replace(is_dropped=name in table.dropped)
     return roles
 
 

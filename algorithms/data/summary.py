@@ -22,6 +22,12 @@ class SideRole(NamedTuple):
     """`text` is an identifier or free text."""
     width: int
     """How many columns encoding it would make."""
+    is_dropped: bool = False
+    """Whether the user set it aside, so that a fit uses it only if it names it."""
+
+    @property
+    def is_encoded_by_default(self) -> bool:
+        return self.kind in ("categories", "dates") and not self.is_dropped
 
 
 class Summary(BaseModel, frozen=True):

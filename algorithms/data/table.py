@@ -38,6 +38,8 @@ class Table:
     """Which rows of its source these are, in rising order; None for all of them."""
     neighbors: NeighborGraph | None = None
     """Among these very rows, where a `neighbors` job has found them already."""
+    dropped: tuple[str, ...] = ()
+    """The annotations that the user set aside, which a fit uses only if it names them."""
 
     @classmethod
     def of(
@@ -50,6 +52,7 @@ class Table:
         row_names: str | None = None,
         image_shape: tuple[int, ...] | None = None,
         kind: Kind = "features",
+        dropped: Sequence[str] = (),
         copy: bool = True,
     ) -> Table:
         """Check a 2-D array-like or SciPy sparse matrix, and hold it in the narrowest type.
@@ -62,6 +65,7 @@ class Table:
             row_names: The name of the annotation that names the rows.
             image_shape: The shape of one row, if it is an image.
             kind: Whether the values are features or distances.
+            dropped: The annotations that `prepare.encode` is to leave out.
             copy: False where nothing else will ever write to `values`.
         """
         held = _sparse(values) if hasattr(values, "tocsr") else _dense(values)
@@ -76,7 +80,15 @@ class Table:
                 "/columns",
             )
         names = None if columns is None else list(columns)
-        table = cls(matrix, names, None, annotations or {}, row_names, image_shape, kind)
+        table = cls(
+            matrix,
+            columns=names,
+            annotations=annotations or {},
+            row_names=row_names,
+            image_shape=image_shape,
+            kind=kind,
+            dropped=tuple(dropped),
+        )
         table._check_range()
         return table if labels is None else table.with_labels(labels)
 

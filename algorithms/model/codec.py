@@ -52,6 +52,8 @@ def encode_table(table: Table) -> dict[str, Any]:
         "image_shape": table.image_shape,
         "kind": table.kind,
     }
+    if table.dropped:
+        about["dropped"] = table.dropped
     values = {"about": about, "codes": labels and labels.codes}
     for index, column in enumerate(table.annotations.values()):
         values[f"annotation.{index}"] = column if column.dtype.kind in "biuf" else column.tolist()
@@ -73,6 +75,7 @@ def decode_rows(values: Mapping[str, Any]) -> Table:
         labels=label and Labels(label["classes"], values["codes"], label["name"]),
         annotations=annotations,
         row_names=about["row_names"],
+        dropped=tuple(about.get("dropped", ())),
     )
 
 

@@ -73,12 +73,12 @@ def recommends_encode(warning: str) -> bool:
 
 def warn_of_left_out(roles: Mapping[str, SideRole], context: Context) -> None:
     """Say which side columns `encode` does not use unless they are named."""
-    reasons = {"text": "identifiers or free text", "label": "the label", "numbers": "set aside"}
-    parts = []
-    for kind, reason in reasons.items():
-        if names := [name for name, role in roles.items() if role.kind == kind]:
-            parts.append(f"{listed(names)} ({reason})")
-    if parts:
+    reasons, otherwise = {"text": "identifiers or free text", "label": "the label"}, "set aside"
+    left_out: dict[str, list[str]] = {reason: [] for reason in (*reasons.values(), otherwise)}
+    for name, role in roles.items():
+        if not role.is_encoded_by_default:
+            left_out[reasons.get(role.kind, otherwise)].append(name)
+    if parts := [f"{listed(names)} ({reason})" for reason, names in left_out.items() if names]:
         context.warn(
             f"encode left out {'; '.join(parts)}. To use such a column, name it with the others in "
             "prepare.columns."

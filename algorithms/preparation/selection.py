@@ -91,7 +91,7 @@ def indicator_name(column: str, value: str | None) -> str:
 def select(given: Summary, roles: Mapping[str, SideRole], steps: Prepare) -> Selection:
     """What `columns` and `encode` ask for. The categories are yet to be learnt from the rows."""
     selection = Selection.of_features(given)
-    side = [name for name, role in roles.items() if role.kind in ("categories", "dates")]
+    side = [name for name, role in roles.items() if role.is_encoded_by_default]
     if steps.columns is not None:
         selection, side = _select_named(selection, roles, steps)
     if steps.encode:

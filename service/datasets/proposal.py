@@ -79,7 +79,11 @@ def _method(summary: Summary, is_encoded: bool) -> tuple[str, str]:
 def _steps(table: Table, summary: Summary) -> Iterator[ProposedStep]:
     if summary.n_missing:
         yield _missing(summary)
-    categories = [name for name, role in side_roles(table).items() if role.kind == "categories"]
+    categories = [
+        name
+        for name, role in side_roles(table).items()
+        if role.kind == "categories" and not role.is_dropped
+    ]
     is_encoded = len(categories) > summary.n_columns
     if is_encoded:
         yield ProposedStep("encode", True, f"Most columns ({len(categories):,}) hold categories.")

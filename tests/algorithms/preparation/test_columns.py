@@ -1,5 +1,7 @@
 """The steps `subset`, `columns`, `encode` and `top_variable`, on training rows and on new ones."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,6 +11,7 @@ from scipy import sparse
 from algorithms import InputError, Table, fit
 from algorithms.data.dataset import Dataset
 from algorithms.data.summary import Summary
+from algorithms.model.codec import decode_table, encode_table
 from algorithms.model.file import dump_model, load_model
 from algorithms.model.run import Inputs
 from algorithms.operations.catalog import plan
@@ -64,6 +67,17 @@ def test_encoded_columns_are_named_and_reconstructed_in_the_files_units():
     assert_allclose(result["reconstruction"][:, :7], expected, atol=1e-7)
     (warning,) = result.warnings
     assert "'id', 'note' (identifiers or free text); 'churn' (the label)" in warning
+
+
+def test_a_dropped_column_is_encoded_only_if_it_is_named():
+    table = decode_table(encode_table(replace(TABLE, dropped=("contract", "joined"))))
+    result = fit("kmeans", table, prepare=MIXED, n_clusters=3)
+    assert result["columns"] == [*NUMBERS, "region=north", "region=south", "region=(missing)"]
+    assert "'contract', 'joined' (set aside)" in result.warnings[0]
+    groups = operate(result.run, "profile", result.run, 1).fields["groups"]
+    assert "contract" in {each["column"] for group in groups for each in group["categories"]}
+    named = fit("pca", table, prepare={"encode": True, "columns": ["calls", "joined"]})
+    assert named["columns"] == ["calls", "joined"]
 
 
 def test_amounts_are_logged_but_dates_and_indicators_are_not():
