@@ -43,7 +43,7 @@ def encode_result(fields: Mapping[str, Any], state: Mapping[str, Any]) -> dict[s
 
 def encode_table(table: Table) -> dict[str, Any]:
     matrix, labels = table.matrix, table.labels
-    about = {
+    about: dict[str, Any] = {
         "shape": matrix.shape,
         "columns": table.columns,
         "label": labels and {"name": labels.name, "classes": labels.classes},
