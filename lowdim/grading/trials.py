@@ -14,6 +14,7 @@ from algorithms.grading.graders.drlv import DrlvSteps
 from algorithms.grading.graders.mixture_steps import EARLY_STOP, MixtureSteps
 from algorithms.grading.iteration import Iteration, Parameters, Schedule, is_finite
 from algorithms.grading.mistakes import Mistake
+from algorithms.methods.method import job_metric
 from algorithms.model.run import Inputs
 from algorithms.operations.catalog import perform
 from algorithms.operations.fit import FitSpec
@@ -22,6 +23,7 @@ from lowdim.grading.assignment import Task
 
 _SOLUTIONS, _RESTARTS, _BROKEN_RESTARTS, _STEPS = 5, 10, 3, 200
 _USUAL_RIDGE = 1e-6
+_SWAYED_BY_UNITS = ("pca", "dro", "drlv", "kernel_pca", "mds", "kmeans", "hdbscan", "hierarchical")
 _GIVE_INIT = "Give params.init and a few max_iterations, which have one right answer."
 _MORE_FIELDS = "Give points to more fields, or use data on which it matters."
 
@@ -157,7 +159,7 @@ def _by_preparation(task: Task) -> Iterator[TrialSolution]:
 
     if variant == "normalized":
         yield _wrong(mistakes.NOT_STANDARDIZED, _refit(task, variant="demeaned"), _MORE_FIELDS)
-    elif name in ("pca", "dro", "drlv", "kernel_pca", "kmeans"):
+    elif name in _SWAYED_BY_UNITS and job_metric(case.params, case.in_units) == "euclidean":
         slip = mistakes.NOT_STANDARDIZED if steps.standardize else mistakes.STANDARDIZED
         toggled = Prepare(standardize=not steps.standardize, pca=steps.pca)
         yield _wrong(slip, _refit(task, steps=toggled), _MORE_FIELDS)

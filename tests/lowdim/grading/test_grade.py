@@ -234,3 +234,14 @@ def test_a_dry_run_says_what_would_be_graded_wrongly(tmp_path, members, fault):
     text = f'[[question]]\nname = "Q"\ndata = "clusters.csv"\ncall = "a.py:f"\n{members}'
 
     assert fault in "\n".join(rehearse(load(tmp_path, text)[1][0]).faults)
+
+
+def test_a_dry_run_tries_standardising_on_a_tree_too(tmp_path):
+    text = (
+        '[[question]]\nname = "Q"\ndata = "clusters.csv"\ncall = "a.py:f"\n'
+        'method = "hierarchical"\nparams = { n_clusters = 2 }\npoints = { merges = 1 }'
+    )
+
+    found = rehearse(load(tmp_path, text)[1][0])
+
+    assert (found.n_wrong, found.faults) == (1, [])
