@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from algorithms.catalog import find_method
+from algorithms.data.annotations import as_date
 from algorithms.preparation.selection import MISSING_CATEGORY
 from lowdim.frames import Origin
 from lowdim.job import FinishedJob
@@ -56,7 +57,8 @@ def _profile_lines(groups: Iterable[Mapping[str, Any]]) -> Iterator[tuple[str, .
         yield "", "", ""
         yield f"Group {_brief(group['group'])}: {group['size']:,} rows", "here", "rest"
         for each in group["columns"][:_MOST_TRAITS_SHOWN]:
-            yield f"  {_brief(each['name'])}", _amount(each["mean"]), _amount(each["rest_mean"])
+            shown = as_date if each.get("is_date") else _amount
+            yield f"  {_brief(each['name'])}", shown(each["mean"]), shown(each["rest_mean"])
         for each in group["categories"][:_MOST_TRAITS_SHOWN]:
             value = MISSING_CATEGORY if each["value"] is None else each["value"]
             category = f"{_brief(each['column'])} = {_brief(value)}"
@@ -69,8 +71,8 @@ def _aligned(lines: Iterable[Sequence[str]]) -> list[str]:
     return ["  ".join(map(str.ljust, line, widths, strict=True)).rstrip() for line in table]
 
 
-def _amount(value: float | None) -> str:
-    return "" if value is None else f"{value:,.0f}" if 1e3 <= abs(value) < 1e9 else f"{value:.3g}"
+def _amount(value: float) -> str:
+    return f"{value:,.0f}" if 1e3 <= abs(value) < 1e9 else f"{value:.3g}"
 
 
 def _brief(value: Any) -> str:

@@ -195,3 +195,9 @@ def test_a_printed_profile_names_the_missing_category(customers):
     customers["plan"] = customers.plan.mask(customers.plan == "plus")
     clusters = lowdim.fit("kmeans", customers, n_clusters=3, prepare=DROP)
     assert "plan = (missing)" in repr(clusters.profile())
+
+
+def test_a_printed_profile_shows_dates_as_dates(customers):
+    profile = lowdim.fit("pca", customers, prepare=DROP | {"encode": True}).profile(by="plan")
+    joined = customers.joined[customers.plan == "basic"].mean()
+    assert f"{joined:%Y-%m-%d}" in repr(profile)

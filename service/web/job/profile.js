@@ -8,6 +8,7 @@ import { count, counted, number, percent } from "../ui/format.js";
 const MOST_GROUPS = 60;
 const MOST_LINES = 6;
 const MOST_TYPICAL_ROWS = 3;
+const MS_PER_DAY = 86_400_000;
 // An area under the curve of one half tells nothing, and one this near it next to nothing.
 const LEAST_TELLING_AREA = 0.05;
 const LEAST_TELLING_EXCESS = 0.05;
@@ -58,12 +59,14 @@ export function profileOf(
   ];
 }
 
-const columnLine = ({ name, mean, rest_mean: rest, auc }) =>
+const asDate = (days) => new Date(days * MS_PER_DAY).toISOString().slice(0, 10);
+
+const columnLine = ({ name, mean, rest_mean: rest, auc, is_date: isDate }) =>
   Math.abs(auc - 0.5) >= LEAST_TELLING_AREA && {
     name,
     isHigher: auc > 0.5,
     strength: 2 * Math.abs(auc - 0.5),
-    values: [mean, rest].map((value) => (value === null ? "–" : number(value, 3))),
+    values: [mean, rest].map((value) => (isDate ? asDate(value) : number(value, 3))),
   };
 
 // For a yes-or-no column, the difference of shares is the same measure as a column's strength.

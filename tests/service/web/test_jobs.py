@@ -152,6 +152,16 @@ def test_a_map_is_clustered_explained_and_coloured_by_its_clusters(user, client)
     expect(user.legend).to_have_text(list("01234"))
 
 
+def test_a_profile_shows_dates_as_dates(user, client):
+    lines = (f"{n % 2 + n / 100},{n % 3},{2020 + n % 2}-03-0{1 + n // 2 % 3}" for n in range(12))
+    table = "\n".join(["spend,calls,joined", *lines])
+    dataset = client.post("/v1/datasets", files={"file": table.encode()}).json()["id"]
+    request = {"params": {"n_clusters": 2}, "prepare": {"encode": True}}
+    user.open(client.run(method="kmeans", dataset=dataset, **request))
+    user.button("Explain the clusters").click()
+    expect(user.page.locator(".profile")).to_contain_text("2020-03-02 vs 2021-03-02")
+
+
 def test_new_rows_are_placed_on_the_map(visit, server, client, towns):
     user = visit(server, towns)
     with user.moving_on():
