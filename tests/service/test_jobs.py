@@ -207,6 +207,6 @@ def test_lists_are_paged_newest_first(client):
 def test_the_catalog_describes_every_method(client):
     described = {each["name"]: each for each in client.get("/v1/methods").json()["items"]}
     assert list(described) == list(METHODS)
-    assert described["pca"]["operations"] == ["transform", "reconstruct", "check"]
+    assert described["pca"]["operations"] == ["transform", "reconstruct", "check", "profile"]
     assert "perplexity" in described["tsne"]["params"]["properties"]
     assert client.get("/docs").status_code == 200

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from algorithms.model.rows import clusters_on
+from algorithms.model.rows import LEFT_OUT, clusters_on
 from tests.servers import WAIT, problem, until
 from worker.contents import Loader
 from worker.settings import Settings
@@ -106,7 +106,7 @@ def test_clusters_follow_their_rows_through_a_chain_of_samples(server, client):
         *(loader.run(store.get(JobRecord, job["id"])) for job in (mapped, clustered))
     )
     store.connection.close()
-    expected = np.full(60, -1)
+    expected = np.full(60, LEFT_OUT)
     expected[clustered["result"]["rows"]] = clustered["result"]["labels"]
     assert clusters.tolist() == expected.tolist()
     other = client.run(method="kmeans", data=ROWS[:60], params={"n_clusters": 3})

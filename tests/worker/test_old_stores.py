@@ -8,6 +8,9 @@ from tests.worker.cluster import Cluster
 from tests.worker.stores.snapshot import FOLDER, ROWS, load
 from worker.store.connection import FORMAT_VERSION
 
+# A problem's title is its status's name, which RFC 9110 changed. It is not stored.
+RENAMED_STATUSES = {"Unprocessable Entity": "Unprocessable Content"}
+
 
 def assert_holds(reply, saved):
     """A later version may add members, but not change or drop one."""
@@ -15,7 +18,7 @@ def assert_holds(reply, saved):
         for name in saved:
             assert_holds(reply[name], saved[name])
     else:
-        assert reply == saved
+        assert reply == (RENAMED_STATUSES.get(saved, saved) if isinstance(saved, str) else saved)
 
 
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))

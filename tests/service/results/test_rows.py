@@ -124,7 +124,9 @@ def test_a_saved_model_gives_the_services_rows_table(client, jobs, tmp_path):
 
     model.write_bytes(client.get(clustered["links"]["model"]).content)
     assert command("transform", model, new).stdout == client.get(placed["links"]["rows"]).text
-    assert lowdim.load(model).transform(new).tolist() == table["cluster"].fill_null(-1).to_list()
+    with pytest.warns(lowdim.LowdimWarning):
+        clusters = lowdim.load(model).transform(new)
+    assert clusters.tolist() == table["cluster"].fill_null(-1).to_list()
 
 
 def test_an_ambiguous_transform_is_refused_until_input_decides(client):
