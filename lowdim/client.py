@@ -11,7 +11,7 @@ from lowdim.errors import ServiceError
 from lowdim.frames import Origin
 from lowdim.job import FinishedJob, Input
 from lowdim.remote import Record, Remote, path_of
-from lowdim.result import Given, Result
+from lowdim.result import JobData, Result
 
 _DEFAULT_URL = "http://127.0.0.1:8000"
 
@@ -63,7 +63,7 @@ class Client(Engine):
             id: The job's id.
             callback: Hears of progress in place of the progress bar.
         """
-        return Given(None, Origin(), []).run(
+        return JobData(None, Origin(), []).run(
             lambda _, report: self._remote.find(id, report), id, callback
         )
 

@@ -1,4 +1,4 @@
-"""Calls to the service, which are repeated for as long as the trouble looks passing."""
+"""Calls to the service, which are repeated for as long as the trouble looks transient."""
 
 import json
 import time
@@ -10,7 +10,8 @@ import httpx
 
 from lowdim.errors import ServiceError, error_of
 
-_PASSING_STATUSES = (429, 502, 503, 504)
+_NOT_REACHED = (httpx.ConnectError, httpx.ConnectTimeout, httpx.UnsupportedProtocol)
+_TRANSIENT_STATUSES = (429, 502, 503, 504)
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.1, 5.0
 # Reading a large upload or drawing a large map may take the service minutes.
 _TIMEOUT = httpx.Timeout(600, connect=10)
@@ -45,7 +46,7 @@ class HttpConnection:
                 if reply.is_success:
                     return reply
                 error = self._refusal(reply)
-                if reply.status_code not in _PASSING_STATUSES:
+                if reply.status_code not in _TRANSIENT_STATUSES:
                     raise error
                 if (asked := reply.headers.get("Retry-After", "")).isdecimal():
                     pause = max(int(asked), _FIRST_PAUSE_SECONDS)
@@ -82,6 +83,3 @@ class HttpConnection:
         status = f"{reply.status_code} {reply.reason_phrase}"
         detail = f"{self.url} answered {status}, and not as lowdim does. Check the address."
         return ServiceError(detail, {"status": reply.status_code})
-
-
-_NOT_REACHED = (httpx.ConnectError, httpx.ConnectTimeout, httpx.UnsupportedProtocol)

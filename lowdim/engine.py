@@ -7,7 +7,7 @@ from typing import Any
 
 from algorithms.core.context import Callback
 from lowdim.job import FinishedJob, Input
-from lowdim.result import Given, Result
+from lowdim.result import JobData, Result
 
 
 class Engine(ABC):
@@ -50,7 +50,7 @@ class Engine(ABC):
             ServiceError: A service could not be reached, or refused, or the job failed there.
         """
         options = {"method": method, "params": params, "extras": extras, "seed": seed}
-        return self._run("fit", options, Given.of(data, labels), prepare, threads, callback)
+        return self._run("fit", options, JobData.of(data, labels), prepare, threads, callback)
 
     def sweep(
         self,
@@ -79,7 +79,7 @@ class Engine(ABC):
         The other arguments are those of `fit`.
         """
         options = {"method": method, "params": params, "extras": extras, "seed": seed, "over": over}
-        return self._run("sweep", options, Given.of(data, labels), prepare, threads, callback)
+        return self._run("sweep", options, JobData.of(data, labels), prepare, threads, callback)
 
     @abstractmethod
     def _start(
@@ -96,13 +96,13 @@ class Engine(ABC):
         self,
         operation: str,
         options: dict[str, Any],
-        given: Given,
+        job_data: JobData,
         prepare: Mapping[str, Any] | None,
         threads: int | None,
         callback: Callback | None,
     ) -> Result:
         steps = {} if prepare is None else prepare
         if isinstance(steps, Mapping) and "subset" in steps:
-            steps = {**steps, "subset": given.origin.row_indices(steps["subset"])}
+            steps = {**steps, "subset": job_data.origin.row_indices(steps["subset"])}
         start = partial(self._start, operation, options | {"prepare": steps}, threads)
-        return given.run(start, options["method"], callback)
+        return job_data.run(start, options["method"], callback)

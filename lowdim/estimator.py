@@ -92,7 +92,7 @@ class Estimator(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             super().__setattr__(name, value)
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """The constructor's arguments, and every parameter of the method."""
+        """The constructor's arguments and the method's parameters. `deep` changes nothing."""
         return dict(super().get_params(deep=False)) | self._all_params()
 
     def set_params(self, **params: Any) -> Self:

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Any
 from algorithms.catalog import find_method
 from algorithms.core.context import Callback
 from lowdim.data import Source
-from lowdim.plot import ImageFormat
-from service.plots import PlotOptions
+from service.plots import ImageFormat, PlotOptions
 from service.results.table_formats import TableFormat
 
 if TYPE_CHECKING:

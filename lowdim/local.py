@@ -16,7 +16,6 @@ from algorithms.solution import Solution, parse_spec
 from lowdim.data import Source
 from lowdim.engine import Engine
 from lowdim.job import FinishedJob, Input, Parent
-from lowdim.plot import ImageFormat
 from lowdim.result import SavedModel
 from service import plots
 from service.results.rows_file import encode_rows_file
@@ -58,7 +57,7 @@ class LocalJob(FinishedJob):
     def draw(
         self,
         name: str,
-        format: ImageFormat,
+        format: plots.ImageFormat,
         options: plots.PlotOptions,
         clustering: FinishedJob | None,
     ) -> bytes:

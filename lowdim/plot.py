@@ -4,13 +4,11 @@ from collections.abc import Callable, Mapping
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Any, get_args
 
 from algorithms.core.validation import parse
 from lowdim.files import format_of
-from service.plots import PlotOptions
-
-ImageFormat = Literal["png", "svg"]
+from service.plots import ImageFormat, PlotOptions
 
 _SEPARATORS = {"axes": ",", "columns": ",", "shape": "x"}
 

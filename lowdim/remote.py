@@ -21,15 +21,14 @@ from lowdim.connection import HttpConnection
 from lowdim.data import Source
 from lowdim.errors import ServiceError, error_of
 from lowdim.job import FinishedJob, Input
-from lowdim.plot import ImageFormat
-from service.plots import PlotOptions
+from service.plots import ImageFormat, PlotOptions
 from service.readers.binary.table_file import dump_table
 from service.results.table_formats import TableFormat
 
 if TYPE_CHECKING:
     import polars as pl
 
-Record = dict[str, Any]
+type Record = dict[str, Any]
 """A job or a dataset, as the HTTP API shows it."""
 
 _WAIT_SECONDS, _WAIT_SECONDS_WITH_PROGRESS = 30, 0.25

@@ -50,16 +50,20 @@ class SavedModel:
             data: Rows in the columns of the chain's source, in any form that `fit` takes.
             input: "source" or "parent", where the rows would fit the columns of both.
         """
-        return self._follow("transform", {"input": input}, Given.of(data))
+        return self._follow("transform", {"input": input}, JobData.of(data))
 
     def transform(self, data: Any, input: str | None = None) -> Array:
         """As `apply`, but gives only the new rows' embedding, or their labels for a clustering.
 
         A row that `prepare.missing` drops keeps its place, with NaN or the label -1.
+
+        Args:
+            data: Rows in the columns of the chain's source, in any form that `fit` takes.
+            input: "source" or "parent", where the rows would fit the columns of both.
         """
-        given = Given.of(data)
-        result = self._follow("transform", {"input": input}, given)
-        return placed_output(find_method(self.method).output, result, given.count_rows())
+        job_data = JobData.of(data)
+        result = self._follow("transform", {"input": input}, job_data)
+        return placed_output(find_method(self.method).output, result, job_data.count_rows())
 
     def decode(self, codes: Any, align_row: int | None = None) -> Result:
         """Map codes back to rows in the data's units. The result has `reconstruction`, and plots.
@@ -69,10 +73,10 @@ class SavedModel:
             align_row: A row of the codes that shows the same training row. Columns whose sign
                 differs there are flipped first.
         """
-        return self._follow("reconstruct", {"align_row": align_row}, Given.of(codes))
+        return self._follow("reconstruct", {"align_row": align_row}, JobData.of(codes))
 
     def reconstruct(self, codes: Any, align_row: int | None = None) -> Floats:
-        """As `decode`, but gives only the rows."""
+        """As `decode`, with the same arguments, but gives only the rows."""
         rows: Floats = self.decode(codes, align_row)["reconstruction"]
         return rows
 
@@ -80,8 +84,8 @@ class SavedModel:
         """Write the chain to `path`, as a file for `lowdim.load` and `lowdim transform`."""
         Path(path).expanduser().write_bytes(self._parent.model_file())
 
-    def _follow(self, operation: str, options: Mapping[str, Any], given: Given) -> Result:
-        return given.run(partial(self._parent.follow, operation, options), operation)
+    def _follow(self, operation: str, options: Mapping[str, Any], job_data: JobData) -> Result:
+        return job_data.run(partial(self._parent.follow, operation, options), operation)
 
 
 class Result(SavedModel, Mapping[str, Any]):
@@ -212,7 +216,7 @@ class Result(SavedModel, Mapping[str, Any]):
             top: How many columns and categories to list for each group.
         """
         options = {"by": by, "subset": self._origin.row_indices(subset), "top": top}
-        return self._follow("profile", options, Given(None, self._origin, self.warnings))
+        return self._follow("profile", options, JobData(None, self._origin, self.warnings))
 
     def check(self, answer: Mapping[str, Any], **options: Any) -> dict[str, Any]:
         """Grade an answer against this result, and return the verdict.
@@ -221,8 +225,8 @@ class Result(SavedModel, Mapping[str, Any]):
             answer: Result fields as the student computed them.
             **options: `points`, `tolerance` and `accept`, as in the HTTP API.
         """
-        given = Given(None, self._origin, self.warnings)
-        return dict(self._follow("check", {"answer": answer, **options}, given))
+        job_data = JobData(None, self._origin, self.warnings)
+        return dict(self._follow("check", {"answer": answer, **options}, job_data))
 
     def _sweep_field(self, name: str) -> list[Any]:
         if self.job.operation != "sweep":
@@ -233,7 +237,7 @@ class Result(SavedModel, Mapping[str, Any]):
 
 
 @dataclass(frozen=True)
-class Given:
+class JobData:
     """The data of a job that is about to start."""
 
     data: Input
@@ -242,7 +246,7 @@ class Given:
     """The warnings about it that the user has had already."""
 
     @classmethod
-    def of(cls, data: Any, labels: Any = None) -> Given:
+    def of(cls, data: Any, labels: Any = None) -> JobData:
         if not isinstance(data, Result):
             source = read_source(data, labels, {}, for_job=True)
             return cls(source, source.origin, source.issued)

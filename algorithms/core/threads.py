@@ -30,8 +30,7 @@ _thread_count: ContextVar[int] = ContextVar("thread_count", default=1)
 @cache
 def available_cores() -> int:
     """The cores this process may use, counting a container's CPU quota."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return max(1, round(min([cores or 1, *ControlGroups().core_limits()])))
+    return max(1, round(min([os.process_cpu_count() or 1, *ControlGroups().core_limits()])))
 
 
 class _BlasLimit:

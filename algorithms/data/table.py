@@ -94,10 +94,8 @@ class Table:
 
     def with_labels(self, labels: Any) -> Table:
         """The table with these classes: `Labels`, or one value a row."""
-        labels, n_rows = (
-            labels if isinstance(labels, Labels) else Labels.of(labels),
-            self.matrix.shape[0],
-        )
+        labels = labels if isinstance(labels, Labels) else Labels.of(labels)
+        n_rows = self.matrix.shape[0]
         if len(labels.codes) != n_rows:
             raise InputError(
                 f"There are {len(labels.codes):,} labels for {n_rows:,} rows; give one a row.",
@@ -109,6 +107,11 @@ class Table:
     def source_indices(self) -> Integers:
         """Each row's index in the source, from 0."""
         return np.arange(self.matrix.shape[0]) if self.source_rows is None else self.source_rows
+
+    @property
+    def side_names(self) -> tuple[str, ...]:
+        """Those of the label and of the annotations."""
+        return (*([self.labels.name] if self.labels else []), *self.annotations)
 
     def side_columns(self) -> dict[str, Array]:
         """The row names, the label and the other annotations, by name and in that order."""
@@ -152,7 +155,7 @@ class Table:
             n_columns=self.matrix.shape[1],
             kind=self.kind,
             columns=self.columns,
-            side_columns=(*([self.labels.name] if self.labels else []), *self.annotations),
+            side_columns=self.side_names,
             n_stored=self.matrix.values.nnz if self.matrix.is_sparse else None,
             n_classes=len(self.labels.classes) if self.labels else None,
             n_missing=len(rows),

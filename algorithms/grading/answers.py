@@ -1,4 +1,4 @@
-"""Interpretation an answer, which may be any JSON at all."""
+"""Reading an answer, which may be any JSON at all."""
 
 import math
 from collections.abc import Mapping
@@ -33,7 +33,7 @@ class Interpretation(NamedTuple):
 
 
 class Answer(NamedTuple):
-    readings: dict[str, list[Interpretation]]
+    interpretations: dict[str, list[Interpretation]]
     faults: dict[str, MalformedError]
     settled: dict[str, Check]
     """Fields that are null in the reference, which leaves nothing to measure."""
@@ -53,7 +53,9 @@ def read_answer(members: Mapping[str, Any], fields: Mapping[str, Field], case: C
             )
             continue
         try:
-            answer.readings[name] = _read(field, raw, _shape(field, case), _magnitude(name, case))
+            answer.interpretations[name] = _read(
+                field, raw, _shape(field, case), _magnitude(name, case)
+            )
         except MalformedError as fault:
             answer.faults[name] = fault
     return answer
@@ -87,20 +89,22 @@ def _read(field: Field, raw: Any, shape: tuple[int, ...], magnitude: float) -> l
         raise _not_finite(field.name)
     if field.type == "integer" and np.any(value != np.round(value)):
         raise MalformedError("wrong_shape", f"{field.name} must hold whole numbers.")
-    readings = []
+    interpretations = []
     if _squeezed(value.shape) == _squeezed(shape):
         flat = value.ndim < 2 and len(shape) == 2 and "component" in field.axes
-        readings.append(Interpretation(value.reshape(shape), _AS_ONE_COMPONENT if flat else ""))
+        interpretations.append(
+            Interpretation(value.reshape(shape), _AS_ONE_COMPONENT if flat else "")
+        )
     if set(field.axes) == {"component", "column"} and value.shape == shape[::-1]:
         note = _AS_COLUMNS if field.axes[0] == "component" else _AS_COLUMNS.replace("column", "row")
         if min(shape) > 1:
-            readings.append(Interpretation(value.T, note))
+            interpretations.append(Interpretation(value.T, note))
         elif value.shape != shape:
-            readings = [Interpretation(value.T, note)]
-    if not readings:
+            interpretations = [Interpretation(value.T, note)]
+    if not interpretations:
         hint = " Transpose it." if value.ndim == 2 and value.shape == shape[::-1] else ""
         raise _wrong_shape(field.name, shape, f"is {_in_words(value.shape)}", hint)
-    return readings
+    return interpretations
 
 
 def _numbers(name: str, raw: Any, wanted: tuple[int, ...]) -> Floats:

@@ -43,7 +43,7 @@ class Gaussians:
 
     def stepped(self, mistake: Mistake | None = None) -> Gaussians:
         """After an E step and an M step, right ones or with a known mistake."""
-        shares = self.shares_with(mistake)
+        shares = self.responsibilities_with(mistake)
         right = self.maximising(self.rows, self.kind, shares, {})
         if mistake is mistakes.FIXED_WEIGHTS:
             return replace(right, weights=self.weights)
@@ -63,19 +63,19 @@ class Gaussians:
             spread = spread / (1 - np.sum((shares / shares.sum(axis=0)) ** 2, 0)).reshape(each)
         return replace(right, covariances=spread)
 
-    def shares_with(self, mistake: Mistake | None) -> Floats:
+    def responsibilities_with(self, mistake: Mistake | None) -> Floats:
         """The responsibilities of an E step that may have a known mistake."""
         exponents, normalisers = self._log_densities
         priors = np.log(self.weights)
         if mistake is mistakes.HARD_ASSIGNMENT:
-            return np.asarray(np.eye(len(priors))[self.shares.argmax(axis=1)])
+            return np.asarray(np.eye(len(priors))[self.responsibilities.argmax(axis=1)])
         if mistake is mistakes.WEIGHTS_LEFT_OUT:
             return _normalised(exponents + normalisers)[0]
         if mistake is mistakes.NO_DETERMINANT:
             return _normalised(exponents + priors)[0]
         if mistake is mistakes.NO_HALF:
             return _normalised(2 * exponents + normalisers + priors)[0]
-        return self.shares
+        return self.responsibilities
 
     def improved(
         self, fixed: Mapping[str, Floats], steps: int, context: Context, tol: float = _SETTLED
@@ -84,13 +84,16 @@ class Gaussians:
         current = self
         for step in range(steps):
             context.report("grading", step, steps)
-            before, current = current, self.maximising(self.rows, self.kind, current.shares, fixed)
+            before, current = (
+                current,
+                self.maximising(self.rows, self.kind, current.responsibilities, fixed),
+            )
             if not current.likelihood - before.likelihood > tol:
                 break
         return current
 
     @property
-    def shares(self) -> Floats:
+    def responsibilities(self) -> Floats:
         return self._expectation[0]
 
     @property
@@ -114,7 +117,7 @@ class Gaussians:
     @property
     def n_collapsed(self) -> int:
         """Components that owe their likelihood to a few rows, or to rows that lie flat."""
-        counts, variances = self.shares.sum(axis=0), self.spectra[0]
+        counts, variances = self.responsibilities.sum(axis=0), self.spectra[0]
         floored = np.count_nonzero(variances <= 10 * VARIANCE_FLOOR, axis=1)
         needed = variances.shape[1] + 1.5 if self.kind == "full" else 2.5
         thin = (counts < needed) | (floored > floored.min())

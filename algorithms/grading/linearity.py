@@ -4,7 +4,7 @@ import numpy as np
 
 from algorithms.core.arrays import Floats
 from algorithms.grading.case import Case
-from algorithms.quality.distances import choose_anchors
+from algorithms.quality.anchors import choose_anchors
 
 _MOST_COLUMNS = 2000
 # With hardly more rows than columns, any embedding is nearly linear.

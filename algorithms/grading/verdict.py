@@ -135,8 +135,8 @@ def _rounding_of(answer: Answer, fields: Mapping[str, Field]) -> dict[str, float
         return forgivable_rounding(value) / max(lengths.min() / lengths.max(), _SHORTEST_DIRECTION)
 
     return {
-        name: of(fields[name], readings[0].value)
-        for name, readings in answer.readings.items()
+        name: of(fields[name], interpretations[0].value)
+        for name, interpretations in answer.interpretations.items()
         if fields[name].type == "number"
     }
 
@@ -145,12 +145,12 @@ def _check_all(
     case: Case, fields: Mapping[str, Field], answer: Answer, accept: Shares
 ) -> list[Check]:
     theories = theories_of(case)
-    readable = [name for name in case.asked if name in answer.readings]
+    readable = [name for name in case.asked if name in answer.interpretations]
     given, notes, marks = _mark_all(case, fields, theories, answer, readable, accept)
     doubted = [name for name, mark in marks.items() if not _is_accepted(mark, accept)]
-    if doubted and len(readable) < len(answer.readings):
+    if doubted and len(readable) < len(answer.interpretations):
         # Fields outside the rubric never cost points, but can show another to be right.
-        backed = _mark_all(case, fields, theories, answer, list(answer.readings), accept)[2]
+        backed = _mark_all(case, fields, theories, answer, list(answer.interpretations), accept)[2]
         marks |= {name: backed[name] for name in doubted if backed[name].fits}
 
     def check(name: str) -> Check:
@@ -181,24 +181,24 @@ def _mark_all(
     """How the named fields were read, the notes on that, and their marks."""
     scores = {field.name for field in case.reference.method.output.score_fields}.intersection(names)
     own = [name for name in names if name not in scores]
-    given, notes, marks = _best_reading(theories[0], answer, own)
+    given, notes, marks = _best_interpretation(theories[0], answer, own)
     linked = [name for name in own if fields[name].up_to != "value"]
     directions = [name for name in own if set(fields[name].axes) == {"component", "column"}]
     mistaken = chain(theories[1:], _reshaped(theories, directions))
     marks = _diagnose(case, given, marks, mistaken, accept, linked)
-    if stated := {name: answer.readings[name][0].value for name in scores}:
+    if stated := {name: answer.interpretations[name][0].value for name in scores}:
         marks |= mark_scores(case, stated, given, marks)
     return {**given, **stated}, notes, marks
 
 
-def _best_reading(
+def _best_interpretation(
     theory: Theory, answer: Answer, names: list[str]
 ) -> tuple[Given, dict[str, str], Marks]:
     """A square matrix of directions can be read two ways; take the one under which most fits."""
     tried = []
-    for readings in product(*(answer.readings[name] for name in names)):
-        given = {name: reading.value for name, reading in zip(names, readings, strict=True)}
-        notes = {name: reading.note for name, reading in zip(names, readings, strict=True)}
+    for interpretations in product(*(answer.interpretations[name] for name in names)):
+        given = {name: each.value for name, each in zip(names, interpretations, strict=True)}
+        notes = {name: each.note for name, each in zip(names, interpretations, strict=True)}
         marks = dict.fromkeys(names, Mark(False)) | (theory.mark(given) if given else {})
         tried.append((given, notes, marks))
         if all(mark.fits for mark in marks.values()):

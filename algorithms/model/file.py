@@ -28,6 +28,11 @@ from algorithms.model.run import Run
 FORMAT_VERSION = 1
 _FORMAT_NAME = "lowdim model"
 _INDEX = "model.json"
+# What reading raises where a part is absent, cut short, or of the wrong type or size.
+_INCONSISTENCIES = (
+    *(LookupError, ValueError, TypeError, AttributeError, ArithmeticError),
+    *(EOFError, RuntimeError, MemoryError),
+)
 
 
 def saveable_model(run: Run) -> Model:
@@ -80,13 +85,6 @@ def load_model(content: bytes) -> Model:
         f"The model has format version {index['version']}, but this lowdim reads only up to "
         f"version {FORMAT_VERSION}. Upgrade lowdim."
     )
-
-
-# What reading raises where a part is absent, cut short, or of the wrong type or size.
-_INCONSISTENCIES = (
-    *(LookupError, ValueError, TypeError, AttributeError, ArithmeticError),
-    *(EOFError, RuntimeError, MemoryError),
-)
 
 
 def _link_values(link: Link) -> dict[str, Any]:

@@ -47,7 +47,7 @@ class Inputs:
     @property
     def summary(self) -> Summary:
         if self.data.summary is None:
-            raise InputError("That job has no embedding to use as data.", "/dataset")
+            raise _not_data_error()
         return self.data.summary
 
     @property
@@ -165,7 +165,7 @@ class Run:
         """The output, as another job's data."""
         as_data = self.method.output.as_data
         if as_data is None or self.method.output.field not in self.fields:
-            raise InputError("That job has no embedding to use as data.", "/dataset")
+            raise _not_data_error()
         return as_data(self.method.name, self.fields, self.rows, lambda: self.prepared)
 
 
@@ -184,6 +184,10 @@ class _TrainingRows(NamedTuple):
     @property
     def table(self) -> Table:
         return self.link.prepare(_used(self.data.table, self.link.values))
+
+
+def _not_data_error() -> InputError:
+    return InputError("That job has no embedding to use as data.", "/dataset")
 
 
 def _used(table: Table, fields: Mapping[str, Any]) -> Table:

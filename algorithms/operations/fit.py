@@ -33,7 +33,7 @@ from algorithms.preparation.planning import (
 )
 from algorithms.preparation.selection import Selection
 from algorithms.preparation.steps import Prepare
-from algorithms.quality.distances import EXACT_ROWS
+from algorithms.quality.anchors import EXACT_ROWS
 
 
 class FitSpec(FitOptions, Spec):
@@ -67,12 +67,10 @@ def plan(spec: FitSpec, inputs: Inputs) -> Plan:
     _check_extras(method, params, spec.extras)
     check_graph_size(method, params, prepared)
     cost = estimate_fit(method, params, spec.prepare, given)
-    result_bytes = _result_bytes(
-        method, params, spec, prepared, selected_summary(given, spec.prepare)
-    )
+    selected = selected_summary(given, spec.prepare)
+    result_bytes = _result_bytes(method, params, spec, prepared, selected)
     seconds = cost.seconds + result_bytes / 3 / CELLS_PER_SECOND
     if method.reconstruct and spec.prepare.pca:  # its error is measured in every cell, zeros too
-        selected = selected_summary(given, spec.prepare)
         cells = selected.n_rows * selected.n_columns
         seconds += cells * (2 * spec.prepare.pca / FLOPS + 3 / CELLS_PER_SECOND)
     if "quality" in spec.extras or spec.swept:
@@ -94,10 +92,8 @@ def estimate_fit(
     """Of preparing these rows and running the method on them."""
     prepared = prepared_summary(given, steps, learnt)
     received = _as_received(method, prepared)
-    fitting, preparing = (
-        method.estimate(params, received),
-        estimate_preparation(given, selected_summary(given, steps, learnt), steps),
-    )
+    fitting = method.estimate(params, received)
+    preparing = estimate_preparation(given, selected_summary(given, steps, learnt), steps)
     made_dense = 0 if received.n_stored == prepared.n_stored else 8 * received.n_cells
     return Estimate(
         fitting.seconds + preparing.seconds, fitting.bytes + preparing.bytes + made_dense

@@ -34,10 +34,8 @@ def match_columns(selection: Selection, given: Summary) -> Match:
     if found is None and not encoded:
         return Match(None, {}, 0)
     names = [] if found is None else selection.numeric_names()
-    features, places = (
-        given.column_names(),
-        [*(found or ()), *[None] * len(encoded)],
-    )
+    features = given.column_names()
+    places = [*(found or ()), *[None] * len(encoded)]
     offered = [*features, *given.side_columns]
     index, wanted = NameIndex(offered), [*names, *encoded]
     by_name = [name for name, at in zip(wanted, places, strict=True) if at is None]
@@ -94,13 +92,13 @@ def arrange(table: Table, selection: Selection) -> Table:
 
 def outline(table: Table) -> Summary:
     """As much of a table's summary as matching needs, for which no value is read."""
-    (n_rows, n_columns), label = table.matrix.shape, [table.labels.name] if table.labels else []
+    n_rows, n_columns = table.matrix.shape
     return Summary.model_construct(
         n_rows=n_rows,
         n_columns=n_columns,
         kind=table.kind,
         columns=table.columns,
-        side_columns=(*label, *table.annotations),
+        side_columns=table.side_names,
     )
 
 

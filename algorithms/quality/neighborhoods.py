@@ -6,7 +6,7 @@ from algorithms.core.arrays import Floats, Integers
 from algorithms.core.context import Context
 from algorithms.data.matrix import Matrix
 from algorithms.neighbors.metrics import Distances
-from algorithms.quality.distances import GROUP, TIE, choose_anchors, map_anchors
+from algorithms.quality.anchors import ANCHORS_PER_BLOCK, TIE, choose_anchors, map_anchors
 
 NEIGHBORS = 10
 _HELD_DISTANCES = 1 << 24
@@ -82,7 +82,7 @@ def neighborhood_preservation(
         return kept
 
     anchors = choose_anchors(n_rows, context, min(max(3 * 10**7 // n_rows, 128), 500))
-    kept = sum(map_anchors(count_kept, anchors, min(GROUP, _HELD_DISTANCES // n_rows)))
+    kept = sum(map_anchors(count_kept, anchors, min(ANCHORS_PER_BLOCK, _HELD_DISTANCES // n_rows)))
     chance = sizes / (n_rows - 1)
     return float(np.mean((kept / (len(anchors) * sizes) - chance) / (1 - chance)))
 

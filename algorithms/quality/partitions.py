@@ -8,7 +8,7 @@ from algorithms.core.threads import split
 from algorithms.data.labels import NOISE
 from algorithms.data.matrix import Matrix
 from algorithms.neighbors.metrics import Distances
-from algorithms.quality.distances import choose_anchors, map_anchors
+from algorithms.quality.anchors import choose_anchors, map_anchors
 
 
 def silhouette(

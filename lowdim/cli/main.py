@@ -12,7 +12,8 @@ from pydantic import BaseModel, ValidationError
 
 from algorithms.catalog import METHODS
 from algorithms.core.errors import InputError
-from lowdim.cli.local import Order, check_file, gather_members, parse_pairs
+from lowdim.cli.check import ReferenceFit, check_file
+from lowdim.cli.flags import gather_members, parse_pairs
 from lowdim.cli.wording import in_flags
 from service.plots import ScatterOptions
 from service.readers import ReadOptions
@@ -213,7 +214,7 @@ def run(
     )
     command.run(
         steps,
-        command.DataFile(file, labels, options, subset or [], subset_from),
+        command.InputRows(file, labels, options, subset or [], subset_from),
         {"by": by, "top": top} if profile or by else None,
         destinations,
         as_json=json,
@@ -259,7 +260,8 @@ def check(
     """Grade an answer (a JSON file of result fields), with no network."""
     rubric = parse_pairs(points or [])
     members = gather_members(spec, param or [], prepare or [], points=rubric, seed=seed)
-    typer.echo(as_json(check_file(Order(method, file, labels, reading, members), answer, format)))
+    reference = ReferenceFit(method, file, labels, reading, members)
+    typer.echo(as_json(check_file(reference, answer, format)))
 
 
 @app.command()

@@ -15,9 +15,8 @@ from algorithms.model.rows import clusters_on
 from algorithms.operations.catalog import OPERATIONS
 from lowdim.files import format_of
 from lowdim.local import run_of
-from lowdim.plot import ImageFormat
 from lowdim.result import Result
-from service.plots import PLOTS, ScatterOptions, draw_dataset
+from service.plots import PLOTS, ImageFormat, ScatterOptions, draw_dataset
 from service.results.encodings import as_json
 from service.results.field_tables import field_table
 from service.results.table_formats import TableFormat, encode_columns
@@ -26,7 +25,7 @@ _SCATTER = "scatter"  # of the file's own columns
 _PLOTS = (*PLOTS, _SCATTER)
 _COLORED_PLOTS = ("embedding", "biplot", _SCATTER)
 
-Files = Iterator[tuple[Path, bytes]]
+type Files = Iterator[tuple[Path, bytes]]
 
 
 @dataclass

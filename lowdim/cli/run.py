@@ -17,7 +17,7 @@ from lowdim.result import Result
 from service.results import encodings
 
 
-class DataFile(NamedTuple):
+class InputRows(NamedTuple):
     """The file, how to read it, and which of its rows to use."""
 
     file: Path
@@ -30,7 +30,7 @@ class DataFile(NamedTuple):
 @printing_warnings()
 def run(
     steps: Sequence[Step],
-    rows: DataFile,
+    rows: InputRows,
     profile: Mapping[str, Any] | None,
     destinations: Destinations,
     *,
@@ -51,12 +51,7 @@ def run(
 
     for step in steps:
         data = results.fits[step.after.name] if step.after else source
-        options: dict[str, Any] = {
-            "prepare": step.prepare,
-            "extras": step.extras,
-            "seed": step.seed,
-        }
-        options |= step.params
+        options = {"prepare": step.prepare, "extras": step.extras, "seed": step.seed, **step.params}
         if step.over:
             sweep = local.sweep(step.method.name, data, over=step.over, **options)
             results.others["sweep" if step is steps[-1] else f"{step.name}_sweep"] = sweep

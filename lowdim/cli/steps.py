@@ -13,7 +13,7 @@ from algorithms.core.validation import Strict, parse
 from algorithms.methods.method import AnyMethod
 from algorithms.model.rows import unique_names
 from algorithms.operations.sweep import MAX_SWEEP_VALUES
-from lowdim.cli.local import parse_value, split_pair
+from lowdim.cli.flags import parse_value, split_pair
 
 
 class _Members(Strict):

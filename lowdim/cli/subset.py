@@ -8,7 +8,7 @@ import numpy as np
 from algorithms.core.arrays import Array, Integers
 from algorithms.core.errors import InputError
 from algorithms.data.table import Table
-from lowdim.cli.local import split_pair
+from lowdim.cli.flags import split_pair
 from lowdim.files import read_dataset
 from service.readers.grid import as_text, find_name
 from service.readers.reading import listing, quote

@@ -9,12 +9,12 @@ import numpy as np
 from algorithms.model.rows import Column
 from lowdim.grading.submissions import QuestionResult
 
-type Results = Sequence[QuestionResult]
+type SubmissionResults = Sequence[QuestionResult]
 
 _HIDDEN = "This question's feedback is hidden."
 
 
-def as_gradescope(results: Results) -> dict[str, Any]:
+def as_gradescope(results: SubmissionResults) -> dict[str, Any]:
     tests = [
         {
             "name": each.question.name,
@@ -30,7 +30,7 @@ def as_gradescope(results: Results) -> dict[str, Any]:
     return {"score": total(results), "tests": tests}
 
 
-def as_prairielearn(results: Results) -> dict[str, Any]:
+def as_prairielearn(results: SubmissionResults) -> dict[str, Any]:
     """It has no hidden tests, so a hidden question shows its points alone."""
     tests = [
         {
@@ -45,17 +45,17 @@ def as_prairielearn(results: Results) -> dict[str, Any]:
     return {"gradable": True, "score": total(results) / most, "tests": tests}
 
 
-FORMATS: dict[str, Callable[[Results], dict[str, Any]]] = {
+FORMATS: dict[str, Callable[[SubmissionResults], dict[str, Any]]] = {
     "gradescope": as_gradescope,
     "prairielearn": as_prairielearn,
 }
 
 
-def total(results: Results) -> float:
+def total(results: SubmissionResults) -> float:
     return sum(each.points for each in results)
 
 
-def scores_table(submissions: Mapping[str, Results]) -> list[Column]:
+def scores_table(submissions: Mapping[str, SubmissionResults]) -> list[Column]:
     """A line for each submission, and a column for each question."""
     by_question = zip(*submissions.values(), strict=True)
     return [
@@ -68,7 +68,7 @@ def scores_table(submissions: Mapping[str, Results]) -> list[Column]:
     ]
 
 
-def mistakes_table(submissions: Mapping[str, Results]) -> list[Column]:
+def mistakes_table(submissions: Mapping[str, SubmissionResults]) -> list[Column]:
     """A line for each cause of lost points on each question, the most common first."""
     made: dict[tuple[str, str], list[tuple[str, str]]] = defaultdict(list)
     for name, results in submissions.items():

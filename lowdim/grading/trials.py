@@ -141,10 +141,8 @@ def _from_random_starts(iteration: Iteration) -> Iterator[TrialSolution]:
 def _by_preparation(task: Task) -> Iterator[TrialSolution]:
     """Other ways to centre and scale the rows, and the mistakes of particular methods."""
     case, name = task.case, task.reference.method.name
-    steps, variant = (
-        task.reference.model.last.options.prepare,
-        getattr(case.params, "variant", None),
-    )
+    steps = task.reference.model.last.options.prepare
+    variant = getattr(case.params, "variant", None)
     accept_ddof = 'Accept "ddof", or state the divisor in the task.'
     library = "standardising with n, as np.std and StandardScaler do"
     if steps.standardize:

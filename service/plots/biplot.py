@@ -11,12 +11,11 @@ from matplotlib.figure import Figure
 
 from algorithms.core.arrays import Floats, Integers
 from algorithms.core.errors import InputError
-from algorithms.data.labels import Labels
 from algorithms.explanation.correlations import named_correlations
 from service.plots.coloring import choose_coloring
 from service.plots.coordinates import component_labels
-from service.plots.points import PLATE, add_axes, draw_points, name_rows
-from service.plots.style import BLUE, GREY, add_legend, plain
+from service.plots.points import PLATE, add_axes, add_color_legend, draw_points, name_rows
+from service.plots.style import BLUE, GREY, plain
 from service.plots.subject import Subject
 
 _ARROW = "#a01c28"
@@ -98,8 +97,7 @@ def _draw_map(
         step = 0.5 if np.abs(tips).max(initial=1) > 0.5 else 0.1
         scale.set_ticks(np.arange(-1, 1.01, step))
     _draw_arrows(axes, centre, tips * units, reach, names)
-    if entries:
-        add_legend(figure, entries, plain(coloring.name) if isinstance(coloring, Labels) else None)
+    add_color_legend(figure, entries, coloring)
 
 
 def _as_correlation(centre: float, unit: float) -> tuple[Any, Any]:

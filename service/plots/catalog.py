@@ -1,14 +1,13 @@
 """Which plots there are, and to which jobs they apply."""
 
 from collections.abc import Collection
-from typing import Literal
 
 from algorithms.core.arrays import Integers
 from algorithms.core.errors import InputError
 from algorithms.data.dataset import Dataset
 from algorithms.methods.method import AnyMethod
 from algorithms.model.run import Run
-from service.plots.options import PlotOptions, ScatterOptions
+from service.plots.options import ImageFormat, PlotOptions, ScatterOptions
 from service.plots.subject import Subject
 
 PLOTS = (
@@ -50,12 +49,20 @@ def available(
 
 def draw(
     name: str,
-    format: Literal["png", "svg"],
+    format: ImageFormat,
     job: Run,
     options: PlotOptions,
     clusters: Integers | None = None,
 ) -> bytes:
-    """`clusters` holds each row's cluster in the job that `color` names, as `clusters_on` does."""
+    """The bytes of a picture of a job.
+
+    Args:
+        name: One of `PLOTS`.
+        format: That of the file.
+        job: A job that has succeeded.
+        options: What the caller chose.
+        clusters: Each row's cluster in the job that `color` names, as `clusters_on` gives them.
+    """
     offered = available(job.method, job.spec.operation, job.fields, is_image=True)
     if name not in offered:
         remedy = f"it has {', '.join(offered)}" if offered else "it has nothing to draw"
@@ -66,12 +73,12 @@ def draw(
 
 
 def draw_dataset(
-    format: Literal["png", "svg"],
+    format: ImageFormat,
     dataset: Dataset,
     options: ScatterOptions,
     clusters: Integers | None = None,
 ) -> bytes:
-    """The plot `scatter`, which is a dataset's only one. `clusters` is as for `draw`."""
+    """The plot `scatter`, which is a dataset's only one. The arguments are as for `draw`."""
     from service.plots.render import render_figure  # Matplotlib is slow to import
     from service.plots.scatter import draw_scatter
 

@@ -51,7 +51,7 @@ class Scaling:
         return np.pad(placed, [(0, 0), (0, max(self.chosen))])[:, self.chosen]
 
 
-View = Projection | Scaling
+type View = Projection | Scaling
 
 
 def choose_view(subject: Subject) -> View:

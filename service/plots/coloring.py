@@ -31,7 +31,7 @@ class NoisyClusters(Labels):
     """Clusters, and as the last class the rows that are noise."""
 
 
-Coloring = Labels | Quantity | None
+type Coloring = Labels | Quantity | None
 
 
 class _Columns(NamedTuple):
@@ -75,7 +75,7 @@ def color_dataset(
 
 
 def _by_name(wanted: str, rows: Table, inputs: list[_Columns], own: Labels | None) -> Coloring:
-    side = [*([rows.labels.name] if rows.labels else []), *rows.annotations]
+    side = rows.side_names
     names, key = [*side, *(name for each in inputs for name in each.names)], name_key(wanted)
     if (index := NameIndex(names).find(wanted)) is not None:
         name = names[index]

@@ -15,13 +15,14 @@ from service.plots.points import (
     CROWD,
     PLATE,
     add_axes,
+    add_color_legend,
     draw_points,
     keep_proportions,
     name_classes,
     name_rows,
     write_names,
 )
-from service.plots.style import add_legend, plain
+from service.plots.style import plain
 from service.plots.subject import Subject
 
 _EASILY_TOLD_APART = 6
@@ -50,11 +51,10 @@ def draw_embedding(figure: Figure, subject: Subject) -> str:
         _write_on_map(axes, subject, points, coloring, own_centers)
     if dimensions > 1:
         keep_proportions(axes, points)
-    if entries:
-        add_legend(figure, entries, plain(coloring.name) if isinstance(coloring, Labels) else None)
+    add_color_legend(figure, entries, coloring)
 
-    shown = f"{len(points):,} {'new ' * (subject.job.spec.operation == 'transform')}row"
-    shown += "s" * (len(points) > 1)
+    noun = "new row" if subject.job.spec.operation == "transform" else "row"
+    shown = f"{len(points):,} {noun}{'s' if len(points) > 1 else ''}"
     return shown if snapshot is None else f"{shown} at iteration {subject.options.snapshot:,}"
 
 

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from algorithms.core.errors import InputError
 
+ImageFormat = Literal["png", "svg"]
 ColorName = Annotated[str, Field(max_length=1000)]
 AxisNumbers = Annotated[str, Field(pattern=r"^[0-9]{1,6}(,[0-9]{1,6}){0,2}$")]
 

@@ -15,9 +15,9 @@ from algorithms.core.arrays import Floats, Integers
 from algorithms.data.labels import Labels
 from algorithms.data.table import Table
 from service.plots.coloring import MOST_NAMED_CLASSES, Coloring, NoisyClusters, Quantity
-from service.plots.style import BLUE, COLORS, GREY, INK, RAMP, plain
+from service.plots.style import BLUE, COLORS, GREY, INK, RAMP, add_legend, plain
 
-Entry = tuple[Artist, str]
+type Entry = tuple[Artist, str]
 
 CROWD = 2000
 """Above this many points, shapes cannot be told apart, and an SVG holds the points as a bitmap."""
@@ -110,6 +110,12 @@ def _draw_classes(
             for code in present
         ]
     return entries + [swatch(GREY, "(none)")] * bool((coloring.codes < 0).any())
+
+
+def add_color_legend(figure: Figure, entries: Sequence[Entry], coloring: Coloring) -> None:
+    """If there are entries. Classes give it their column's name as its title."""
+    if entries:
+        add_legend(figure, entries, plain(coloring.name) if isinstance(coloring, Labels) else None)
 
 
 def class_colors(count: int) -> Floats:

@@ -45,7 +45,9 @@ def draw_reconstruction(figure: Figure, subject: Subject) -> str:
         axes.set_title(f"{len(columns)} of {n_columns:,} columns")
         _draw_values(add_axes(figure, ["Original", "Reconstructed"], 122), original, rebuilt)
 
-    shown = "reconstruction" + f" of {len(chosen):,} of {n_rows:,} rows" * (len(chosen) < n_rows)
+    shown = "reconstruction"
+    if len(chosen) < n_rows:
+        shown += f" of {len(chosen):,} of {n_rows:,} rows"
     error = subject.fields.get("reconstruction_error")
     return shown if error is None else f"{shown}, error {error:,.6g}"
 

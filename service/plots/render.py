@@ -22,7 +22,7 @@ from service.plots.style import SETTINGS, plain
 from service.plots.subject import Subject
 from service.plots.sweep import draw_scores, draw_surface, draw_sweep_costs
 
-Painter = Callable[[Figure, Subject], str]
+type Painter = Callable[[Figure, Subject], str]
 """Fills the figure, and says what it shows, for the title."""
 
 _OF_A_MODEL: dict[str, Painter] = {

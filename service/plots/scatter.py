@@ -6,12 +6,11 @@ from matplotlib.figure import Figure
 from algorithms.core.arrays import Integers
 from algorithms.core.errors import InputError
 from algorithms.data.dataset import Dataset
-from algorithms.data.labels import Labels
 from algorithms.preparation.selection import NameIndex
 from service.plots.coloring import color_dataset
 from service.plots.options import ScatterOptions
-from service.plots.points import add_axes, draw_points, name_rows
-from service.plots.style import add_legend, plain
+from service.plots.points import add_axes, add_color_legend, draw_points, name_rows
+from service.plots.style import plain
 
 
 def draw_scatter(
@@ -29,8 +28,7 @@ def draw_scatter(
     entries = draw_points(axes, points[complete], coloring)
     if len(chosen) == 2:
         name_rows(axes, points[complete], rows)
-    if entries:
-        add_legend(figure, entries, plain(coloring.name) if isinstance(coloring, Labels) else None)
+    add_color_legend(figure, entries, coloring)
     shown = f"{len(complete):,} row{'s' * (len(complete) > 1)}"
     n_lacking = len(points) - len(complete)
     return f"{shown}, without {n_lacking:,} that lack a value" if n_lacking else shown

@@ -133,7 +133,7 @@ def encode_plot(
     backend: Backend,
     job: JobRecord,
     name: str,
-    format: Literal["png", "svg"],
+    format: plots.ImageFormat,
     options: plots.PlotOptions,
     clustering: JobRecord | None,
 ) -> bytes:
@@ -146,7 +146,7 @@ def encode_plot(
 def encode_scatter(
     backend: Backend,
     record: DatasetRecord,
-    format: Literal["png", "svg"],
+    format: plots.ImageFormat,
     options: plots.ScatterOptions,
     clustering: JobRecord | None,
 ) -> bytes:

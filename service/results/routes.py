@@ -1,4 +1,6 @@
-from typing import Annotated, Literal
+"""The routes that read a job's result, its rows, its model and its plots."""
+
+from typing import Annotated
 
 from fastapi import Depends, Query, Response
 from pydantic import Field
@@ -13,7 +15,7 @@ from service.http.replies import JSON
 from service.http.routing import StrictQuery, resource
 from service.http.runtime import Runtime, Service
 from service.jobs.waiting import find_job
-from service.plots import PlotOptions, ScatterOptions
+from service.plots import ImageFormat, PlotOptions, ScatterOptions
 from service.plots.options import AxisNumbers, ColorName
 from service.results import downloads, maps
 from service.results.downloads import FieldFormat, download, is_light
@@ -156,7 +158,7 @@ async def get_plot(
     caller: Owner,
     job: Succeeded,
     name: str,
-    format: Literal["png", "svg"],
+    format: ImageFormat,
     service: Service,
     options: Annotated[PlotOptions, Query()],
 ) -> Response:
@@ -173,7 +175,7 @@ async def get_plot(
 async def get_scatter_plot(
     caller: Owner,
     dataset_id: str,
-    format: Literal["png", "svg"],
+    format: ImageFormat,
     service: Service,
     options: Annotated[ScatterOptions, Query()],
 ) -> Response:

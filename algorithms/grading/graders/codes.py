@@ -10,7 +10,7 @@ from algorithms.grading.case import Case, spread_of
 from algorithms.grading.graders.maps import mark_neighbours
 from algorithms.grading.marks import Given, Mark, Marks, Theory
 from algorithms.grading.mistakes import MEAN_NOT_SUM, NOT_CONVERGED, SUM_NOT_MEAN
-from algorithms.quality.distances import choose_anchors
+from algorithms.quality.anchors import choose_anchors
 
 # Networks trained from other weights differ more than maps do.
 _NEIGHBOUR_SLACK, _ERROR_SLACK = 0.35, 0.5
@@ -67,11 +67,8 @@ def _judge(case: Case, name: str, total: float) -> Mark:
 
 def _is_too_thick(case: Case, rebuilt: Floats) -> bool:
     """Whether the rows are more like the data than like a surface of the code's dimension."""
-    sample, link = (
-        choose_anchors(case.n_rows, case.context, _SAMPLE_ROWS),
-        case.reference.model.last,
-    )
-    width = case["embedding"].shape[1]
+    sample = choose_anchors(case.n_rows, case.context, _SAMPLE_ROWS)
+    link, width = case.reference.model.last, case["embedding"].shape[1]
     decoded, data = case.spaces[0].remembered(
         "thickness",
         lambda: [

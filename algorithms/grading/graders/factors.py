@@ -81,13 +81,8 @@ class _Factors(LatentModels):
             )
 
         unbiased = of_standardised(case.ddof_gain)
-        return (
-            super()
-            .mark_likelihood(stated, model, slack)
-            .or_else(
-                [
-                    unbiased if is_prepared else unbiased.given_that(slip),
-                    of_standardised(1).given_that(slip),
-                ]
-            )
-        )
+        others = [
+            unbiased if is_prepared else unbiased.given_that(slip),
+            of_standardised(1).given_that(slip),
+        ]
+        return super().mark_likelihood(stated, model, slack).or_else(others)

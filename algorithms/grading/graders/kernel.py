@@ -18,7 +18,7 @@ from algorithms.methods.linear.kernel_matrix import KernelMatrix, Similarity
 from algorithms.methods.linear.kernel_pca import EXACT_ROWS
 from algorithms.numerics import linalg
 
-Solve = Callable[[], Floats]
+type Solve = Callable[[], Floats]
 """Gives the coordinates on the leading directions, whose squares sum to the eigenvalues."""
 
 _SPARE_DIRECTIONS = 4

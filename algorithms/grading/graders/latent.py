@@ -127,7 +127,7 @@ class LatentModels(ABC):
 
     def mark_likelihood(self, stated: Floats, model: FactorModel, slack: float) -> Mark:
         if model.noise.max() <= self.floor:  # an exact fit, whose likelihood is all rounding
-            return Mark(bool(stated >= self.case.n_rows * self.bar))
+            return Mark(bool(stated >= self.case.n_rows * self.best_likelihood))
         return mark_likelihood(self.case, "log_likelihood", stated, self.total(model), slack)
 
     def mark_reconstruction(
@@ -181,7 +181,7 @@ class LatentModels(ABC):
         return np.maximum(stated, _NEGLIGIBLE) if np.all(stated >= 0) else None
 
     def loss(self, model: FactorModel) -> float:
-        return float(np.maximum(self.bar - model.likelihood, 0))
+        return float(np.maximum(self.best_likelihood - model.likelihood, 0))
 
     @cached_property
     def best(self) -> FactorModel:
@@ -198,7 +198,7 @@ class LatentModels(ABC):
         return _NEGLIGIBLE * float(np.max(self.best.rows.moments.squares)) / self.case.n_rows
 
     @cached_property
-    def bar(self) -> float:
+    def best_likelihood(self) -> float:
         return replace(self.best, noise=np.maximum(self.best.noise, self.floor)).likelihood
 
 

@@ -89,7 +89,7 @@ class _Mixtures(MixtureSteps):
         marks = {
             name: Mark(False, remark=_INVALID[name])
             for name, value in stated.items()
-            if not _is_valid(name, self.in_units(name, value))
+            if not _is_valid(name, self.scaled(name, value))
         }
         stated = {name: value for name, value in stated.items() if name not in marks}
         if stated and not marks and (same := self.as_reference(stated)):
@@ -116,7 +116,7 @@ class _Mixtures(MixtureSteps):
         right: dict[str, Floats] = {}
         found = None
         for name, value in stated.items():
-            fixed = right | {name: self.in_units(name, value)}
+            fixed = right | {name: self.scaled(name, value)}
             model = self.complete(fixed, given)
             marks[name] = self.judge(name, model)
             if whole and marks[name].mistakes not in ((), (COLLAPSED,)):
@@ -164,18 +164,18 @@ class _Mixtures(MixtureSteps):
 
     def starts(self, fixed: Mapping[str, Floats], given: Given) -> Iterator[Floats]:
         name, value = next(iter(fixed.items()))
-        yield self.best.shares[:, match_clusters(value, getattr(self.best, name))]
+        yield self.best.responsibilities[:, match_clusters(value, getattr(self.best, name))]
         if "labels" in given and count_clusters(given["labels"]) <= self.count:
-            yield self.certain(cluster_numbers(given["labels"], self.count))
+            yield self.one_hot(cluster_numbers(given["labels"], self.count))
         if "means" in fixed:
             distances = [np.square(self.rows - mean).sum(axis=1) for mean in fixed["means"]]
-            yield self.certain(np.argmin(distances, axis=0))
+            yield self.one_hot(np.argmin(distances, axis=0))
 
     def judge(self, name: str, model: Gaussians) -> Mark:
         shortfall = max(self.best.likelihood - model.likelihood, 0)
         if model.n_collapsed > self.best.n_collapsed:
             # Sound runs do end with a component on a handful of rows, and restarts then prefer it.
-            is_sound = model.shares.sum(axis=0).min() > _FEWEST_ROWS and self.is_good(
+            is_sound = model.responsibilities.sum(axis=0).min() > _FEWEST_ROWS and self.is_good(
                 name, shortfall
             )
             mark = Mark(model.keeps_moments, shortfall)
@@ -187,7 +187,7 @@ class _Mixtures(MixtureSteps):
         is_rounded = any(self.case.rounding.get(each) for each in self.PARAMETERS)
         settled = self.case.within(name, gain, _SLACK if is_rounded else _BARELY).fits
         # Components that coincide stay so for ever, but are no optimum.
-        distinct = count_clusters(model.shares.argmax(axis=1)) >= min(self.count, 2)
+        distinct = count_clusters(model.responsibilities.argmax(axis=1)) >= min(self.count, 2)
         if (settled or not self.case["converged"]) and distinct and self.is_good(name, shortfall):
             return Mark(True, shortfall)
         if not (distinct and model.keeps_moments):
@@ -218,7 +218,7 @@ class _Mixtures(MixtureSteps):
         if name == "labels":
             if (count := count_clusters(value)) > self.count:
                 return Mark(False, remark=f"There are {count:,} clusters, not {self.count}."), found
-            shares = self.certain(cluster_numbers(value, self.count))
+            shares = self.one_hot(cluster_numbers(value, self.count))
         elif _is_valid(name, value):
             shares = value
         else:
@@ -231,9 +231,9 @@ class _Mixtures(MixtureSteps):
         return own.mark, found or own
 
     def implied_by(self, name: str, shares: Floats) -> _Found:
-        labels, known = shares.argmax(axis=1), self.best.shares
+        labels, known = shares.argmax(axis=1), self.best.responsibilities
         if name == "labels" and same_partition(labels, known.argmax(axis=1)):
-            order = match_clusters(shares.T, self.certain(known.argmax(axis=1)).T)
+            order = match_clusters(shares.T, self.one_hot(known.argmax(axis=1)).T)
             parts = {each: getattr(self.best, each)[order] for each in self.PARAMETERS}
             return _Found(replace(self.best, **parts), Mark(True, 0.0), name)
         model = Gaussians.maximising(self.rows, self.kind, shares, {})
@@ -245,7 +245,7 @@ class _Mixtures(MixtureSteps):
         return replace(found, mark=Mark(False, agreement.error, _MOVES_ON.format(name=name)))
 
     def agreement(self, name: str, shares: Floats, found: _Found) -> Mark:
-        expected = found.model.shares
+        expected = found.model.responsibilities
         if name == "responsibilities":
             return self.case.within(name, np.abs(shares - expected).max(), _SHARE_SLACK)
         odds = (shares * expected).sum(axis=1) / expected.max(axis=1)
@@ -265,12 +265,12 @@ class _Mixtures(MixtureSteps):
         """The reference; in a mistaken space, the optimum that its labels lead to there."""
         if self.space.mistakes:
             start = Gaussians.maximising(
-                self.rows, self.kind, self.certain(self.case["labels"]), {}
+                self.rows, self.kind, self.one_hot(self.case["labels"]), {}
             )
             return start.improved({}, _STEPS, self.case.context)
         return self.model_of(self.case.reference.fields)
 
-    def certain(self, labels: Integers) -> Floats:
+    def one_hot(self, labels: Integers) -> Floats:
         return np.equal.outer(labels, np.arange(self.count)).astype(np.float64)
 
 

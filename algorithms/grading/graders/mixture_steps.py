@@ -78,7 +78,7 @@ class MixtureSteps(Iteration):
         return {**parameters, "covariances": parameters["covariances"] + ridge * identity}
 
     def gap(self, one: Parameters, other: Parameters) -> float:
-        gaps = [self.in_units(n, one[n]) - self.in_units(n, other[n]) for n in self.PARAMETERS]
+        gaps = [self.scaled(n, one[n]) - self.scaled(n, other[n]) for n in self.PARAMETERS]
         return float(np.max([np.abs(each).max() for each in gaps]))
 
     def orientations(self, given: Given, replay: Replay) -> Iterator[Replay]:
@@ -101,7 +101,10 @@ class MixtureSteps(Iteration):
         return {name: mark.or_else([before[name]]) for name, mark in last.items()}
 
     def mark_model(self, given: Given, model: Gaussians, mistake: Mistake | None) -> Marks:
-        marks, forms = self.mark_costs(given, model), [model.shares, model.shares_with(mistake)]
+        marks, forms = (
+            self.mark_costs(given, model),
+            [model.responsibilities, model.responsibilities_with(mistake)],
+        )
         if (stated := given.get("responsibilities")) is not None:
             error = min(np.abs(stated - shares).max() for shares in forms)
             marks["responsibilities"] = self.case.within("responsibilities", error, _SHARE_SLACK)
@@ -140,8 +143,8 @@ class MixtureSteps(Iteration):
         model = self.model_of(parameters)
         return {
             **parameters,
-            "labels": model.shares.argmax(axis=1),
-            "responsibilities": model.shares,
+            "labels": model.responsibilities.argmax(axis=1),
+            "responsibilities": model.responsibilities,
             "log_likelihood": self.log_likelihood(model),
             "bic": self.penalty - 2 * self.log_likelihood(model),
             "objective": self.objective(model),
@@ -161,7 +164,7 @@ class MixtureSteps(Iteration):
         return float(self.case.n_rows * (model.likelihood - np.log(self.units).sum()))
 
     def objective(self, model: Gaussians) -> float:
-        gaps = (self.rows - model.means[model.shares.argmax(axis=1)]) * self.units
+        gaps = (self.rows - model.means[model.responsibilities.argmax(axis=1)]) * self.units
         return float(np.vdot(gaps, gaps))
 
     @property
@@ -195,7 +198,7 @@ class MixtureSteps(Iteration):
         return self.space.matrix.rescaled(self.space.matrix.moments.mean, self.units).dense()
 
     def model_of(self, parameters: Mapping[str, Any]) -> Gaussians:
-        parts = (self.in_units(name, parameters[name]) for name in self.PARAMETERS)
+        parts = (self.scaled(name, parameters[name]) for name in self.PARAMETERS)
         means, covariances, weights = parts
         return Gaussians(self.rows, self.kind, means, covariances, weights)
 
@@ -209,7 +212,7 @@ class MixtureSteps(Iteration):
             "weights": model.weights,
         }
 
-    def in_units(self, name: str, value: Floats) -> Floats:
+    def scaled(self, name: str, value: Floats) -> Floats:
         """A parameter for the scaled rows, with a covariance for every component."""
         if name == "means":
             return (value - self.space.matrix.moments.mean) / self.units

@@ -84,10 +84,8 @@ def _mark_embedding(case: Case, given: Floats) -> Iterator[Mark]:
 def _mark_decoded(case: Case, given: Floats) -> Iterator[Mark]:
     """The student's decoder may take the codes in its own signs or rotation."""
     link, codes = case.reference.model.last, case.reference.inputs.data.table.matrix.dense()
-    width, spread = (
-        codes.shape[1],
-        spread_of(replace(case, reference=case.reference.fit).in_units.matrix),
-    )
+    width = codes.shape[1]
+    spread = spread_of(replace(case, reference=case.reference.fit).in_units.matrix)
     centre = link.decode(np.zeros((1, width)))
     directions = link.decode(np.eye(width)) - centre
 

@@ -14,7 +14,7 @@ from algorithms.core.context import Context
 from algorithms.data.matrix import Matrix
 from algorithms.methods.criteria import NEIGHBORHOOD
 from algorithms.methods.method import FittedMethod
-from algorithms.quality import distances
+from algorithms.quality import anchors
 from algorithms.quality.neighborhoods import embedding_scores, neighborhood_preservation
 from algorithms.quality.partitions import accuracy, adjusted_rand, silhouette
 
@@ -99,7 +99,7 @@ def test_a_sample_of_rows_estimates_the_whole_tables_scores(monkeypatch):
         return found | {"silhouette": silhouette(matrix, labels, Context())}
 
     sampled = scores()
-    monkeypatch.setattr(distances, "EXACT_ROWS", 10**6)
+    monkeypatch.setattr(anchors, "EXACT_ROWS", 10**6)
     assert scores() == pytest.approx(sampled, rel=0.05)
 
 

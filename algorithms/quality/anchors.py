@@ -16,7 +16,7 @@ EXACT_ROWS = 5000
 TIE = 1e-9
 """Distances this close, relatively, count as equal."""
 
-GROUP = 125
+ANCHORS_PER_BLOCK = 125
 
 
 def choose_anchors(n_rows: int, context: Context, count: int | None = None) -> Integers:
@@ -29,6 +29,6 @@ def choose_anchors(n_rows: int, context: Context, count: int | None = None) -> I
 
 
 def map_anchors[Value](
-    work: Callable[[Integers], Value], anchors: Integers, size: int = GROUP
+    work: Callable[[Integers], Value], anchors: Integers, size: int = ANCHORS_PER_BLOCK
 ) -> list[Value]:
     return map_blocks(work, [anchors[group] for group in split(len(anchors), size)])
