@@ -25,37 +25,39 @@ def pages_with(language):
     return pytest.mark.parametrize("page", pages, ids=[str(p.relative_to(ROOT)) for p in pages])
 
 
-def comparable(text):
-    """Without what differs between runs or processors: ids, times, padding and the last digits."""
-    text = re.sub(r"_[0-9a-f]{32}|\d{4}-\d\d-\d\dT[\d:.]+Z", "", text)
-    text = re.sub(r"\d+\.\d+(e-\d+)?", lambda number: f"{float(number[0]):.4g}", text)
-    return re.sub(r" +", " ", text)
+def words_and_numbers(text):
+    """Without times and padding."""
+    text = re.sub(r"\d{4}-\d\d-\d\dT[\d:.]+Z", "", text)
+    parts = re.split(r"(\d+\.\d+)", " ".join(text.split()))
+    return parts[::2], [float(number) for number in parts[1::2]]
 
 
-def assert_lines_appear_in_order(shown, printed):
-    remaining = iter(comparable(printed).splitlines())
-    for line in filter(None, comparable(shown).splitlines()):
-        assert line in remaining, f"{line!r} is not in:\n{printed}"
+def reads_the_same(printed, shown):
+    """The last digits may differ between processors."""
+    words, numbers = words_and_numbers(printed)
+    shown_words, shown_numbers = words_and_numbers(shown)
+    return words == shown_words and numbers == pytest.approx(shown_numbers, rel=1e-5)
 
 
 def has_members(reply, shown):
     if isinstance(shown, dict) and isinstance(reply, dict):
         return all(name in reply and has_members(reply[name], shown[name]) for name in shown)
-    return reply == shown
+    return reads_the_same(json.dumps(reply, sort_keys=True), json.dumps(shown, sort_keys=True))
 
 
-def assert_some_reply_has(shown, printed):
-    lines = comparable(printed).splitlines()
-    replies = [json.loads(line) for line in lines if line.startswith('{"')]
-    assert any(has_members(reply, json.loads(comparable(shown))) for reply in replies), printed
+def assert_shows_real_output(page, printed):
+    """The lines of its `text` blocks were printed in order, and each `json` block is in a reply."""
+    remaining = iter(printed.splitlines())
+    for shown in filter(None, "".join(blocks(page, "text")).splitlines()):
+        assert any(reads_the_same(line, shown) for line in remaining), f"{shown}\n\n{printed}"
+    replies = [json.loads(line) for line in printed.splitlines() if line.startswith('{"')]
+    for shown in blocks(page, "json"):
+        assert any(has_members(reply, json.loads(shown)) for reply in replies), printed
 
 
 @pages_with("sh")
 def test_shell_commands_print_what_is_shown(page, server, tmp_path):
-    """A `text` or `json` block is part of the output of the page's `sh` blocks.
-
-    Commands that install or start something are shown as `console`, and not run here.
-    """
+    """Commands that install or start something are shown as `console`, and not run here."""
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     script = "".join(blocks(page, "sh"))
     script = re.sub(r"(http://)?(localhost|127\.0\.0\.1):8000", server.url, script)
@@ -66,9 +68,7 @@ def test_shell_commands_print_what_is_shown(page, server, tmp_path):
     ended = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)
     assert ended.returncode == 0, ended.stdout
     assert '"status":"failed","operation"' not in ended.stdout
-    assert_lines_appear_in_order("".join(blocks(page, "text")), ended.stdout)
-    for shown in blocks(page, "json"):
-        assert_some_reply_has(shown, ended.stdout)
+    assert_shows_real_output(page, ended.stdout)
 
 
 @pages_with("python")
