@@ -4,6 +4,8 @@ PYTHON ?= $(shell scripts/find-python)
 BIN := $(CURDIR)/.venv/bin
 # Where scripts/ensure-program puts what it takes from conda-forge.
 export PATH := $(PATH):$(CURDIR)/.tools/bin
+# The service and the tests start many processes, which should not each compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
 INSTALL := "$(BIN)/python" -m pip install --quiet --constraint constraints.txt --editable
 
 .PHONY: serve test test-quick lint bench survey pins redis chromium
