@@ -109,11 +109,14 @@ def search_index(
     The queries are the `new` rows or, without any, the training rows in that order.
     """
     from algorithms.neighbors.index import Index
+    from algorithms.neighbors.sketch import own_neighbours
 
     frame = Frame.of(training.matrix, metric)
+    if new is None:
+        return *own_neighbours(frame.rows(training.matrix, context), count, context), frame
+    # No sketch: its matrix products would round a row differently beside other rows.
     index = Index.of(frame.rows(training.matrix, context), context)
-    queries = None if new is None else frame.rows(new.matrix, context)
-    return index.neighbours(count, context, queries), index.order, frame
+    return index.neighbours(count, context, frame.rows(new.matrix, context)), index.order, frame
 
 
 def _search(

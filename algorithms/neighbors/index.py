@@ -67,7 +67,7 @@ class Cells:
             probes = np.tile(np.arange(len(self), dtype=np.uint32), (len(queries), 1))
         if selves is None:
             selves = np.full(len(queries), _NOBODY)
-        found = _room_for(len(queries), count)
+        found = room_for(len(queries), count)
         layout = self.panels, self.first_panels, self.first_rows
         kernels.search(queries, selves, probes, *layout, count, *found[:2])
         return found
@@ -103,7 +103,7 @@ class Index:
         n_probes, recall = self._probes_needed(count, context)
         asking = self.rows if queries is None else queries
         selves = np.arange(len(asking)) if queries is None else np.full(len(asking), _NOBODY)
-        whole = _room_for(len(asking), count)
+        whole = room_for(len(asking), count)
 
         def search(block: slice) -> None:
             context.report("neighbours", block.start, len(asking))
@@ -164,7 +164,7 @@ def all_squared_distances(rows: Array, context: Context) -> Singles:
     return distances
 
 
-def _room_for(n_queries: int, count: int) -> Matches:
+def room_for(n_queries: int, count: int) -> Matches:
     shape = n_queries, padded(count)
     return Matches(np.empty(shape, np.uint32), np.empty(shape, np.float32), count)
 

@@ -62,6 +62,20 @@ def measure(queries: Array, chosen: Array, panels: Array, out: Singles) -> None:
                     store(out, (row, panel * PANEL + LANES), sums[1])
 
 
+@kernel("f4[:, ::1](f4[:, ::1], i8[::1], i8[:, ::1])", fastmath={"reassoc", "contract"})
+def measure_pairs(rows: Singles, firsts: Array, seconds: Array) -> Singles:
+    """out[i, j] = ‖rows[firsts[i]] − rows[seconds[i, j]]‖²."""
+    out = np.empty(seconds.shape, np.float32)
+    for i in range(len(firsts)):
+        first = rows[firsts[i]]
+        for j in range(seconds.shape[1]):
+            second, total = rows[seconds[i, j]], np.float32(0)
+            for column in range(len(first)):
+                total += (first[column] - second[column]) ** 2
+            out[i, j] = total
+    return out
+
+
 @kernel()
 def _keep_smallest(keys: Array, length: int, fewest: int, most: int) -> tuple[int, int]:
     """Move from `fewest` to `most` of the smallest keys to the front: how many, and their bound.

@@ -86,6 +86,13 @@ def exercise(method, rows):
             operate(result.run, "profile", result.run, 1)
 
 
+def search_by_sketch():
+    from algorithms.neighbors import sketch
+
+    sketch._LEAST_ROWS, random = 0, np.random.default_rng(0)
+    fit("neighbors", random.normal(size=(2003, 3)) @ random.normal(size=(3, 259)), threads=1)
+
+
 def main(width):
     jit.WIDE_SIMD = is_wide = width == "wide"
     methods = (
@@ -94,6 +101,7 @@ def main(width):
     if is_wide:
         uncalled = watch_kernels()
         assert_lanes_are_checked()
+        search_by_sketch()
     for rows in inputs():
         for method in methods:
             if method.name != "sne" or rows.shape[0] < 1000:

@@ -64,7 +64,7 @@ def _neighbors_needed(params: ResolvedMapParams, summary: Summary) -> int:
 
 def _fit(table: Table, params: ResolvedMapParams, context: Context) -> Fit:
     from algorithms.methods.manifold.tsne import affinities, distances, forces, optimiser
-    from algorithms.neighbors.index import Index
+    from algorithms.neighbors.sketch import own_neighbours
 
     rows = distances.as_points(table, params.metric, context)
     start = starting_map(rows, params, context)
@@ -76,10 +76,8 @@ def _fit(table: Table, params: ResolvedMapParams, context: Context) -> Fit:
     count, order = neighbour_count(params.perplexity, len(rows)), np.arange(len(rows))
     if table.neighbors is None and uses_index(table.summary(), params.metric):
         # Straight from the index, whose order keeps a row's neighbours near it in memory.
-        index = Index.of(rows, context)
+        found, order = own_neighbours(rows, count, context)
         del rows
-        order, found = index.order, index.neighbours(count, context)
-        del index
     else:
         del rows
         found = distances.as_matches(neighbor_graph(table, count, params.metric, context))
