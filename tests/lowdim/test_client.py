@@ -99,6 +99,13 @@ def test_refusals_and_failures_are_the_same_errors_here_and_there(remote):
         assert (str(there.value), there.value.pointer) == (str(here.value), here.value.pointer)
 
 
+def test_encode_leaves_dropped_text_out_here_and_there(remote, customers):
+    source = lowdim.read(customers, drop="plan,joined", label="none")
+    for engine in (lowdim, remote):
+        columns = engine.fit("pca", source, prepare=DROP | {"encode": True})["columns"]
+        assert columns == ["spend", "visits", "region=north", "region=south"]
+
+
 def test_a_chain_stays_where_it_began(remote):
     with pytest.raises(lowdim.InputError, match="in this process"):
         remote.fit("pca", lowdim.fit("pca", ROWS))

@@ -51,6 +51,7 @@ class _About(BaseModel, defer_build=True):
     row_names: str | None
     image_shape: list[PositiveInt] | None
     kind: Kind
+    dropped: list[str] = []
 
 
 def dump_table(table: Table, warnings: Sequence[str]) -> list[bytes | memoryview]:
@@ -92,6 +93,7 @@ def read_table(file: BinaryIO, context: ReadContext) -> Table:
         annotations=table.annotations,
         row_names=table.row_names,
         image_shape=table.image_shape,
+        dropped=about.dropped,
         copy=False,
     )
     context.change(kind=about.kind)

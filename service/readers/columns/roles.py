@@ -40,6 +40,8 @@ class _Roles:
 
     aside: set[int]
     """All of them, with those that are dropped or empty."""
+    dropped: list[int | str]
+    """The columns and annotations that the option names."""
     identifiers: list[int]
     text: list[int]
     label: int | str | None
@@ -108,6 +110,7 @@ def build_table(grid: Grid, context: ReadContext) -> Table:
         },
         row_names=row_names if row_names in annotations else None,
         image_shape=None if roles.aside else grid.image_shape,
+        dropped=[names[each] if isinstance(each, int) else each for each in roles.dropped],
         copy=False,
     )
 
@@ -116,8 +119,12 @@ def _assign_roles(grid: Grid, context: ReadContext) -> _Roles:
     """Each step looks only at the columns that the steps before it left."""
     keys = [name_key(name) for name in grid.names or []]
     _make_names_unique(grid, context)
-    dropped, annotations = split_names(context.options.drop, grid.names), list(grid.annotations)
-    aside = {grid.find(name, "drop") for name in dropped if find_name(name, annotations) is None}
+    annotations = list(grid.annotations)
+    dropped: list[int | str] = [
+        grid.find(name, "drop") if (at := find_name(name, annotations)) is None else annotations[at]
+        for name in split_names(context.options.drop, grid.names)
+    ]
+    aside = {each for each in dropped if isinstance(each, int)}
     label = _named_label(grid, aside, context)
     if isinstance(label, int):
         aside.add(label)
@@ -130,7 +137,7 @@ def _assign_roles(grid: Grid, context: ReadContext) -> _Roles:
     if mixed := [grid.name_column(at) for at in undeclared if grid.has_number(at).any()]:
         context.warn(f"There are some numbers among the text of {listing(mixed, 5)}.")
     aside.update(text)
-    return _Roles(aside | _empty_columns(grid, aside, context), identifiers, text, label)
+    return _Roles(aside | _empty_columns(grid, aside, context), dropped, identifiers, text, label)
 
 
 def _take_labels(
