@@ -103,6 +103,6 @@ def _recall(truth: Integers, found: Integers) -> float:
     return float(np.mean([np.isin(*pair) for pair in zip(truth, found, strict=True)]))
 
 
-def _squared_lengths(rows: Singles) -> Singles:
-    lengths: Singles = np.einsum("ij,ij->i", rows, rows)
+def _squared_lengths(rows: Array) -> Array:
+    lengths: Array = np.einsum("ij,ij->i", rows, rows)
     return lengths

@@ -73,12 +73,13 @@ def _fit(table: Table, params: ResolvedMapParams, context: Context) -> Fit:
         exact = forces.DenseStudent(affinities.conditional(squared, params.perplexity, context))
         return Fit(optimiser.descend(exact, start, np.arange(len(rows)), params, setting, context))
     # Each stage's input is let go as soon as it has served: together they would double the peak.
-    count, order = neighbour_count(params.perplexity, len(rows)), np.arange(len(rows))
+    count = neighbour_count(params.perplexity, len(rows))
     if table.neighbors is None and uses_index(table.summary(), params.metric):
         # Straight from the index, whose order keeps a row's neighbours near it in memory.
         found, order = own_neighbours(rows, count, context)
         del rows
     else:
+        order = np.arange(len(rows))
         del rows
         found = distances.as_matches(neighbor_graph(table, count, params.metric, context))
     graph = affinities.joint_graph(found, params.perplexity, context)
