@@ -26,6 +26,8 @@ NEGATIVES = 32
 """How many random rows stand in for those, for each row in each epoch."""
 _RATE = 3.0  # the first step's length, in spreads
 _EARLY, _EXAGGERATION = 0.2, 4  # for that share of the epochs, attraction is this much stronger
+# Where a map's bulk ends: a multiple of the radius of nine rows in ten, or so many spreads.
+_RIM, _LEAST_RIM = 1.1, 8
 _PART_GROUPS = 512
 _WINDOW = 1024  # rows that are sorted by degree together
 _SETTLED = 0.02  # the change in cost, as a share of it
@@ -62,10 +64,14 @@ class MovingMap:
             ),
             even_split(edges.n_nodes, _PART_GROUPS),
         )
-        width = start.shape[1]
-        state = np.zeros((edges.n_nodes, 2 * width + 1, LANES), np.float32)
-        state[:, :width] = start.reshape(-1, LANES, width).transpose(0, 2, 1)
-        return cls(edges, state, curve)
+        state = np.zeros((edges.n_nodes, 2 * start.shape[1] + 1, LANES), np.float32)
+        layout = cls(edges, state, curve)
+        layout.place(start)
+        return layout
+
+    def place(self, points: Singles) -> None:
+        width = points.shape[1]
+        self.state[:, :width] = points.reshape(-1, LANES, width).transpose(0, 2, 1)
 
     def advance(
         self,
@@ -124,6 +130,9 @@ def lay_out(
         # Halved, since umap-learn moves both ends of an edge but only one end of a push.
         repulsion = NEGATIVE_RATE / 2 / (_EXAGGERATION if progress < _EARLY else 1)
         rate = _RATE * (1 - progress) ** 2
+        if done == round(_EARLY * last) and not isinstance(params.init, list):
+            _draw_in_stragglers(points, n_rows)
+            layout.place(points)
         cost = layout.advance(
             points, draws[offset : offset + n_draws], repulsion, rate, moved, with_cost
         )
@@ -137,6 +146,17 @@ def lay_out(
         "cost_iterations": np.array(recorded, np.int64),
         "converged": len(costs) > 1 and math.isclose(*costs[-2:], rel_tol=_SETTLED),
     }
+
+
+def _draw_in_stragglers(points: Singles, n_rows: int) -> None:
+    """Nothing pulls at a small group that is not joined to the others, so it is left far out as
+    they draw together, and would make them a speck in any plot. Its direction is kept."""
+    offsets = points - np.median(points[:n_rows], axis=0)
+    radii = np.linalg.norm(offsets, axis=1, keepdims=True)
+    rim = max(_RIM * np.quantile(radii[:n_rows], 0.9), _LEAST_RIM)
+    beyond = np.maximum(radii / rim, 1)
+    drawn_in = 1.5 - 0.5 / beyond**2  # smoothly and in order, to under one and a half rims
+    points -= offsets * (1 - drawn_in / beyond)
 
 
 def as_points(coordinates: Floats) -> Singles:

@@ -124,3 +124,12 @@ def test_a_map_in_several_parts_has_the_same_bytes_on_any_threads():
     first, second = (fit("umap", rows, iterations=10, threads=count) for count in (1, 3))
     assert np.array_equal(first["embedding"], second["embedding"])
     assert np.array_equal(first["costs"], second["costs"])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_small_far_group_lies_apart_without_making_the_rest_a_speck(seed):
+    rows = np.vstack([DIGITS, DIGITS[:30] / 3 + 300])
+    embedding = fit("umap", rows, seed=seed)["embedding"]
+    radii = np.linalg.norm(embedding - np.median(embedding, axis=0), axis=1)
+    assert radii.max() < 2 * np.quantile(radii, 0.9)
+    assert cdist(embedding[-30:], embedding[:-30]).min() > pdist(embedding[-30:]).max()
