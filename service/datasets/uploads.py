@@ -119,4 +119,4 @@ def create_dataset(backend: Backend, body: Body, caller: Caller, query: Mapping[
     upload = Upload(reading)
     record = replace(upload.record(listed=True), name=name, ttl=backend.settings.retention_seconds)
     with upload.staged(backend, caller.owner) as blob:
-        return backend.store.create(caller.owner, [record], blob)
+        return backend.store.create(caller.owner, [record], blob).id

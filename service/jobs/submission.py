@@ -152,9 +152,10 @@ def _store(
     if not job_id:
         inline: list[NewDataset] = [upload.record(listed=False)] if upload else []
         with upload.staged(backend, owner) if upload else nullcontext() as blob:
-            job_id = backend.store.create(owner, [*inline, *trials, job], blob, idempotency)
-        for each in trials or [job]:
-            backend.doorbell.ring(each.queue)
+            created = backend.store.create(owner, [*inline, *trials, job], blob, idempotency)
+        job_id, queues = created.id, {each.queue for each in trials or [job]}
+        own = {queue: count for queue, count in created.unannounced.items() if queue in queues}
+        backend.doorbell.announce(own, most=len(trials) or 1)
     accepted: dict[str, Any] = {"id": job_id, "owner": owner, "status": "queued", "bytes": 0}
     short = {name: text for name, text in job.encoded().items() if len(text) <= SHORT_READ_BYTES}
     return JobRecord.model_validate(short | accepted | {"created_at": datetime.now(UTC)})

@@ -75,7 +75,7 @@ def misjudge(shared, greedy):
             queue=queue,
             source=greedy.upload(npy(data))["id"],
         )
-        return {"id": store.create("greedy", [job])}
+        return {"id": store.create("greedy", [job]).id}
 
     with closing(store.connection):
         yield submit

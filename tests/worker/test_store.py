@@ -45,7 +45,7 @@ def new_job(**members):
 
 
 def add_job(store, owner, **members):
-    return store.create(owner, [new_job(**members)])
+    return store.create(owner, [new_job(**members)]).id
 
 
 def test_owners_take_turns(store):
@@ -53,6 +53,17 @@ def test_owners_take_turns(store):
     order = [store.leases.claim("worker", pid, "quick").job_id for pid in range(5)]
     assert order == [flood[0], other, *flood[1:]]
     assert store.leases.claim("worker", 9, "quick") is None
+
+
+def test_only_jobs_without_a_message_are_rung_for(store, cluster):
+    doorbell = Doorbell(store.settings)
+    assert store.create("owner", [new_job(), new_job()]).unannounced == {"quick": 2, "heavy": 0}
+    doorbell.announce(store.unannounced(), most=5)
+    assert store.unannounced() == {"quick": 0, "heavy": 0}
+    store.leases.claim("worker", 1, "quick")  # which leaves that job's message for the next job
+    assert store.create("owner", [new_job()]).unannounced == {"quick": 0, "heavy": 0}
+    assert cluster.store.llen("lowdim.quick") == 2
+    doorbell.app.close()
 
 
 def test_an_overtaken_attempt_can_neither_report_nor_commit(store, cluster):

@@ -12,16 +12,11 @@ from redis.connection import parse_url
 
 from worker.settings import Settings
 from worker.store.connection import SOCKET_TIMEOUT_SECONDS
-from worker.store.records import QUEUES, Queue
-from worker.store.store import Store
+from worker.store.records import CELERY_QUEUES, Queue
 
 TASK_NAME = "lowdim.work"
 
 log = logging.getLogger(__name__)
-
-
-def celery_queue(queue: Queue) -> str:
-    return f"lowdim.{queue}"
 
 
 class Doorbell:
@@ -57,16 +52,15 @@ class Doorbell:
     def ring(self, queue: Queue) -> None:
         """Never fails: the job is stored already, and the sweeper rings for it again."""
         try:
-            self.app.send_task(TASK_NAME, (queue,), queue=celery_queue(queue), ignore_result=True)
+            self.app.send_task(TASK_NAME, (queue,), queue=CELERY_QUEUES[queue], ignore_result=True)
         except (OperationalError, redis.RedisError, OSError) as error:
             log.warning("could not ring", extra={"queue": queue, "reason": str(error)})
 
-    def ring_for_waiting_jobs(self, store: Store, most: int) -> None:
-        """Make up for lost messages. A process works until its queue is empty, so few will do."""
-        counters = store.counters()
-        for queue in QUEUES:
-            messages = store.count_messages(celery_queue(queue))
-            for _ in range(min(most, counters.get(f"waiting:{queue}", 0)) - messages):
+    def announce(self, unannounced: Mapping[Queue, int], most: int) -> None:
+        """Ring for jobs that have no message. While every process is busy, the messages of jobs
+        that were claimed without them pile up, and so stand in for those of new jobs."""
+        for queue, count in unannounced.items():
+            for _ in range(min(count, most)):
                 self.ring(queue)
 
 

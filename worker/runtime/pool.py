@@ -23,11 +23,11 @@ from worker.execute import persistently, run_attempt
 from worker.logs import configure_logs
 from worker.runtime.children import offer_to_oom_killer
 from worker.runtime.compile import KERNEL_MODULES
-from worker.runtime.doorbell import TASK_NAME, Doorbell, celery_queue
+from worker.runtime.doorbell import TASK_NAME, Doorbell
 from worker.runtime.supervisor import WORKER_NAME_VARIABLE
 from worker.settings import Settings
 from worker.store.leases import Attempt
-from worker.store.records import Queue
+from worker.store.records import CELERY_QUEUES, Queue
 from worker.store.store import Store
 
 _DEATH = re.compile("WorkerLostError|exited with")
@@ -143,7 +143,7 @@ def main(queue: Queue) -> None:
         os.nice(10)
     gc.freeze()
     app.Worker(
-        queues=[celery_queue(queue)],
+        queues=[CELERY_QUEUES[queue]],
         concurrency=settings.heavy_processes if queue == "heavy" else settings.quick_processes,
         pool_cls="prefork",
         pool_restarts=True,

@@ -94,7 +94,8 @@ class Supervisor:
         )
         for job_id in self._store.leases.sweep(self._name, offer):
             log_lost_attempt(job_id, "its lease lapsed")
-        self._doorbell.ring_for_waiting_jobs(self._store, self._settings.quick_processes)
+        # Makes up for lost messages. A process works until its queue is empty, so few will do.
+        self._doorbell.announce(self._store.unannounced(), self._settings.quick_processes)
         if offer.is_ready:
             self._sweep_at = time.time() + min(1, self._settings.lease_seconds / 10)
 

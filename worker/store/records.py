@@ -19,6 +19,7 @@ from worker.store.blobs import Entry
 Status = Literal["queued", "running", "succeeded", "failed", "canceled"]
 Queue = Literal["quick", "heavy"]
 QUEUES: tuple[Queue, ...] = ("quick", "heavy")
+CELERY_QUEUES = {queue: f"lowdim.{queue}" for queue in QUEUES}
 
 Words = Annotated[list[str], BeforeValidator(lambda text: text.split())]
 

@@ -15,7 +15,7 @@ from worker.store.blobs import Blobs, Staged
 from worker.store.connection import Connection, key
 from worker.store.errors import NotFoundError, TooLongError
 from worker.store.leases import STAGING_LEASES, Leases
-from worker.store.records import JobRecord, NewDataset, NewJob, Record, Status
+from worker.store.records import CELERY_QUEUES, JobRecord, NewDataset, NewJob, Queue, Record, Status
 
 Kind = TypeVar("Kind", bound=Record)
 
@@ -34,6 +34,13 @@ class Idempotency:
 
     def arguments(self) -> dict[str, Any]:
         return {"idempotency_key": self.key, "fingerprint": self.fingerprint}
+
+
+class Created(NamedTuple):
+    id: str
+    """Of the last record or, for a repeat, of the job that the first call made."""
+    unannounced: dict[Queue, int]
+    """As `Store.unannounced` gives it; empty for a repeat."""
 
 
 class Usage(NamedTuple):
@@ -82,16 +89,13 @@ class Store:
         records: Sequence[NewDataset | NewJob],
         blob: Staged | None = None,
         idempotency: Idempotency | None = None,
-    ) -> str:
-        """Add records at once, and queue the jobs among them. The dataset adopts the blob.
-
-        Returns the id of the last record or, for a repeat, of the job that the first call made.
-        """
+    ) -> Created:
+        """Add records at once, and queue the jobs among them. The dataset adopts the blob."""
         encoded = [record.encoded() for record in records]
         sizes = [_RECORD_OVERHEAD_BYTES + sum(map(len, fields.values())) for fields in encoded]
         jobs = [record for record in records if isinstance(record, NewJob)]
         held = {each for job in jobs for each in job.holds}
-        (created,) = self.connection.run(
+        created, *unannounced = self.connection.run(
             "create",
             blob.tail if blob else (),
             owner=owner,
@@ -101,10 +105,11 @@ class Store:
             bytes=sum(sizes) + sum(job.reserved for job in jobs),
             by_check_key=any(job.grader for job in jobs),
             jobs=len(jobs),
+            queues=list(CELERY_QUEUES.items()),
             max_queued=self.settings.max_queued_jobs,
             **(idempotency.arguments() if idempotency else {}),
         )
-        return str(created.decode())
+        return Created(created.decode(), dict(zip(CELERY_QUEUES, unannounced, strict=False)))
 
     def find[Kind: Record](self, kind: type[Kind], owner: str, record_id: str) -> Kind:
         """A record that this owner can see."""
@@ -189,9 +194,10 @@ class Store:
         with self.connection.client() as client:
             return {name.decode(): int(n) for name, n in client.hgetall(key("state")).items()}
 
-    def count_messages(self, celery_queue: str) -> int:
-        with self.connection.client() as client:
-            return int(client.llen(celery_queue))
+    def unannounced(self) -> dict[Queue, int]:
+        """For each queue, how many more jobs wait than Celery has messages for."""
+        counts = self.connection.run("unannounced", queues=list(CELERY_QUEUES.items()))
+        return dict(zip(CELERY_QUEUES, counts, strict=True))
 
     def _scan(
         self, index: str, before: int | None, wanted: int, matching: Mapping[str, str]

@@ -14,6 +14,19 @@ function scripts.recall()
   return {'ok', first or nil}
 end
 
+-- For each queue, how many more jobs wait than Celery has messages for.
+local function unannounced()
+  local counts = {}
+  for i, queue in ipairs(given.queues) do
+    counts[i] = tonumber(call('HGET', STATE, 'waiting:' .. queue[1]) or 0) - call('LLEN', queue[2])
+  end
+  return counts
+end
+
+function scripts.unannounced()
+  return {'ok', unpack(unannounced())}
+end
+
 -- Adds records together: a dataset, a job and its inline data, or a whole sweep.
 function scripts.create()
   local owner, blob, repeats = given.owner, given.blob, key('idempotency', given.owner)
@@ -53,7 +66,7 @@ function scripts.create()
     call('HSET', repeats, given.idempotency_key, id)
     set(id, 'idempotency_key', given.idempotency_key, 'fingerprint', given.fingerprint)
   end
-  return {'ok', id}
+  return {'ok', id, unpack(unannounced())}
 end
 
 -- Answers with whether any of the fields was left out for its length, and then with their values.
