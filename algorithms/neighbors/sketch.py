@@ -20,6 +20,7 @@ _TRAINING_ROWS, _POWER_ITERATIONS = 2000, 2
 _TEST_ROWS = 128
 # What a sketch must keep: of the variance, which is quick to see, and then of true neighbours.
 _LEAST_VARIANCE_SHARE, _LEAST_RECALL = 0.7, 0.98
+_ROUNDING = 1e-6
 _BLOCK_ROWS = 2048
 
 
@@ -28,13 +29,14 @@ def own_neighbours(rows: Array, count: int, context: Context) -> tuple[Matches, 
     n_candidates = 2 * count + 16
     if (sketch := _sketch(rows, n_candidates, context)) is not None:
         tested = context.random("sketch test").choice(len(rows), _TEST_ROWS, replace=False)
-        truth = _nearest(rows, tested, count)
-        if _recall(truth, _nearest(sketch, tested, n_candidates)) >= _LEAST_RECALL:
+        distances = _distances_from(rows, tested)
+        proposed = np.argpartition(_distances_from(sketch, tested), n_candidates)[:, :n_candidates]
+        if _recall(distances, proposed, count) >= _LEAST_RECALL:
             index = Index.of(sketch, context)
             candidates = index.neighbours(n_candidates, context)
             found = _refine(rows, index.order, candidates, count, context)
             places = np.argsort(index.order)[tested]
-            recall = _recall(truth, index.order[found.rows[places, :count]])
+            recall = _recall(distances, index.order[found.rows[places, :count]], count)
             return found._replace(recall=recall), index.order
     index = Index.of(rows, context)
     del rows  # the index has its own copy
@@ -70,15 +72,14 @@ def _sketch(rows: Array, n_candidates: int, context: Context) -> Singles | None:
     return sketch
 
 
-def _nearest(rows: Singles, chosen: Integers, count: int) -> Integers:
-    """The chosen rows' nearest others, among all."""
+def _distances_from(rows: Singles, chosen: Integers) -> Singles:
+    """Squared, to all other rows, less each chosen row's squared length, which changes no order."""
     queries, blocks = -2 * rows[chosen], split(len(rows), _BLOCK_ROWS)
-    # Squared distances, less each query's own squared length, which changes no order.
     distances = np.hstack(
         map_blocks(lambda at: queries @ rows[at].T + _squared_lengths(rows[at]), blocks)
     )
     distances[np.arange(len(chosen)), chosen] = np.inf
-    return np.argpartition(distances, count)[:, :count]
+    return distances
 
 
 def _refine(
@@ -99,8 +100,11 @@ def _refine(
     return found
 
 
-def _recall(truth: Integers, found: Integers) -> float:
-    return float(np.mean([np.isin(*pair) for pair in zip(truth, found, strict=True)]))
+def _recall(distances: Singles, found: Integers, count: int) -> float:
+    """The share of the nearest `count` that were found. Rows that tie stand in for each other."""
+    last = np.partition(distances, count - 1)[:, [count - 1]]
+    is_near = np.take_along_axis(distances, found, axis=1) <= last + _ROUNDING * np.abs(last)
+    return float(np.minimum(is_near.sum(axis=1), count).mean() / count)
 
 
 def _squared_lengths(rows: Array) -> Array:
