@@ -10,19 +10,19 @@ from zipfile import ZipFile
 from algorithms.core.errors import InputError
 from algorithms.core.validation import parse
 from algorithms.data.dataset import Dataset
-from service.readers import Limits, ReadOptions, can_crash_reader, read_object
+from service.readers import Limits, ReadOptions, can_crash_reader, read_data
 from service.readers.binary.tenx import folders_in
 
 
 def read_dataset(data: Any, options: Mapping[str, Any], labels: Any = None) -> Dataset:
-    """As `read_object`, but in another process where a damaged file could crash the reader."""
+    """As `read_data`, but in another process where a damaged file could crash the reader."""
     given = parse(ReadOptions, {name: each for name, each in options.items() if each is not None})
     data = _packed(data) if isinstance(data, Path) and data.is_dir() else data
     arguments = (data, given, Limits(), labels)
     if not any(
         isinstance(each, Path | bytes) and can_crash_reader(each) for each in (data, labels)
     ):
-        reading = read_object(*arguments)
+        reading = read_data(*arguments)
         return Dataset(reading.table, reading.warnings)
     from service.helpers.isolation import Helper
 
@@ -30,7 +30,7 @@ def read_dataset(data: Any, options: Mapping[str, Any], labels: Any = None) -> D
     try:
         from service.settings import ApiSettings  # slow to import, so meanwhile the helper starts
 
-        reading = helper.call(read_object, arguments, ApiSettings().helper_time_limit_seconds)
+        reading = helper.call(read_data, arguments, ApiSettings().helper_time_limit_seconds)
         return Dataset(reading.table, reading.warnings)
     finally:
         helper.kill()

@@ -5,7 +5,8 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, Literal
 
 from algorithms.core.errors import InputError
-from algorithms.data.table import Table, name_key
+from algorithms.data.names import name_key
+from algorithms.data.table import Table
 from algorithms.solution import as_plain
 
 if TYPE_CHECKING:

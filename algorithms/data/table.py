@@ -1,6 +1,5 @@
 """The one input of every method: a matrix with what is known about its rows and columns."""
 
-import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -191,11 +190,6 @@ class Table:
 
 
 NO_ROWS = Table(Matrix(np.empty((0, 0))))
-
-
-def name_key(name: str) -> str:
-    """Names that differ only by case, padding or Unicode form have the same key."""
-    return unicodedata.normalize("NFC", name).strip().casefold()
 
 
 def narrowest(values: Array) -> Array:

@@ -9,8 +9,8 @@ from algorithms.core.errors import InputError
 from algorithms.data.annotations import MOST_CATEGORIES
 from algorithms.data.labels import Labels
 from algorithms.data.matrix import Matrix
+from algorithms.data.names import name_key
 from algorithms.data.summary import SideRole
-from algorithms.data.table import name_key
 from algorithms.model.run import Run
 from algorithms.numerics.centroids import group_means, squared_distances_to
 from algorithms.preparation.selection import NameIndex

@@ -1,12 +1,13 @@
 """The rows table: a job's results beside the rows of its source, in the file's order."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from algorithms.core.arrays import Array, Integers
 from algorithms.core.errors import InputError, TooLargeError
+from algorithms.data.names import unique_names
 from algorithms.data.table import Table
 from algorithms.model.run import Data, Run
 
@@ -78,18 +79,6 @@ def clusters_on(data: Data, clustering: Run) -> Integers:
             "/color",
         )
     return labels[places]
-
-
-def unique_names(names: Iterable[str]) -> list[str]:
-    """A name that is taken gets the first free suffix of _2, _3, …"""
-    last_suffix: dict[str, int] = {}
-    for name in names:
-        unique = name
-        while unique in last_suffix:
-            last_suffix[name] += 1
-            unique = f"{name}_{last_suffix[name]}"
-        last_suffix[unique] = 1
-    return list(last_suffix)
 
 
 def _result_columns(run: Run, n_rows: int) -> Iterator[Column]:

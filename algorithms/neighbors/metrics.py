@@ -41,7 +41,7 @@ ANGULAR = ("cosine", "correlation")
 GEOMETRIC = ("euclidean", *ANGULAR)
 """The metrics that order pairs as Euclidean distance between some points does."""
 
-type Rows = slice | Integers
+type RowChoice = slice | Integers
 
 _QUERY_ROWS, _TILE_ROWS, _TILE_CELLS = 128, 2048, 1 << 21
 # ‖a‖² + ‖b‖² − 2a·b has lost too many digits once it is under this share of ‖a‖².
@@ -136,7 +136,7 @@ class Distances(ABC):
         return _Jaccard(matrix, metric) if metric == "jaccard" else _Absolute(matrix, metric)
 
     @abstractmethod
-    def seen_from(self, queries: Matrix) -> Callable[[Rows], Floats]:
+    def seen_from(self, queries: Matrix) -> Callable[[RowChoice], Floats]:
         """A function from some of the rows to a new array of distances, queries × those rows."""
 
     def lines(self, queries: Matrix, context: Context, stage: str = "distances") -> Floats:
@@ -183,7 +183,7 @@ class Distances(ABC):
 
 
 class _Precomputed(Distances):
-    def seen_from(self, queries: Matrix) -> Callable[[Rows], Floats]:
+    def seen_from(self, queries: Matrix) -> Callable[[RowChoice], Floats]:
         return lambda rows: queries.take_columns(rows).block(slice(None))
 
 
@@ -202,13 +202,13 @@ class _Geometric(Distances):
             self._origin = np.median(unit_rows(sample, metric), axis=0)
         self._sparse_points = self._points(matrix) if self._sparse else None
 
-    def seen_from(self, queries: Matrix) -> Callable[[Rows], Floats]:
+    def seen_from(self, queries: Matrix) -> Callable[[RowChoice], Floats]:
         near = self._points(queries)
         norms = _squared_lengths(near)[:, None]
         if not self._sparse:
             extended = np.hstack([-2 * near, norms, np.ones_like(norms)])
 
-        def distances_to(rows: Rows) -> Floats:
+        def distances_to(rows: RowChoice) -> Floats:
             if self._sparse_points is None:
                 far = self._points(self.matrix.take(rows))
                 lengths = _squared_lengths(far)
@@ -246,11 +246,11 @@ class _Jaccard(Distances):
         self._sparse = matrix.is_sparse and matrix.shift is None
         super().__init__(matrix, metric, sparse=self._sparse)
 
-    def seen_from(self, queries: Matrix) -> Callable[[Rows], Floats]:
+    def seen_from(self, queries: Matrix) -> Callable[[RowChoice], Floats]:
         near = self._presences(queries)
         counts = near.sum(axis=1)[:, None]
 
-        def distances_to(rows: Rows) -> Floats:
+        def distances_to(rows: RowChoice) -> Floats:
             far = self._presences(self.matrix.take(rows))
             both = (near @ far.T).toarray() if self._sparse else near @ far.T
             either = counts + far.sum(axis=1) - both
@@ -267,7 +267,7 @@ class _Jaccard(Distances):
 class _Absolute(Distances):
     """Manhattan, Σ|u − v|, and Bray–Curtis, which divides that by Σ(u + v)."""
 
-    def seen_from(self, queries: Matrix) -> Callable[[Rows], Floats]:
+    def seen_from(self, queries: Matrix) -> Callable[[RowChoice], Floats]:
         from scipy.spatial.distance import cdist
 
         near = self._amounts(queries)
@@ -275,7 +275,7 @@ class _Absolute(Distances):
         is_used = near.any(axis=0)
         near = near.compress(is_used, axis=1)
 
-        def distances_to(rows: Rows) -> Floats:
+        def distances_to(rows: RowChoice) -> Floats:
             far = self._amounts(self.matrix.take(rows))
             sums: Floats = cdist(near, far.compress(is_used, axis=1), "cityblock")
             sums += np.abs(far) @ ~is_used

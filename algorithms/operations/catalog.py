@@ -53,12 +53,11 @@ def plan(spec: Spec, inputs: Inputs) -> Plan:
 
 
 def inherited_warnings(spec: Spec, inputs: Inputs) -> list[str]:
-    """Those of the job's source and of its chain, unless the job does what one recommends."""
+    """Those of the job's source and of its chain, without advice that the job has no use for."""
     if OPERATIONS[spec.operation].for_students:
         return []
-    fits = [spec] if isinstance(spec, FitOptions) else [each.options for each in inputs.model.links]
-    encodes = any(each.prepare.encode for each in fits)
-    return [each for each in inputs.data.warnings if not (encodes and recommends_encode(each))]
+    could_encode = isinstance(spec, FitOptions) and not spec.prepare.encode
+    return [each for each in inputs.data.warnings if could_encode or not recommends_encode(each)]
 
 
 def execute(

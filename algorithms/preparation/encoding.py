@@ -12,8 +12,9 @@ import numpy as np
 from algorithms.core.arrays import Array, Floats, Integers
 from algorithms.core.context import Context
 from algorithms.data.labels import Labels
+from algorithms.data.names import name_key
 from algorithms.data.summary import SideRole
-from algorithms.data.table import Table, name_key
+from algorithms.data.table import Table
 from algorithms.preparation.selection import Selection, indicator_name, listed
 
 _RARE_SHARE = 0.01
@@ -67,7 +68,7 @@ def famd_deviations(shares: Floats, n_rows: int) -> Floats:
 
 
 def recommends_encode(warning: str) -> bool:
-    """Whether a reader's warning is one that a job with `encode` has heeded."""
+    """Whether a reader's warning advises `encode`, which only a fit without it needs to hear."""
     return "prepare.encode" in warning
 
 

@@ -6,8 +6,8 @@ from difflib import get_close_matches
 from pydantic import BaseModel
 
 from algorithms.core.errors import InputError
+from algorithms.data.names import name_key
 from algorithms.data.summary import SideRole, Summary
-from algorithms.data.table import name_key
 from algorithms.preparation.steps import Prepare
 
 MISSING_CATEGORY = "(missing)"

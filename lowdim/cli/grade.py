@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from algorithms.core.errors import InputError
-from algorithms.model.rows import unique_names
+from algorithms.data.names import unique_names
 from lowdim.grading.assignment import Task, read_assignment, set_task
 from lowdim.grading.reports import FORMATS, mistakes_table, scores_table, total
 from lowdim.grading.submissions import grade_submissions

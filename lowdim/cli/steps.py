@@ -10,8 +10,8 @@ from pydantic import Field
 from algorithms.catalog import find_method
 from algorithms.core.errors import InputError
 from algorithms.core.validation import Strict, parse
+from algorithms.data.names import unique_names
 from algorithms.methods.method import AnyMethod
-from algorithms.model.rows import unique_names
 from algorithms.operations.sweep import MAX_SWEEP_VALUES
 from lowdim.cli.flags import parse_value, split_pair
 

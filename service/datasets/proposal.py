@@ -8,8 +8,9 @@ import numpy as np
 
 from algorithms.core.arrays import Floats
 from algorithms.data.annotations import side_roles
+from algorithms.data.names import name_key
 from algorithms.data.summary import Summary
-from algorithms.data.table import Table, name_key
+from algorithms.data.table import Table
 from service.helpers.backend import Backend
 from service.http.replies import Reply
 from worker.contents import StoredDataset

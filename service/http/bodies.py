@@ -23,7 +23,7 @@ from service.readers import (
     ReadOptions,
     is_plain_text,
     load_json,
-    read_file,
+    read_data,
     read_inline,
 )
 
@@ -103,7 +103,7 @@ class Parts:
             isinstance(each, bytes) and is_plain_text(each) for each in self.files.values()
         ):
             raise NeedsHelperError
-        return read_file(self.files["file"], options, backend.limits, self.files.get("labels"))
+        return read_data(self.files["file"], options, backend.limits, self.files.get("labels"))
 
 
 def unpack(body: Body, backend: Backend, model: type[BaseModel]) -> Parts:

@@ -10,7 +10,8 @@ from algorithms.core.errors import InputError
 from algorithms.data.dataset import Dataset
 from algorithms.data.labels import NOISE, Label, Labels
 from algorithms.data.matrix import Matrix
-from algorithms.data.table import Table, name_key
+from algorithms.data.names import name_key
+from algorithms.data.table import Table
 from algorithms.model.chain import Link
 from algorithms.model.run import Data
 from algorithms.preparation.selection import NameIndex

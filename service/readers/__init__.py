@@ -3,7 +3,7 @@
 from service.readers.formats import can_crash_reader, is_plain_text
 from service.readers.options import Limits, ReadOptions
 from service.readers.reading import Reading
-from service.readers.tables import read_file, read_inline, read_object
+from service.readers.tables import read_data, read_inline
 from service.readers.text.json_text import load_json
 
 __all__ = [
@@ -13,7 +13,6 @@ __all__ = [
     "can_crash_reader",
     "is_plain_text",
     "load_json",
-    "read_file",
+    "read_data",
     "read_inline",
-    "read_object",
 ]

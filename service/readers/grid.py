@@ -9,7 +9,7 @@ import numpy as np
 
 from algorithms.core.arrays import Array, Integers, Mask
 from algorithms.core.errors import InputError
-from algorithms.data.table import name_key
+from algorithms.data.names import name_key
 from service.readers.reading import listing, quote, quoted
 
 ROW_NAMES = "row_names"

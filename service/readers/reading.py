@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from algorithms.data.table import Table, name_key
+from algorithms.data.names import name_key
+from algorithms.data.table import Table
 from service.readers.options import Limits, ReadOptions
 
 type PathOrBytes = Path | bytes

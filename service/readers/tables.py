@@ -19,22 +19,12 @@ from service.readers.reading import PathOrBytes, ReadContext, Reading, open_bina
 from service.readers.text.json_tables import grid_of_json
 
 
-def read_file(
-    source: PathOrBytes, options: ReadOptions, limits: Limits, labels: PathOrBytes | None = None
-) -> Reading:
-    """Reads a file of any known format.
+def read_data(data: Any, options: ReadOptions, limits: Limits, labels: Any = None) -> Reading:
+    """Reads a file of any known format, or data in memory as its file would be read.
 
-    `labels` is a second file, with one label a row or a sample sheet.
-    """
-    return read_object(source, options, limits, labels)
-
-
-def read_object(data: Any, options: ReadOptions, limits: Limits, labels: Any = None) -> Reading:
-    """Reads data in memory as its file would be read. The table shares no memory with it.
-
-    `data` is a pandas or Polars frame, an AnnData, a dense or sparse array, or a list of rows or
-    records. `labels` holds one label a row, or is a frame that serves as a sample sheet. Either
-    may be a file's `Path` instead.
+    `data` is a file's `Path` or bytes, a pandas or Polars frame, an AnnData, a dense or sparse
+    array, or a list of rows or records; the table shares no memory with it. `labels`, in any of
+    those forms, holds one label a row or a sample sheet.
     """
     context = ReadContext(options, limits, has_labels=labels is not None)
     if isinstance(data, Path | bytes) and (reading := _read_if_table(data, context)):

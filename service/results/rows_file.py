@@ -9,10 +9,11 @@ from algorithms.core.arrays import Floats
 from algorithms.core.context import Context
 from algorithms.core.errors import InputError
 from algorithms.data.annotations import as_date
+from algorithms.data.names import unique_names
 from algorithms.explanation.groups import cluster_groups
 from algorithms.explanation.profile import DEFAULT_TOP, profile
 from algorithms.methods.outputs import component_names
-from algorithms.model.rows import as_column, rows_table, unique_names
+from algorithms.model.rows import as_column, rows_table
 from algorithms.model.run import Run
 from algorithms.preparation.selection import MISSING_CATEGORY
 from service.results.table_formats import TableFormat, as_frame, as_sheet, encode_columns

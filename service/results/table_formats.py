@@ -5,7 +5,8 @@ import re
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
-from algorithms.model.rows import Column, unique_names
+from algorithms.data.names import unique_names
+from algorithms.model.rows import Column
 from service.results.workbook import Sheet, as_workbook, check_fits_sheet
 
 if TYPE_CHECKING:

@@ -1,6 +1,5 @@
 """`lowdim.Client`, against a real service."""
 
-import _thread
 import socket
 import threading
 import time
@@ -114,10 +113,11 @@ def test_a_chain_stays_where_it_began(remote):
 
 
 def test_ctrl_c_cancels_the_job(remote):
+    def interrupt(_):
+        raise KeyboardInterrupt
+
     with pytest.raises(KeyboardInterrupt):
-        remote.fit(
-            "gmm", ENDLESS["data"], callback=lambda _: _thread.interrupt_main(), **ENDLESS["params"]
-        )
+        remote.fit("gmm", ENDLESS["data"], callback=interrupt, **ENDLESS["params"])
     until(lambda: remote.jobs()[0]["status"] == "canceled")
     with pytest.raises(lowdim.ServiceError, match="was canceled"):
         remote.job(remote.jobs()[0]["id"])

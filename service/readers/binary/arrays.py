@@ -10,7 +10,7 @@ import numpy as np
 
 from algorithms.core.arrays import Array
 from algorithms.core.errors import InputError
-from algorithms.data.table import name_key
+from algorithms.data.names import name_key
 from service.readers.columns.names import LABEL_NAMES, is_genes_heading
 from service.readers.columns.notation import mark_missing
 from service.readers.columns.roles import interpreted

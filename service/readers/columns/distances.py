@@ -8,8 +8,8 @@ from algorithms.core.arrays import Array
 from algorithms.core.errors import InputError
 from algorithms.core.threads import split
 from algorithms.data.matrix import Matrix
+from algorithms.data.names import unique_names
 from algorithms.data.table import Table
-from service.readers.columns.names import unique_names
 from service.readers.grid import as_text, is_whole
 from service.readers.reading import ReadContext
 

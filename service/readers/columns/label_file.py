@@ -6,10 +6,11 @@ import numpy as np
 
 from algorithms.core.arrays import Array, Integers
 from algorithms.core.errors import InputError
-from algorithms.data.table import Table, name_key
+from algorithms.data.names import name_key, unique_names
+from algorithms.data.table import Table
 from service.readers.columns.dates import with_iso_dates
 from service.readers.columns.labels import could_be_classes, make_labels
-from service.readers.columns.names import INDEX_NAME, LABEL_NAMES, is_label_name, unique_names
+from service.readers.columns.names import INDEX_NAME, LABEL_NAMES, is_label_name
 from service.readers.grid import (
     Grid,
     all_differ,
@@ -31,7 +32,9 @@ def with_label_file(table: Table, sheet: Grid, wanted: str | None, context: Read
         if len(names) > 1:
             classes = (name for name in names if could_be_classes(columns[name]))
             name = next(filter(is_label_name, names), next(classes, name))
-            context.warn(f"Its column {quote(name)} gave the labels; label can name another.")
+            context.warn(
+                f"Its column {quote(name)} gave the labels; the label option can name another."
+            )
     elif (found := find_name(wanted, names)) is not None:
         name = names[found]
     else:

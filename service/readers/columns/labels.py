@@ -10,7 +10,7 @@ import numpy as np
 from algorithms.core.arrays import Array
 from algorithms.core.errors import InputError
 from algorithms.data.labels import Labels
-from algorithms.data.table import name_key
+from algorithms.data.names import name_key
 from service.readers.columns.dates import looks_like_dates
 from service.readers.columns.names import is_label_name
 from service.readers.columns.notation import is_truth

@@ -1,10 +1,8 @@
 """What the name of a column or a row says about it."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable
 
-from algorithms.data.table import name_key
+from algorithms.data.names import name_key
 from service.readers.grid import Grid, as_text, is_whole
 
 LABEL_NAMES = ("label", "labels", "class", "target")
@@ -73,16 +71,3 @@ def has_genes_in_rows(grid: Grid) -> bool:
 def has_samples_in_columns(grid: Grid) -> bool:
     names = (grid.names or [])[:_SAMPLED_NAMES]
     return sum(bool(_SAMPLE.match(name[:200])) for name in names) >= max(2, len(names) / 2)
-
-
-def unique_names(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
-    """A name that came before gets a suffix, as in x_2. Empty names stay empty."""
-    used, copies, unique = set(taken), Counter[str](), []
-    for given in names:
-        name = given
-        while name and name in used:
-            copies[given] += 1
-            name = f"{given}_{copies[given] + 1}"
-        used.add(name)
-        unique.append(name)
-    return unique

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from algorithms.data.table import name_key
+from algorithms.data.names import name_key
 from service.readers.columns.names import (
     COUNTER_NAME,
     GENE_DESCRIPTION,

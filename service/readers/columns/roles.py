@@ -10,12 +10,13 @@ from algorithms.core.arrays import Array
 from algorithms.core.errors import InputError
 from algorithms.core.threads import split
 from algorithms.data.labels import Labels
-from algorithms.data.table import Table, name_key
+from algorithms.data.names import name_key, unique_names
+from algorithms.data.table import Table
 from service.readers.columns.damage import check_text_columns, check_totals
 from service.readers.columns.dates import with_iso_dates
 from service.readers.columns.identifiers import find_identifiers
 from service.readers.columns.labels import guess_label, make_labels
-from service.readers.columns.names import is_label_name, unique_names
+from service.readers.columns.names import is_label_name
 from service.readers.columns.notation import mark_missing, read_spelled_numbers, read_truth_values
 from service.readers.columns.orientation import transposed
 from service.readers.columns.suspicions import orientation_doubt

@@ -3,7 +3,8 @@
 import numpy as np
 
 from algorithms.core.arrays import Array
-from algorithms.data.table import Table, name_key
+from algorithms.data.names import name_key
+from algorithms.data.table import Table
 from service.readers.columns.names import (
     CLASS_NAMES,
     COUNTER_NAME,

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import BinaryIO
 
 from algorithms.core.errors import InputError
-from service.readers.columns.names import unique_names
+from algorithms.data.names import unique_names
 from service.readers.columns.notation import typed_column
 from service.readers.columns.roles import interpreted
 from service.readers.grid import ROW_NAMES, Grid

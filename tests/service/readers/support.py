@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from algorithms.core.errors import InputError
-from service.readers import Limits, ReadOptions, read_file
+from service.readers import Limits, ReadOptions, read_data
 
 MATRIX = np.array([[5.1, 3.5, -1.25], [4.9, 3.0, 0.002], [6.3, 2.75, 1400.5], [5.8, 2.7, 5.1]])
 NAMES = ["length", "width", "mass"]
@@ -17,7 +17,7 @@ def read(content, labels=None, limits=None, **options):
     content, labels = (
         each.encode() if isinstance(each, str) else each for each in (content, labels)
     )
-    return read_file(content, ReadOptions(**options), limits or Limits(), labels)
+    return read_data(content, ReadOptions(**options), limits or Limits(), labels)
 
 
 def values(reading):

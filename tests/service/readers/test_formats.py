@@ -18,7 +18,7 @@ from scipy import sparse
 from algorithms.core.errors import InputError, TooLargeError
 from algorithms.preparation.matching import arrange
 from algorithms.preparation.selection import Selection
-from service.readers import Limits, ReadOptions, is_plain_text, read_file
+from service.readers import Limits, ReadOptions, is_plain_text, read_data
 from tests.service.readers.support import (
     MATRIX,
     NAMES,
@@ -132,7 +132,7 @@ FILES = {
 @pytest.mark.parametrize("name", FILES)
 def test_every_format_is_recognised_from_its_content(name, tmp_path):
     (tmp_path / "upload").write_bytes(FILES[name])
-    reading = read_file(tmp_path / "upload", ReadOptions(), Limits())
+    reading = read_data(tmp_path / "upload", ReadOptions(), Limits())
     assert values(reading) == MATRIX.tolist()
     assert reading.read_as["format"] == name.split()[0]
     assert is_plain_text(FILES[name]) == (name == "text" or name.startswith("json"))

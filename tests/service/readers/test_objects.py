@@ -11,7 +11,7 @@ import pytest
 from scipy import sparse
 
 from algorithms.core.errors import InputError
-from service.readers import Limits, ReadOptions, read_object
+from service.readers import Limits, ReadOptions, read_data
 from tests.service.readers.support import MATRIX, NAMES, SPECIES, read, values
 from tests.service.readers.test_formats import FILES
 
@@ -28,7 +28,7 @@ COLUMNS = {
 
 
 def read_in_memory(data, labels=None, **options):
-    return read_object(data, ReadOptions(**options), Limits(), labels)
+    return read_data(data, ReadOptions(**options), Limits(), labels)
 
 
 def described(reading):

@@ -10,7 +10,7 @@ from algorithms import InputError, Table
 from algorithms.data.labels import Labels
 from algorithms.data.matrix import Matrix
 from algorithms.model.codec import encode_table
-from service.readers import Limits, ReadOptions, read_file
+from service.readers import Limits, ReadOptions, read_data
 from service.readers.binary.table_file import dump_table
 
 ROWS = np.array([[0.1, np.nan], [0, 2], [3, 0]])
@@ -23,7 +23,7 @@ def file_of(table):
 
 
 def read(content, limits=None, **options):
-    return read_file(content, ReadOptions(**options), limits or Limits())
+    return read_data(content, ReadOptions(**options), limits or Limits())
 
 
 def stray_sparse():
