@@ -18,6 +18,8 @@ type Command = Sequence[str] | Callable[[], Sequence[str]]
 # Waits for its input to close, as it does however the parent ends; then ends the child's group.
 _GUARDIAN = 'read _; kill -TERM -"$0" 2>/dev/null && sleep 2 && kill -KILL -"$0" 2>/dev/null'
 _RESTART_PAUSE_SECONDS = 1.0
+# BLAS is held to one thread anyway; this spares every process its idle pool.
+_NO_BLAS_POOL = {"OPENBLAS_NUM_THREADS": "1"}
 
 log = logging.getLogger(__name__)
 
@@ -58,7 +60,8 @@ class Child:
     ) -> None:
         self.name = name
         self._command = command
-        self._options: dict[str, Any] = {"env": {**os.environ, **(env or {})}, **options}
+        self._options: dict[str, Any] = {"env": {**os.environ, **_NO_BLAS_POOL, **(env or {})}}
+        self._options |= options
         self._start()
 
     def keep_alive(self, after_failure: Callable[[], object] = lambda: None) -> None:

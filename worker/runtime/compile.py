@@ -15,3 +15,4 @@ def compile_kernels() -> None:
     os.nice(10)
     for module in KERNEL_MODULES:
         importlib.import_module(module)
+    os._exit(0)  # the cache is written, and tearing the compiler down takes half a second

@@ -48,14 +48,11 @@ class Supervisor:
         self._settings = settings
         self._name = f"{socket.gethostname()}-{os.getpid()}-{secrets.token_hex(4)}"
         self._store, self._doorbell = Store(settings), Doorbell(settings)
-        # BLAS is held to one thread anyway; this spares every process its idle pool.
-        env = {WORKER_NAME_VARIABLE: self._name, "OPENBLAS_NUM_THREADS": "1"}
+        env = {WORKER_NAME_VARIABLE: self._name}
         self._pools = [
             Child(each, python_call("worker.runtime.pool:main", each), env) for each in QUEUES
         ]
-        self._compiler = Child(
-            "compiler", python_call("worker.runtime.compile:compile_kernels"), env
-        )
+        self._compiler = Child("compiler", python_call("worker.runtime.compile:compile_kernels"))
         self._watch = JobWatch(self._name, self._store.leases, settings)
         self._sweep_at = 0.0
         self._reaches_redis = True
