@@ -3,8 +3,6 @@
 Dempster, Laird and Rubin, "Maximum likelihood from incomplete data via the EM algorithm" (1977).
 """
 
-import math
-from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -23,7 +21,7 @@ from algorithms.data.summary import Summary
 from algorithms.data.table import Table
 from algorithms.methods.clustering import kmeans
 from algorithms.methods.clustering.gmm_start import GmmStart, check_start
-from algorithms.methods.clustering.mixture_starts import distinct_starts, trial_rows
+from algorithms.methods.clustering.mixture_starts import distinct_starts
 from algorithms.methods.clustering.novelty import (
     NOVELTY_STATE,
     novelty,
@@ -34,10 +32,8 @@ from algorithms.methods.clustering.points import Points
 from algorithms.methods.clustering.restarts import (
     NUMBERS,
     ORIGIN,
-    best_restart,
     check_cluster_count,
     numbering,
-    restart_stage,
 )
 from algorithms.methods.criteria import BIC
 from algorithms.methods.method import Fit, FittedMethod, Method
@@ -46,10 +42,8 @@ from algorithms.methods.outputs import CLUSTERS
 if TYPE_CHECKING:
     from algorithms.methods.clustering.mixture import Mixture
 
-# From this size, starts take turns, so that one that lags the best so far can give up.
-_RACE_CELLS = 1 << 20
-# On a sample, smaller gains a row would only fit its noise.
-_SAMPLE_TOL = 2e-3
+# From this size, the starts race, and not every one is fitted to the end.
+_LARGE_CELLS = 1 << 20
 # A column's unit is at most this many times its central range, but keeps this share of its
 # variance, so that the squares of far rows stay finite.
 _MOST_RANGES, _LEAST_VARIANCE_SHARE = 10, 1e-250
@@ -120,62 +114,30 @@ def estimate(params: GmmParams, summary: Summary) -> Estimate:
 
 def fit(table: Table, params: GmmParams, context: Context) -> Fit:
     from algorithms.methods.clustering.mixture import Mixture, weigh
+    from algorithms.methods.clustering.mixture_search import Search
 
     matrix, count = table.matrix, params.n_clusters
     units, common_unit = _units(matrix)
-    starts = [] if params.init else distinct_starts(matrix, units, count, params.restarts, context)
-    n_starts = len(starts) or 1
+    is_large = bool(params.tol) and matrix.shape[0] * (len(units) + count) >= _LARGE_CELLS
+    starts: list[Integers] = []
+    if not params.init:
+        starts = distinct_starts(matrix, units, count, params.restarts, context, is_rough=is_large)
     # In these units the floor is one number. A sphere needs the same unit in every column.
     if params.covariance == "spherical":
         units = np.full_like(units, common_unit)
     points = Points.of(matrix.rescaled(None, units))
     rows = points.rows[0]
     unit_cost = len(rows) * float(np.log(units).sum())
-    cells = rows.size + count * len(rows)
-    is_race, cost_to_beat = bool(params.tol) and cells >= _RACE_CELLS, math.inf
-
-    chosen = trial_rows(starts, count, len(units), context) if is_race else None
-    sample = None if chosen is None else rows[chosen]
-
-    def started(restart: int) -> Mixture:
-        if start := params.init:
-            mixture = Mixture(params.covariance, np.array(start.means) / units - points.offset)
-            covariances = _in_units(np.array(start.covariances), params.covariance, units)
-            mixture.start_from_parameters(covariances, np.array(start.weights), len(rows))
-            return mixture
-        # A row of each cluster is near enough to its mean to measure the spread from.
-        members = np.zeros(count, np.int64)
-        members[starts[restart]] = np.arange(len(rows))
-        mixture = Mixture(params.covariance, rows[members])
-        mixture.start_from_partition(rows, starts[restart])
-        return mixture
-
-    def reporter(stage: str) -> Callable[[int, float], None]:
-        total = params.max_iterations
-        return lambda step, cost: context.report(stage, step, total, cost + unit_cost)
-
-    def run(restart: int) -> Mixture:
-        nonlocal cost_to_beat
-        stage, total = restart_stage(restart, n_starts), params.max_iterations
-        mixture = started(restart)
-        if sample is not None:
-            tol = max(params.tol, _SAMPLE_TOL)
-            mixture.fit(sample, total, tol, lambda step, _: context.report(stage, step, total))
-            # The starts are compared after one step on all rows.
-            mixture.costs, mixture.converged, total = [], False, 1
-        mixture.fit(rows, total, params.tol, reporter(stage), cost_to_beat)
-        if is_race and not mixture.n_collapsed():
-            cost_to_beat = min(cost_to_beat, mixture.costs[-1])
-        return mixture
-
-    def beats(one: Mixture, other: Mixture) -> bool:
-        cost = one.costs[-1] + 1e-10 * len(rows)  # rounding must not decide
-        return (one.n_collapsed(), cost) < (other.n_collapsed(), other.costs[-1])
-
-    cells += 8 * count * len(units) ** 2 * (params.covariance in ("full", "tied"))
-    best = best_restart(run, n_starts, beats, math.inf if is_race else cells)
-    if sample is not None:
-        best.fit(rows, params.max_iterations, params.tol, reporter("finishing the best start"))
+    search = Search(
+        rows, params.covariance, count, params.max_iterations, params.tol, unit_cost, context
+    )
+    if start := params.init:
+        best = Mixture(params.covariance, np.array(start.means) / units - points.offset)
+        covariances = _in_units(np.array(start.covariances), params.covariance, units)
+        best.start_from_parameters(covariances, np.array(start.weights), len(rows))
+        search.finish(best, "iterations")
+    else:
+        best = search.race(starts) if is_large else search.try_all(starts)
     _warn(best, params, context)
     shares = weigh(rows, best.means, best.whiteners, best.peaks)
     labels = shares.argmax(axis=1)

@@ -5,6 +5,7 @@ advantages of careful seeding" (2007).
 """
 
 from dataclasses import replace
+from functools import partial
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -29,10 +30,11 @@ from algorithms.methods.clustering.points import Points
 from algorithms.methods.clustering.restarts import (
     NUMBERS,
     ORIGIN,
-    best_restart,
     check_cluster_count,
+    first_unbeaten,
     numbering,
     restart_stage,
+    restarts_in_waves,
 )
 from algorithms.methods.criteria import SILHOUETTE
 from algorithms.methods.method import Fit, FittedMethod, Method
@@ -112,11 +114,10 @@ def fit(table: Table, params: ResolvedKMeansParams, context: Context) -> Fit:
         )
 
     def best_on(points: Points) -> tuple[int, Partition]:
-        return best_restart(
-            lambda restart: (restart, run(points, restart)),
-            restarts,
+        cells = points.rows[0].size + count * len(points)
+        return first_unbeaten(
+            enumerate(restarts_in_waves(partial(run, points), restarts, cells)),
             lambda one, other: bool(one[1].costs[-1] < other[1].costs[-1] * (1 - 1e-11)),
-            points.rows[0].size + count * len(points),
         )
 
     best = None

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from algorithms.core.arrays import Floats, Integers
+from algorithms.core.arrays import Floats, Integers, Mask
 from algorithms.core.threads import even_split, map_blocks, sum_blocks
 from algorithms.methods.clustering import gmm_kernels as kernels
 from algorithms.numerics.linalg import eigenpairs, triangular_factor
@@ -20,6 +20,8 @@ _RESOLUTION = 1e-13
 _BLOCK_CELLS = 1 << 17
 _LEAST_BLOCK_ROWS = 1024  # or adding up the blocks' D × D sums would cost more than making them
 _LEAST_COUNT = 1e-300
+_SURE_SHARE, _MOST_LAZY_STEPS = 0.99, 8
+_SURE, _DOUBTFUL = 0, 1  # the lines of an E step's statistics
 
 
 def weigh(rows: Floats, means: Floats, whiteners: Floats, peaks: Floats) -> Floats:
@@ -71,7 +73,7 @@ class Mixture:
 
         def from_labels(block: slice) -> Floats:
             shares = np.equal.outer(labels[block], np.arange(len(self.means))).astype(np.float64)
-            return self._statistics(rows[block], shares, 0)
+            return self._statistics(rows[block], shares, self.means)
 
         statistics = sum_blocks(from_labels, _blocks(rows, len(self.means)))
         self._maximise(statistics, len(rows), first=True)
@@ -89,25 +91,29 @@ class Mixture:
         tol: float,
         report: Callable[[int, float], None],
         cost_to_beat: float = math.inf,
+        *,
+        is_lazy: bool = False,
     ) -> None:
         """EM from the start that was set.
 
         It gives up once its present pace, kept to the end, would not bring it to `cost_to_beat`.
+        A lazy iteration takes several steps, in which the rows that are sure of their component
+        keep their responsibilities (Neal and Hinton, 1998). The likelihood still cannot fall.
         """
-        blocks, count = _blocks(rows, len(self.means)), len(self.means)
-
-        def from_model(block: slice) -> Floats:
-            shares = np.empty((block.stop - block.start, count))
-            likelihood = kernels.expect(rows[block], self.means, self.whiteners, self.peaks, shares)
-            return self._statistics(rows[block], shares, -likelihood)
-
-        statistics = sum_blocks(from_model, blocks)
+        in_doubt = np.zeros(len(rows), bool) if is_lazy else None
+        statistics = self._expect(rows, self.means, in_doubt)
         while len(self.costs) < max_iterations and not self.converged:
-            before = float(statistics[-1])
-            self._maximise(statistics, len(rows))
-            statistics = sum_blocks(from_model, blocks)
-            self.costs.append(float(statistics[-1]))
-            self.converged = abs(before - self.costs[-1]) < tol * len(rows)
+            before, centres = float(statistics[_SURE, -1]), self.means.copy()
+            doubtful = rows[:0] if in_doubt is None else rows[in_doubt]
+            n_steps = min(_MOST_LAZY_STEPS, len(rows) // len(doubtful)) if len(doubtful) else 1
+            for step in range(n_steps):
+                if step:
+                    statistics[_DOUBTFUL] = self._expect(doubtful, centres)[_SURE]
+                self.means = centres.copy()
+                self._maximise(statistics.sum(axis=0), len(rows))
+            statistics = self._expect(rows, self.means, in_doubt)
+            self.costs.append(float(statistics[_SURE, -1]))
+            self.converged = abs(before - self.costs[-1]) < tol * len(rows) * n_steps
             report(len(self.costs), self.costs[-1])
             reach = (before - self.costs[-1]) * (max_iterations - len(self.costs))
             if self.costs[-1] - max(reach, 0) > cost_to_beat:
@@ -122,10 +128,26 @@ class Mixture:
         flat = self.floored > self.floored.min()
         return int(np.sum((self.counts < self.counts.mean() / 2) & (too_few | flat)))
 
-    def _statistics(self, rows: Floats, shares: Floats, cost: float) -> Floats:
-        """What the M step needs and then the cost, in one array so that blocks add up."""
+    def _expect(self, rows: Floats, centres: Floats, in_doubt: Mask | None = None) -> Floats:
+        """An E step. Given `in_doubt` to fill, it keeps those rows' statistics in a second line."""
+
+        def of_block(block: slice) -> Floats:
+            own, shares = rows[block], np.empty((block.stop - block.start, len(centres)))
+            cost = -kernels.expect(own, self.means, self.whiteners, self.peaks, shares)
+            if in_doubt is None:
+                return self._statistics(own, shares, centres, cost)[None]
+            in_doubt[block] = doubtful = shares.max(axis=1) < _SURE_SHARE
+            apart = self._statistics(own[doubtful], shares[doubtful], centres)
+            shares[doubtful] = 0
+            return np.stack([self._statistics(own, shares, centres, cost), apart])
+
+        statistics: Floats = sum_blocks(of_block, _blocks(rows, len(centres)))
+        return statistics
+
+    def _statistics(self, rows: Floats, shares: Floats, centres: Floats, cost: float = 0) -> Floats:
+        """The M step's sums about `centres`, and then the cost, in one array so that blocks add."""
         packed = np.zeros(self.counts.size + self.means.size + self.covariances.size + 1)
-        kernels.accumulate(rows, shares, self.means, *self._unpack(packed))
+        kernels.accumulate(rows, shares, centres, *self._unpack(packed))
         packed[-1] = cost
         return packed
 

@@ -1,4 +1,4 @@
-"""Where a mixture's EM starts, and the sample of rows on which its starts can be compared."""
+"""The k-means partitions from which a mixture's EM starts."""
 
 from operator import itemgetter
 
@@ -11,18 +11,17 @@ from algorithms.data.matrix import Matrix
 from algorithms.methods.clustering.points import Points
 from algorithms.methods.clustering.restarts import numbering
 
-_START_ITERATIONS = 100
+_ITERATIONS, _ROUGH_ITERATIONS = 100, 10
 # Two clusters are twins if they share more than this of their rows.
 _ALIKE = 0.99
-_LEAST_SAMPLE, _ROWS_PER_COLUMN, _SPARE_ROWS = 5000, 6, 60
 
 
 def distinct_starts(
-    matrix: Matrix, units: Floats, count: int, restarts: int, context: Context
+    matrix: Matrix, units: Floats, count: int, restarts: int, context: Context, *, is_rough: bool
 ) -> list[Integers]:
     """k-means partitions, alternately of the columns as given and standardised, without repeats.
 
-    The tighter ones of each kind come first.
+    The tighter ones of each kind come first. Rough ones stop early, and leave the rest to EM.
     """
     from algorithms.methods.clustering.lloyd import lloyd, starting_centres
 
@@ -39,7 +38,7 @@ def distinct_starts(
                 "distinct rows.",
                 "/params/n_clusters",
             )
-        found = lloyd(points, centres, _START_ITERATIONS, tick)
+        found = lloyd(points, centres, _ROUGH_ITERATIONS if is_rough else _ITERATIONS, tick)
         numbers = numbering(found.labels, count).astype(np.min_scalar_type(count))
         return found.costs[-1], numbers[found.labels]
 
@@ -54,22 +53,6 @@ def distinct_starts(
         if not any(_are_alike(labels, other, count) for other in distinct):
             distinct.append(labels)
     return distinct
-
-
-def trial_rows(starts: list[Integers], count: int, width: int, context: Context) -> Integers | None:
-    """A sample that holds enough of every start's smallest cluster to estimate its covariance.
-
-    None where that takes most of the rows, as a rare cluster does, or there is only one start.
-    """
-    if len(starts) < 2:
-        return None
-    n_rows = len(starts[0])
-    smallest = min(int(np.bincount(labels, minlength=count).min()) for labels in starts)
-    needed = _ROWS_PER_COLUMN * width + _SPARE_ROWS
-    size = max(_LEAST_SAMPLE, needed * n_rows // max(smallest, 1))
-    if 2 * size > n_rows:
-        return None
-    return np.sort(context.random("trial").choice(n_rows, size, replace=False))
 
 
 def _are_alike(first: Integers, second: Integers, count: int) -> bool:

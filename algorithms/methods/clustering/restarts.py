@@ -1,6 +1,6 @@
 """What clusterings share: their cluster count, their restarts and their numbering."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -25,12 +25,15 @@ def check_cluster_count(n_clusters: int, summary: Summary) -> None:
     bounded("n_clusters", n_clusters, default=1, most=summary.n_rows, because=because)
 
 
-def best_restart[Run](
-    run: Callable[[int], Run], count: int, beats: Callable[[Run, Run], bool], cells: float
-) -> Run:
-    """The first of `run(0)`, `run(1)`… that no later one beats. `cells` is the size of a run."""
+def restarts_in_waves[Run](run: Callable[[int], Run], count: int, cells: float) -> Iterator[Run]:
+    """`run(0)`, `run(1)`… in parallel where that pays. `cells` is the size of a run."""
     at_once = 5 * thread_count() if _FEW_CELLS < cells < _MANY_CELLS else 1
-    runs = (each for wave in split(count, at_once) for each in map_blocks(run, range(count)[wave]))
+    for wave in split(count, at_once):
+        yield from map_blocks(run, range(count)[wave])
+
+
+def first_unbeaten[Run](runs: Iterator[Run], beats: Callable[[Run, Run], bool]) -> Run:
+    """The first of the runs that no later one beats."""
     best = next(runs)
     for each in runs:
         if beats(each, best):

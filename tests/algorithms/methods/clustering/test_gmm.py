@@ -75,7 +75,7 @@ def test_fields_come_from_one_fit_whose_cost_never_rose(seed, kind, count, width
     assert (np.diff(np.unique(result["labels"], return_index=True)[1]) > 0).all()
 
 
-def test_starts_that_lag_give_up_without_changing_the_winner(monkeypatch):
+def test_starts_that_lag_give_up_without_lowering_the_likelihood(monkeypatch):
     rows, _ = make_blobs(3000, 3, centers=14, cluster_std=1.5, random_state=1)
 
     def run(threads):
@@ -84,11 +84,28 @@ def test_starts_that_lag_give_up_without_changing_the_winner(monkeypatch):
         return result, sum(each.stage.startswith("restart") for each in stages)
 
     patient, all_iterations = run(1)
-    monkeypatch.setattr("algorithms.methods.clustering.gmm._RACE_CELLS", 0)
-    for raced, iterations in map(run, (1, 3)):
-        assert iterations < 0.8 * all_iterations
-        np.testing.assert_array_equal(raced["means"], patient["means"])
-        assert raced["converged"]
+    monkeypatch.setattr("algorithms.methods.clustering.gmm._LARGE_CELLS", 0)
+    raced, iterations = run(1)
+    assert iterations < 0.8 * all_iterations
+    assert raced["log_likelihood"] == pytest.approx(patient["log_likelihood"], rel=1e-4)
+    assert raced["converged"]
+    assert run(3)[0]["means"].tobytes() == raced["means"].tobytes()
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_lazy_iterations_reach_the_same_optimum_in_fewer_passes(kind):
+    rows, labels = make_blobs(4000, 3, centers=5, cluster_std=1.5, random_state=2)
+
+    def fitted(is_lazy):
+        mixture = Mixture(kind, rows[np.unique(labels, return_index=True)[1]])
+        mixture.start_from_partition(rows, labels)
+        mixture.fit(rows, 1000, 1e-12, lambda *_: None, is_lazy=is_lazy)
+        return mixture
+
+    plain, lazy = fitted(False), fitted(True)
+    assert len(lazy.costs) < 0.7 * len(plain.costs)
+    assert np.diff(lazy.costs).max() < 1e-8
+    np.testing.assert_allclose(lazy.means, plain.means, atol=1e-4)
 
 
 @pytest.mark.parametrize("n_rare", [0, 25])
@@ -102,7 +119,7 @@ def test_starts_are_tried_on_a_sample_unless_it_could_miss_a_cluster(n_rare, mon
         return result, any(each.stage.startswith("finishing") for each in stages)
 
     patient, _ = run()
-    monkeypatch.setattr("algorithms.methods.clustering.gmm._RACE_CELLS", 0)
+    monkeypatch.setattr("algorithms.methods.clustering.gmm._LARGE_CELLS", 0)
     raced, was_sampled = run()
     assert was_sampled == (not n_rare)
     assert raced["log_likelihood"] == pytest.approx(patient["log_likelihood"], rel=1e-4)
