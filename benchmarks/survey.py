@@ -21,6 +21,7 @@ from scipy import sparse
 import algorithms
 from algorithms.catalog import METHODS
 from algorithms.core.errors import InputError
+from benchmarks.survey_tables import COLUMNS, TABLES, table_steps
 from tests.servers import WAIT, Client, Server, lowdim
 
 CLASSES = 6
@@ -165,7 +166,7 @@ def growth(name: str) -> list[str]:
 
 
 def _params(name: str) -> dict[str, Any]:
-    return {"n_clusters": CLASSES} if METHODS[name].output.kind == "clustering" else {}
+    return {"n_clusters": CLASSES} if "n_clusters" in METHODS[name].params.model_fields else {}
 
 
 def print_table(header: list[str], lines: Iterable[list[str]]) -> None:
@@ -176,10 +177,10 @@ def print_table(header: list[str], lines: Iterable[list[str]]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("shapes", nargs="*", help=f"from: {', '.join(SHAPES)}, growth")
+    parser.add_argument("shapes", nargs="*", help=f"from: {', '.join(SHAPES)}, tables, growth")
     parser.add_argument("--method", action="append", help="time this one alone (repeatable)")
     arguments = parser.parse_args()
-    shapes, methods = arguments.shapes or [*SHAPES, "growth"], arguments.method or METHODS
+    shapes, methods = arguments.shapes or [*SHAPES, "tables", "growth"], arguments.method or METHODS
     columns = ["import", "HTTP", "lowdim run", "transform", "reconstruct", "check"]
     with tempfile.TemporaryDirectory() as name, closing(Server(Path(name))) as server:
         server.client.result("tsne", np.eye(5))  # waits for the kernels
@@ -189,6 +190,9 @@ def main() -> None:
             print_table([title, *columns], map(survey.method, methods))
             print_table([title, "HTTP"], survey.others())
             server.client.delete(f"/v1/datasets/{survey.dataset}?cascade=true")
+        for shape, (n_rows, *widths) in TABLES.items() if "tables" in shapes else ():
+            title = f"{shape} mixed table, {n_rows:,} × {sum(widths):,}"
+            print_table([title, *COLUMNS], table_steps(server.url, Path(name), shape, seconds))
     if "growth" in shapes:
         sizes = [each for n_rows in GROWTH_ROWS for each in (f"{n_rows:,} × 50", "memory")]
         print_table(["import", *sizes], map(growth, methods))

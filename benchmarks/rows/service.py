@@ -3,6 +3,7 @@
 import http.client
 import io
 import json
+import os
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -14,6 +15,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+import psutil
 
 from algorithms.core.arrays import Array
 from benchmarks.data import digits, digits_reduced
@@ -51,7 +53,7 @@ def _scene(rows: Any = SMALL, suffix: str = ".npy") -> Scene:
     if suffix == ".csv":
         pl.DataFrame(rows).write_csv(file)
     else:
-        np.save(file, rows)
+        (np.savez if suffix == ".npz" else np.save)(file, rows)
     server = Server(folder, {"LOWDIM_LOG_LEVEL": "WARNING"})
     cleanup.callback(server.close)
     server.client.result("tsne", SMALL)
@@ -59,13 +61,24 @@ def _scene(rows: Any = SMALL, suffix: str = ".npy") -> Scene:
     return Scene(folder, server, file)
 
 
+def _upload(scene: Scene) -> dict[str, Any]:
+    with scene.file.open("rb") as file:
+        chunks = iter(partial(file.read, 1 << 20), b"")
+        return dict(scene.server.client.post("/v1/datasets", content=chunks).json())
+
+
+def _durable_write(scene: Scene) -> None:
+    with tempfile.TemporaryFile(dir=scene.folder) as copy:
+        copy.write(scene.file.read_bytes())
+        os.fsync(copy.fileno())
+
+
 def _journey(scene: Scene, field: str, **body: Any) -> Array:
     """Upload the file, run a job on it, and download one field."""
     if not scene.watches:
         scene.watch_memory()
     client, began = scene.server.client, time.perf_counter()
-    with scene.file.open("rb") as file:
-        dataset = client.post("/v1/datasets", content=iter(partial(file.read, 1 << 20), b"")).json()
+    dataset = _upload(scene)
     uploaded = time.perf_counter()
     job = client.submit(dataset=dataset["id"], **body)
     while not job["finished_at"]:
@@ -185,6 +198,13 @@ def _cold_start(scene: Scene) -> None:
     scene.server.client.result("pca", SMALL)
 
 
+def _idle_memory(scene: Scene) -> dict[str, float]:
+    _journey(scene, "embedding", method="tsne", prepare={"pca": 50})
+    time.sleep(35)  # until spare helpers have been ended
+    processes = [psutil.Process(scene.server.process.pid), *scene.server.descendants()]
+    return {"MB": sum(each.memory_full_info().pss for each in processes) // 10**6}
+
+
 def _million() -> Array:
     random = np.random.default_rng(0)
     rows = digits_reduced()[random.integers(70_000, size=1_000_000)]
@@ -216,6 +236,14 @@ ROWS = [
     _csv_row("digits", lambda: digits()[0][:60_000]),
     _csv_row("floats", lambda: digits_reduced(100)[:58_000]),
     Row(
+        "http-upload",
+        "the upload of 70,000 × 784 digits as .npz",
+        0.5,
+        partial(_scene, lambda: digits()[0], ".npz"),
+        {OURS: _upload, "a durable copy of the file": _durable_write},
+        lambda *_: {},
+    ),
+    Row(
         "http-map",
         "70,000 × 784 digits → PCA to 50 → t-SNE, from upload to download",
         4,
@@ -241,6 +269,14 @@ ROWS = [
     ),
     _million_row("embedding", "tsne"),
     _million_row("labels", "kmeans", n_clusters=10),
+    Row(
+        "idle-memory",
+        "an idle `lowdim serve` after a map of 70,000 digits; shared pages count once",
+        1,
+        partial(_scene, lambda: digits()[0]),
+        {OURS: _idle_memory},
+        lambda _, memory: memory,
+    ),
     Row(
         "cold-check",
         "`lowdim check` of a small CSV, start to end",
