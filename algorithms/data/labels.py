@@ -1,6 +1,7 @@
 """The rows' classes."""
 
 from dataclasses import dataclass
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -28,7 +29,7 @@ class Labels:
         distinct = {value for value in set(listed) if value is not None and value == value}
         ordered = sorted(distinct, key=lambda value: (isinstance(value, str), value))
         code_of = {value: code for code, value in enumerate(ordered)}
-        codes = np.fromiter((code_of.get(value, -1) for value in listed), np.int32, len(listed))
+        codes = np.fromiter(map(code_of.get, listed, repeat(-1)), np.int32, len(listed))
         whole = all(isinstance(value, float) and value.is_integer() for value in ordered)
         return cls([int(value) for value in ordered] if whole else ordered, codes, name)
 
