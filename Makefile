@@ -13,8 +13,9 @@ INSTALL := "$(BIN)/python" -m pip install --quiet --constraint constraints.txt -
 serve: .venv/has-service redis
 	@exec "$(BIN)/lowdim" serve $(ARGS)
 
+# Three processes keep two cores busy, since many tests wait for a server.
 test: .venv/has-test redis chromium
-	"$(BIN)/pytest" --numprocesses 2 --dist loadfile $(ARGS)
+	"$(BIN)/pytest" --numprocesses 3 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 test-quick: .venv/has-test
 	"$(BIN)/pytest" --numprocesses 2 -m "not slow" $(ARGS)

@@ -11,6 +11,8 @@ from scipy.io import savemat
 from algorithms import fit
 from tests.servers import lowdim
 
+pytestmark = pytest.mark.slow
+
 ROWS = [[1, 2], [3, 5], [6, 7], [2, 9]]
 
 

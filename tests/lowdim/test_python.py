@@ -188,7 +188,7 @@ def test_encode_is_recommended_once_and_only_to_a_job_without_it(customers, enco
         chained = lowdim.fit("pca", reduced)
     for messages in ([str(each.message) for each in issued], chained.warnings):
         assert sum("prepare.encode" in each for each in messages) == (not encode)
-    assert any("prepare.encode" in each for each in chained.apply(customers).warnings) != encode
+    assert not any("prepare.encode" in each for each in chained.apply(customers).warnings)
 
 
 def test_a_printed_profile_names_the_missing_category(customers):

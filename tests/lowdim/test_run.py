@@ -67,6 +67,7 @@ def test_methods_side_by_side_share_their_input_and_their_table(command):
     assert list(pd.read_csv("r.csv"))[-4:] == ["pca_3", "dro_1", "dro_2", "cluster"]
 
 
+@pytest.mark.slow
 def test_a_map_is_saved_in_each_colour(command):
     flags = "--plot map.svg --color cluster --color shop --plot scree.svg --title Ours"
     flags += " --plot scatter=file.svg --columns visits,spend"

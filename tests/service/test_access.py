@@ -6,6 +6,8 @@ import pytest
 
 from tests.servers import WAIT, Client, Server, lowdim, problem
 
+pytestmark = pytest.mark.slow
+
 KEYS = {
     "LOWDIM_API_KEYS": "ours:first-secret,ours:second-secret,theirs:third-secret",
     "LOWDIM_CHECK_KEYS": "ours:grader-secret,ours:classmate-secret",

@@ -401,6 +401,7 @@ RIGHT = [
 
 
 @pytest.mark.parametrize(("method", "data", "params", "solve"), RIGHT)
+@pytest.mark.slow
 def test_a_right_solution_passes(method, data, params, solve):
     verdict = reference(method, data, **params).check(solve(*load(data)))
 
@@ -420,6 +421,7 @@ def test_kmeans_cut_short_passes_with_the_labels_that_gave_its_centres(steps):
 
 
 @pytest.mark.parametrize(("data", "count"), [("iris", 1), ("iris", 2), ("wine", 2), ("wide", 5)])
+@pytest.mark.slow
 def test_a_random_projection_passes_whatever_its_seed(data, count):
     task, rows = reference("random_projection", data, n_components=count), load(data)[0]
 
@@ -427,6 +429,7 @@ def test_a_random_projection_passes_whatever_its_seed(data, count):
 
 
 @pytest.mark.parametrize("spread", [2, 8])
+@pytest.mark.slow
 def test_ten_restarts_pass_where_clusters_overlap(spread):
     rows = three_gaussians(spread, seed=spread)
     answers = {"kmeans": s.sklearn_kmeans(rows, 3), "gmm": s.sklearn_gmm(rows, 3, n_init=10)}

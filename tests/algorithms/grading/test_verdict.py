@@ -117,6 +117,7 @@ def test_a_malformed_field_is_a_format_error_and_spares_the_others(value, diagno
         ),
     )
 )
+@pytest.mark.slow
 def test_any_json_gets_a_plain_verdict(answer):
     verdict = PCA.check(answer, points=POINTS)
 
@@ -140,6 +141,7 @@ def solved(request):
     return fit, {name: fit[name] for name in graded_fields(fit.run) if name in fit}
 
 
+@pytest.mark.slow
 def test_a_result_passes_as_its_own_answer_whole_and_field_by_field(solved):
     fit, fields = solved
 
@@ -149,6 +151,7 @@ def test_a_result_passes_as_its_own_answer_whole_and_field_by_field(solved):
 
 @pytest.mark.parametrize("size", [0, 1e-320, 1e-200, -1, 1e12, 1e29])
 @pytest.mark.parametrize("noisy", [False, True])
+@pytest.mark.slow
 def test_well_shaped_nonsense_fails_and_reveals_nothing(solved, size, noisy):
     (fit, fields), random = solved, np.random.default_rng(0)
     nonsense = {

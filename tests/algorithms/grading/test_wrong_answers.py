@@ -29,6 +29,7 @@ WRONG = [
 
 
 @pytest.mark.parametrize(("method", "data", "params", "solve", "diagnosis", "fields"), WRONG)
+@pytest.mark.slow
 def test_a_wrong_solution_fails_with_its_cause(method, data, params, solve, diagnosis, fields):
     verdict = reference(method, data, **params).check(solve(*load(data)))
 

@@ -83,6 +83,7 @@ def test_an_unknown_parameter_is_refused_by_name(method):
     assert refusal.value.pointer == "/params/colour"
 
 
+@pytest.mark.slow
 def test_the_bytes_do_not_depend_on_the_thread_count(method):
     rows, labels = blobs(700, 30)
     assert_same_bytes(*(fit_example(method, rows, labels, threads=count) for count in (1, 3)))
@@ -159,6 +160,7 @@ def test_nothing_that_the_caller_changes_later_changes_the_model(method):
 
 
 @pytest.mark.parametrize("n_columns", [4, 1200])
+@pytest.mark.slow
 def test_every_field_downloads_in_every_format(method, n_columns):
     # Matrices of columns by columns are as wide as any other, and only slow.
     extras = usual_extras(method) if n_columns == 4 else set(method.extras) & {"reconstruction"}
@@ -235,6 +237,7 @@ REFUSALS = {
 
 
 @pytest.mark.parametrize("case", DEGENERATE)
+@pytest.mark.slow
 def test_degenerate_data_gives_a_finite_result_or_names_the_cause(method, case):
     rows = DEGENERATE[case]
     required = {"n_clusters": min(2, len(rows))} if "n_clusters" in method.example else {}
@@ -248,6 +251,7 @@ def test_degenerate_data_gives_a_finite_result_or_names_the_cause(method, case):
         assert np.isfinite(output).all()
 
 
+@pytest.mark.slow
 def test_numba_is_loaded_only_by_methods_that_declare_kernels():
     program = """
 import sys, algorithms, numpy as np

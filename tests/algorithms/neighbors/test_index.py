@@ -28,6 +28,7 @@ def exact(rows, count):
 
 
 @pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.slow
 def test_nearly_all_true_neighbours_are_found(kind):
     rows, found, distances = search(KINDS[kind], 30)
     assert (found[:, :, None] == exact(rows, 30)[1][:, None]).any(axis=2).mean() > 0.95

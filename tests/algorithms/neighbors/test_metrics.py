@@ -59,6 +59,7 @@ def test_a_large_offset_costs_no_digits(metric):
 
 
 @pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.slow
 def test_the_condensed_form_is_scipys(monkeypatch, metric):
     monkeypatch.setattr("algorithms.neighbors.metrics._TILE_ROWS", 100)
     rows = np.random.default_rng(3).poisson(0.01, (300, 3000)).astype(np.uint8)

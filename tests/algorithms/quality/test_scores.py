@@ -47,6 +47,7 @@ def expected_scores(rows, mapped):
 @pytest.mark.parametrize(
     "offset", [0, 1e9, np.arange(200)[:, None] % 2 * 1e9], ids=["plain", "offset", "far halves"]
 )
+@pytest.mark.slow
 def test_scores_match_their_definitions(monkeypatch, form, tile, offset):
     monkeypatch.setattr("algorithms.neighbors.metrics._TILE_ROWS", tile)
     mapped = normal(0, 200, 2)
@@ -90,6 +91,7 @@ def test_a_rotation_is_perfect_despite_ties_copies_and_few_rows(rows):
     assert neighborhood_preservation(Matrix(rows), turned, Context()) == pytest.approx(1)
 
 
+@pytest.mark.slow
 def test_a_sample_of_rows_estimates_the_whole_tables_scores(monkeypatch):
     rows = normal(0, 5200, 4) * [3, 2, 1, 0.5]
     matrix, mapped, labels = Matrix(rows), rows[:, :2].copy(), (rows[:, 0] > 0).astype(int)

@@ -17,6 +17,8 @@ from lowdim.grading.dry_run import rehearse
 from lowdim.grading.reports import as_gradescope, as_prairielearn
 from lowdim.grading.submissions import grade_submissions
 
+pytestmark = pytest.mark.slow
+
 EXAMPLE = Path(__file__).parents[3] / "examples" / "autograder"
 SOLUTION = (EXAMPLE / "submission" / "solution.py").read_text()
 QUESTION = f"""
@@ -57,7 +59,6 @@ def grade(tmp_path):
     return run
 
 
-@pytest.mark.slow
 def test_the_example_passes_its_own_dry_run():
     ended = lowdim(EXAMPLE / "assignment.toml", "--dry-run")
 
@@ -65,7 +66,6 @@ def test_the_example_passes_its_own_dry_run():
     assert ended.stdout.count(": ok") == 7
 
 
-@pytest.mark.slow
 def test_a_class_gets_results_scores_and_its_common_mistakes(tmp_path):
     fixed_weights = SOLUTION.replace("        weights = counts / len(rows)\n", "")
     sources = {
@@ -93,7 +93,6 @@ def test_a_class_gets_results_scores_and_its_common_mistakes(tmp_path):
     assert json.loads((tmp_path / "out" / "both.json").read_text())["score"] == 19
 
 
-@pytest.mark.slow
 def test_one_submission_prints_nothing_but_its_results(tmp_path):
     load(tmp_path, QUESTION)
     noisy = "import os\nprint('{')\nos.write(1, b'}')\nos.write(2, b'!')\n" + RIGHT

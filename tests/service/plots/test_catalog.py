@@ -11,6 +11,8 @@ from algorithms import METHODS, InputError, Table
 from service.plots import PlotOptions, available, draw
 from tests.service.plots.jobs import blobs, fitted, reconstructed, swept, transformed
 
+pytestmark = pytest.mark.slow
+
 
 def listed(job, is_image=False):
     return available(job.method, job.spec.operation, job.fields, is_image)

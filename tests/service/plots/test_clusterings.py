@@ -39,6 +39,7 @@ def test_nothing_but_noise_draws(n_columns):
 
 
 @pytest.mark.parametrize("name", ["mds", "hierarchical", "neighbors"])
+@pytest.mark.slow
 def test_every_plot_of_a_job_on_distances_draws(name):
     job = fitted(name, DISTANCES, prepare={"sample": 30}, **METHODS[name].example)
     assert_listed_plots_draw(job)

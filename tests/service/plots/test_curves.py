@@ -64,6 +64,7 @@ def test_a_sweep_is_drawn_in_order_with_its_recommendation_and_failures():
     [{"covariance": ["full", "diag"]}, {"restarts": [1]}, {"max_iterations": [*range(1, 13)]}],
     ids=["words", "one value", "many values"],
 )
+@pytest.mark.slow
 def test_any_kind_of_value_can_be_swept(name, over):
     found = texts(name, swept("gmm", blobs(), over, params={"n_clusters": 4}))
     assert {*over, *over.get("covariance", ())} <= set(found)

@@ -14,6 +14,8 @@ from tests.service.readers.test_expression import EXPRESSION
 from tests.service.readers.test_formats import CSV, FILES, IMAGES, idx
 from tests.service.readers.test_text import WITH_HEADER, WITHOUT_HEADER
 
+pytestmark = pytest.mark.slow
+
 ROUNDS = int(os.environ.get("LOWDIM_FUZZ_ROUNDS", "1500"))
 LIMITS = Limits(max_decompressed_bytes=1 << 22, max_cells=1 << 18)
 PIECES = [

@@ -305,6 +305,7 @@ def test_transposing_swaps_the_names_too():
 
 
 @pytest.mark.parametrize("seed", range(120))
+@pytest.mark.slow
 def test_a_random_matrix_comes_back_bit_for_bit_in_any_dialect(seed, monkeypatch):
     random = np.random.default_rng(seed)
 

@@ -38,6 +38,7 @@ def test_defaults_beat_pca_on_iris():
     assert result["converged"]
 
 
+@pytest.mark.slow
 def test_defaults_beat_pca_on_held_out_digits():
     digits = np.random.default_rng(0).permutation(load_digits().data)
     ours, pca = (error(fit(name, digits[:1400]), digits[1400:]) for name in ("autoencoder", "pca"))

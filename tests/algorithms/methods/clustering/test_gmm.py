@@ -75,6 +75,7 @@ def test_fields_come_from_one_fit_whose_cost_never_rose(seed, kind, count, width
     assert (np.diff(np.unique(result["labels"], return_index=True)[1]) > 0).all()
 
 
+@pytest.mark.slow
 def test_starts_that_lag_give_up_without_lowering_the_likelihood(monkeypatch):
     rows, _ = make_blobs(3000, 3, centers=14, cluster_std=1.5, random_state=1)
 
@@ -147,6 +148,7 @@ def test_many_components_and_columns_are_weighed_alike(kind, count, width):
     ],
     ids=["collinear", "constant column", "wide", "three rows repeated", "a row each"],
 )
+@pytest.mark.slow
 def test_degenerate_rows_rest_on_a_relative_floor(rows, kind):
     options = {"n_clusters": 3, "covariance": kind, "extras": ["responsibilities"]}
     result, small = fit("gmm", rows, **options), fit("gmm", rows * 1e-8, **options)
@@ -205,6 +207,7 @@ def test_ignores_the_origin(kind):
 
 @every_kind
 @pytest.mark.parametrize("restarts", [1, 3])
+@pytest.mark.slow
 def test_bytes_do_not_depend_on_threads(kind, restarts):
     rows, _ = make_blobs(12_000, 20, centers=3, cluster_std=9, random_state=0)
     options = {"n_clusters": 4, "covariance": kind, "restarts": restarts, "max_iterations": 4}
@@ -236,6 +239,7 @@ BLOBS = normal(0, 600, 5) + 9 * np.eye(5)[CLASSES]
 @every_kind
 @pytest.mark.parametrize("far", [1e4, 1e9, -9.96921e36, 1e100])
 @pytest.mark.parametrize(("copies", "cells"), [(1, 5), (1, 1), (40, 2)])
+@pytest.mark.slow
 def test_far_rows_take_one_component_and_leave_the_rest_as_they_were(kind, far, copies, cells):
     strays = normal(1, copies, 5)
     strays[:, :cells] = far

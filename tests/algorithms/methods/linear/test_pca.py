@@ -41,6 +41,7 @@ CASES = {
 
 @pytest.mark.parametrize("variant", ["demeaned", "normalized", "buggy"])
 @pytest.mark.parametrize("case", CASES)
+@pytest.mark.slow
 def test_every_solver_agrees_with_an_svd(case, variant):
     data = CASES[case]()
     rows = (data.toarray() if sparse.issparse(data) else data).astype(float)

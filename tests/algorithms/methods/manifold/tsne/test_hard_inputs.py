@@ -53,6 +53,7 @@ def test_noise_is_spread_out(params):
 
 @pytest.mark.parametrize("distance", [1e3, 1e9, 1e90])
 @each_variant
+@pytest.mark.slow
 def test_a_far_row_leaves_the_others_map_as_good(method, params, distance):
     plain = fit(method, ROWS, **params)["embedding"]
     with_stray = fit(method, np.vstack([np.full(10, distance), ROWS]), **params)["embedding"]

@@ -27,6 +27,7 @@ def test_a_line_is_costed_as_a_line():
     assert fast["kl_divergence"] == pytest.approx(exact["kl_divergence"], rel=0.06)
 
 
+@pytest.mark.slow
 def test_the_map_is_as_good_as_scikit_learns():
     theirs = TSNE(method="exact", max_iter=500, random_state=0).fit(ROWS)
     ours = fit("tsne", ROWS, algorithm="exact")
@@ -100,6 +101,7 @@ def test_cosine_ignores_the_rows_lengths():
         ("sne", 1500, {}),
     ],
 )
+@pytest.mark.slow
 def test_bytes_do_not_depend_on_the_thread_count(method, n_rows, params):
     rows = blobs(n_rows)[0]
     one, three = (fit(method, rows, iterations=30, threads=count, **params) for count in (1, 3))
@@ -123,6 +125,7 @@ def test_progress_carries_the_cost_and_can_stop_the_run():
 @pytest.mark.parametrize("schedule", ["fast", "classic"])
 @pytest.mark.parametrize("method", ["tsne", "sne"])
 @pytest.mark.parametrize("n_rows", [3, 4, 12, 31])
+@pytest.mark.slow
 def test_defaults_suit_tiny_data_and_resolve_to_themselves(method, schedule, n_rows):
     result = fit(method, ROWS[:n_rows], schedule=schedule)
     again = fit(method, ROWS[:n_rows], **result.params)
