@@ -27,6 +27,7 @@ def by_name(entries):
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
 @pytest.mark.parametrize("dtype", [np.uint8, np.float32, np.float64])
+@pytest.mark.slow
 def test_areas_and_means_are_right_with_ties_signs_gaps_and_noise(form, dtype, monkeypatch):
     monkeypatch.setattr(contrasts, "_BLOCK_CELLS", 200)
     random = np.random.default_rng(0)

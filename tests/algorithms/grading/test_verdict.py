@@ -348,6 +348,7 @@ def test_prepared_rows_are_graded_as_the_method_got_them():
 @pytest.mark.parametrize(
     ("method", "params"), [("pca", {}), ("dro", {}), ("drlv", {}), ("kmeans", {"n_clusters": 3})]
 )
+@pytest.mark.slow
 def test_sparse_rows_are_graded_as_dense_ones(method, params):
     from scipy.sparse import csr_array
 
@@ -399,6 +400,7 @@ def test_the_graders_mixture_has_the_methods_floor():
     assert VARIANCE_FLOOR == FLOOR
 
 
+@pytest.mark.slow
 def test_grading_never_imports_numba():
     program = (
         "import sys, algorithms\n"

@@ -112,6 +112,7 @@ def test_a_sweep_recommends_the_fewest_neighbours_that_join_all_rows():
 @pytest.mark.parametrize(
     "over", [{"resolution": [0.5, 1, 2]}, {"n_neighbors": [5, 15]}, {"metric": METRICS[:2]}]
 )
+@pytest.mark.slow
 def test_a_sweep_searches_once_for_each_metric(over):
     rows, heard = np.random.default_rng(0).normal(size=(3100, 3)), []
     alone = fit("leiden", rows, callback=heard.append)

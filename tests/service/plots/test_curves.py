@@ -8,6 +8,7 @@ from tests.service.plots.jobs import blobs, fitted, painted, swept, texts
 
 
 @pytest.mark.parametrize("method", ["pca", "dro"])
+@pytest.mark.slow
 def test_the_scree_plot_marks_the_knee_and_the_share_kept(method):
     random = np.random.default_rng(0)
     rows = random.normal(size=(200, 5)) @ random.normal(size=(5, 80)) + random.normal(

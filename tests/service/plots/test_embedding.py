@@ -26,6 +26,7 @@ def test_axes_show_the_chosen_components_and_their_shares():
 
 
 @pytest.mark.parametrize(("width", "shown"), [(1, 1), (2, 2), (3, 3), (4, 2)])
+@pytest.mark.slow
 def test_up_to_three_components_are_all_drawn(width, shown):
     found = texts("embedding", fitted("pca", blobs(), n_components=width))
     assert sum(text.startswith("Component") for text in found) == shown

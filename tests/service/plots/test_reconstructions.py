@@ -31,6 +31,7 @@ def test_new_rows_are_matched_to_the_models_columns():
         np.testing.assert_allclose(points.get_offsets(), table.matrix.values[:5])
 
 
+@pytest.mark.slow
 def test_wide_data_is_drawn_on_its_widest_columns_or_those_asked_for():
     rows = np.random.default_rng(0).normal(size=(500, 4)) * [1, 9, 1, 5]
     job = fitted("pca", Table.of(rows, columns=list("abcd")))

@@ -352,6 +352,7 @@ def test_a_workbook_lists_its_other_sheets_and_uses_the_decimal_option():
 
 
 @pytest.mark.parametrize("stray", [1, None])
+@pytest.mark.slow
 def test_a_far_stray_cell_is_refused_unless_it_is_only_formatted(stray):
     def write(file):
         with xlsxwriter.Workbook(file, {"in_memory": True}) as book:

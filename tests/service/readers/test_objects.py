@@ -118,6 +118,7 @@ def test_lists_are_rows_and_anything_else_is_refused():
         read_in_memory({1, 2})
 
 
+@pytest.mark.slow
 def test_importing_the_readers_brings_no_large_library():
     code = "import sys, service.readers; print({'pandas', 'polars', 'h5py'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

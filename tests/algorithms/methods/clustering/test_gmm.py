@@ -43,6 +43,7 @@ def assert_consistent(result, rows):
 
 
 @every_kind
+@pytest.mark.slow
 def test_agrees_with_scikit_learn_on_iris(kind):
     ours = fit("gmm", IRIS, n_clusters=3, covariance=kind, tol=1e-12)
     theirs = GaussianMixture(
@@ -94,6 +95,7 @@ def test_starts_that_lag_give_up_without_lowering_the_likelihood(monkeypatch):
 
 
 @pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.slow
 def test_lazy_iterations_reach_the_same_optimum_in_fewer_passes(kind):
     rows, labels = make_blobs(4000, 3, centers=5, cluster_std=1.5, random_state=2)
 
@@ -110,6 +112,7 @@ def test_lazy_iterations_reach_the_same_optimum_in_fewer_passes(kind):
 
 
 @pytest.mark.parametrize("n_rare", [0, 25])
+@pytest.mark.slow
 def test_starts_are_tried_on_a_sample_unless_it_could_miss_a_cluster(n_rare, monkeypatch):
     rows, _ = make_blobs(12_000, 3, centers=14, cluster_std=1.0, random_state=1)
     rows[:n_rare] = normal(1, n_rare, 3) + 400
@@ -282,6 +285,7 @@ def test_a_component_that_must_span_far_rows_stays_sound(kind, count, far):
 
 @pytest.mark.parametrize("kind", ["full", "tied"])
 @pytest.mark.parametrize("width", [12, 13, 30, 110])
+@pytest.mark.slow
 def test_many_columns_give_the_density_of_the_stated_mixture(kind, width):
     rows = normal(0, 700, width) @ (np.eye(width) + normal(1, width, width) / width)
     options = {"restarts": 1, "max_iterations": 3, "extras": ["responsibilities"]}

@@ -50,6 +50,7 @@ def test_groups_that_no_edge_joins_are_the_clusters():
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
+@pytest.mark.slow
 def test_thousands_of_equal_rows_are_one_cluster(metric):
     labels = fit("leiden", np.vstack([BLOBS, np.tile(BLOBS[0], (3000, 1))]), metric=metric)[
         "labels"

@@ -37,6 +37,7 @@ def test_two_rings_part_and_nystroem_is_close(monkeypatch):
 
 
 @pytest.mark.parametrize("spread", [1, 100], ids=["a smooth kernel", "a flat spectrum"])
+@pytest.mark.slow
 def test_many_rows_get_the_components_of_the_landmarks_whole_space(spread, monkeypatch):
     monkeypatch.setattr(kernel_pca, "EXACT_ROWS", 400)
     monkeypatch.setattr(kernel_pca, "LANDMARKS", 400)
@@ -59,6 +60,7 @@ def test_only_the_positive_part_of_a_sigmoid_kernel_is_kept():
 
 
 @pytest.mark.parametrize("count", [2, 20])
+@pytest.mark.slow
 def test_a_flat_spectrum_is_exact_after_a_bounded_number_of_products(count, monkeypatch):
     rows, multiplied, times = np.arange(900.0)[:, None], [], KernelMatrix.times
     monkeypatch.setattr(

@@ -158,6 +158,7 @@ def test_a_column_in_far_larger_units_leaves_the_rest_of_the_spectrum(shape):
     np.testing.assert_allclose(spectrum[:40], expected[:40], rtol=1e-6)
 
 
+@pytest.mark.slow
 def test_sparse_products_are_whole_across_runs_and_panels():
     rows = counts(40_000, 500, 0.06)
     result = fit("pca", rows, n_components=12, extras=["covariance"], threads=1)

@@ -11,6 +11,7 @@ COUNTS = np.random.default_rng(0).gamma(0.7, 5, (400, 12))
 
 @pytest.mark.parametrize("n_rows", [40, 400])
 @pytest.mark.parametrize("metric", ["euclidean", "cosine", "manhattan", "braycurtis"])
+@pytest.mark.slow
 def test_the_map_is_scikit_learns(metric, n_rows):
     rows = COUNTS[:n_rows]
     ours, theirs = fit("mds", rows, n_components=3, metric=metric), ClassicalMDS(3, metric=metric)

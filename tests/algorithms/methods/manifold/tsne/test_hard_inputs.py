@@ -31,6 +31,7 @@ def test_rows_of_zeros_form_a_group_of_their_own_under_cosine():
 @pytest.mark.parametrize(
     ("method", "params", "copies"), [(*each, 50) for each in VARIANTS] + [("tsne", {}, 1500)]
 )
+@pytest.mark.slow
 def test_copies_of_four_rows_make_four_clumps(method, params, copies):
     embedding = fit(method, np.repeat(ROWS[:4], copies, axis=0), **params)["embedding"]
     clumps = embedding.reshape(4, copies, 2)
@@ -61,6 +62,7 @@ def test_a_far_row_leaves_the_others_map_as_good(method, params, distance):
 
 
 @pytest.mark.parametrize("distance", [1e3, 1e6])
+@pytest.mark.slow
 def test_a_far_start_point_leaves_the_others_map_as_good(distance):
     rows, labels = blobs(4000)
     start = 1e-4 * np.random.default_rng(0).normal(size=(4000, 2))
@@ -80,6 +82,7 @@ def test_a_far_start_point_leaves_the_others_map_as_good(distance):
     ],
     ids=["offset", "small unit", "large unit", "tiny unit", "rotation", "constant column"],
 )
+@pytest.mark.slow
 def test_origin_unit_and_rotation_do_not_matter(moved):
     start = {"init": ROWS[:, :2], "iterations": 3, "algorithm": "exact"}
     assert fit("tsne", moved, **start)["embedding"] == pytest.approx(

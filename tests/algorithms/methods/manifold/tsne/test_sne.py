@@ -13,6 +13,7 @@ ROWS, LABELS = oracles.blobs(200)
 @pytest.mark.parametrize(
     ("symmetric", "cost"), [(False, oracles.gaussian_cost), (True, oracles.symmetric_gaussian_cost)]
 )
+@pytest.mark.slow
 def test_it_settles_and_reports_its_own_divergence(schedule, symmetric, cost):
     result = fit("sne", ROWS, symmetric=symmetric, schedule=schedule)
     p = oracles.conditional(oracles.squared_distances(ROWS), 30)

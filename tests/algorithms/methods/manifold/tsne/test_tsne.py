@@ -12,6 +12,7 @@ ROWS, LABELS = blobs(300)
 
 @pytest.mark.parametrize("n_rows", [300, 5000])
 @pytest.mark.parametrize("width", [1, 2, 3])
+@pytest.mark.slow
 def test_clusters_stay_apart(n_rows, width):
     rows, labels = blobs(n_rows)
     embedding = fit("tsne", rows, n_components=width, iterations=150)["embedding"]
@@ -57,6 +58,7 @@ def test_the_exaggerated_cost_drops_after_iteration_100():
     assert np.array_equal(exaggerated[100:], costs[100:])
 
 
+@pytest.mark.slow
 def test_a_map_that_only_grows_has_converged_and_one_that_is_taking_shape_has_not():
     rows = blobs(8000, 5, 400)[0]
     settled = fit("tsne", rows)

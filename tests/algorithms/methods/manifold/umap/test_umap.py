@@ -112,6 +112,7 @@ def test_new_rows_land_in_their_class_whichever_rows_come_with_them():
 
 
 @pytest.mark.parametrize("n_groups", [8, 1100])
+@pytest.mark.slow
 def test_a_large_map_keeps_groups_whole_whether_or_not_its_cells_are_linked(n_groups):
     rows, groups = make_blobs(11_000, 10, centers=n_groups, cluster_std=0.1, random_state=0)
     embedding = fit("umap", rows, n_neighbors=10)["embedding"]
