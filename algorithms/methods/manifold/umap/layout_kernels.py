@@ -73,6 +73,9 @@ def advance(
         force_x = force_y = degree = costs = splat(0)
         for axis in range(2, width):
             store(forces, (axis, 0), splat(0))
+        # A large map is not in the cache, so the pushing points are fetched while the edges pull.
+        for at in range(group * stride, group * stride + n_negatives):
+            prefetch(points, (negatives[np.uint64(at)], 0))
 
         for at in range(starts[group], starts[group + 1], LANES):
             prefetch(others, (at + _AHEAD,))
