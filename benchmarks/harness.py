@@ -32,7 +32,7 @@ class Row:
     quality: Callable[[Any, Any], dict[str, float]]
     """Judges a contender's output from outside, given the input and that output."""
     repeats: int = 3
-    """The best of this many runs counts; a contender slower than ten seconds runs only once."""
+    """The best of this many runs counts. A slow contender gets two, since its first may compile."""
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ def measure(name: str, contender: str) -> Measurement:
 def _measure(row: Row, contender: str) -> Measurement:
     data, memory = row.load(), MemoryWatch([psutil.Process()])
     times: list[float] = []
-    while len(times) < row.repeats and min(times, default=0) < 10:
+    while len(times) < row.repeats and (len(times) < 2 or min(times) < 10):
         output = None  # so that two outputs are never held at once
         start = time.perf_counter()
         output = row.contenders[contender](data)
