@@ -7,6 +7,8 @@ export PATH := $(PATH):$(CURDIR)/.tools/bin
 # The service and the tests start many processes, which should not each compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
 INSTALL := "$(BIN)/python" -m pip install --quiet --constraint constraints.txt --editable
+# In tests, the idle threads of BLAS and OpenMP would spin on the cores that other tests need.
+PYTEST := OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 "$(BIN)/pytest"
 
 .PHONY: serve test test-quick lint bench survey pins redis chromium
 
@@ -15,10 +17,10 @@ serve: .venv/has-service redis
 
 # Three processes keep two cores busy, since many tests wait for a server.
 test: .venv/has-test redis chromium
-	"$(BIN)/pytest" --numprocesses 3 --dist loadfile --no-loadscope-reorder $(ARGS)
+	$(PYTEST) --numprocesses 3 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 test-quick: .venv/has-test
-	"$(BIN)/pytest" --numprocesses 2 -m "not slow" $(ARGS)
+	$(PYTEST) --numprocesses 2 -m "not slow" $(ARGS)
 
 lint: .venv/has-test
 	"$(BIN)/ruff" check .

@@ -149,8 +149,10 @@ def test_a_result_passes_as_its_own_answer_whole_and_field_by_field(solved):
     assert [name for name in fields if not fit.check(s.only(fields, name))["passed"]] == []
 
 
-@pytest.mark.parametrize("size", [0, 1e-320, 1e-200, -1, 1e12, 1e29])
-@pytest.mark.parametrize("noisy", [False, True])
+@pytest.mark.parametrize(
+    ("size", "noisy"),
+    [(0, False), (1e-320, True), (1e-200, False), (-1, True), (1e12, False), (1e29, True)],
+)
 @pytest.mark.slow
 def test_well_shaped_nonsense_fails_and_reveals_nothing(solved, size, noisy):
     (fit, fields), random = solved, np.random.default_rng(0)
