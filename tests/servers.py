@@ -170,7 +170,11 @@ class Server(Program):
 
     def start(self):
         super().start()
-        self.url = self.printed(r"ready at (\S+)")[1]
+        try:
+            self.url = self.printed(r"ready at (\S+)")[1]
+        except BaseException:
+            self.process.kill()  # nobody holds this server yet, to close it
+            raise
         self.command[3] = self.url.rpartition(":")[2]  # a restart comes back on the same port
         self.client = self.client or Client(self.url)
 

@@ -42,4 +42,5 @@ class Identity(Reply):
 
 
 def shared_members(record: BaseModel, reply: type[Reply]) -> dict[str, Any]:
-    return {name: value for name, value in record if name in reply.model_fields}
+    members = vars(record)
+    return {name: members[name] for name in reply.model_fields if name in members}

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from contextvars import ContextVar
-from typing import Annotated, Any, TypeVar, cast
+from typing import Annotated, Any, cast
 
 from fastapi import Depends, Request
 from starlette.requests import ClientDisconnect
@@ -18,8 +18,6 @@ from worker.store.events import Events
 
 # Fewer than the store has connections, so that no thread waits for one.
 _THREADS = 32
-
-Value = TypeVar("Value")
 
 _request: ContextVar[Request] = ContextVar("request")
 

@@ -46,7 +46,7 @@ class Job(ShownOptions, Identity):
     dataset: str | None
     """Null where the data came with the request."""
     parent: str | None
-    """The fit that a transform, a reconstruction or a check builds on."""
+    """The job that a transform, a reconstruction, a check or a profile builds on."""
     sweep: str | None
     """The sweep that this job is part of."""
     progress: JobProgress

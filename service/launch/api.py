@@ -43,7 +43,7 @@ def serve_http(descriptor: int) -> None:
         timeout_keep_alive=ALIVE_SECONDS,
         timeout_graceful_shutdown=3,
     )
-    gc.freeze()  # the modules' objects never die, and walking them stalls requests
+    gc.freeze()  # the routes never die either, and walking them stalls requests
     listener = socket.socket(fileno=descriptor)
     listener.set_inheritable(False)
     with suppress(KeyboardInterrupt):  # uvicorn raises the signal again once it has shut down

@@ -29,8 +29,8 @@ def python_call(function: str, *arguments: str | int) -> list[str]:
 
     With -P the current folder stays off the import path, so a user's own worker.py is no trouble.
     """
-    module, name = function.split(":")
-    return [sys.executable, "-P", "-c", f"from {module} import {name}; {name}(*{arguments!r})"]
+    program = f"from worker.runtime.startup import run_main; run_main{(function, *arguments)!r}"
+    return [sys.executable, "-P", "-c", program]
 
 
 def stop_requested() -> threading.Event:

@@ -32,6 +32,10 @@ from worker.store.store import Store
 
 _DEATH = re.compile("WorkerLostError|exited with")
 
+# Jobs come in runs, and a process that takes the next message itself spares it the way through
+# Celery's main process, which is a tenth of a small job.
+_LINGER_SECONDS = 0.2
+
 # What loading or compiling kernels may take, which is not the job's to answer for.
 _KERNEL_BYTES = 300_000_000
 
@@ -61,8 +65,11 @@ def work(queue: Queue) -> None:
         bytes_before = resident_bytes() + (0 if _kernels_loaded.is_set() else _KERNEL_BYTES)
         return store.leases.claim(worker, os.getpid(), queue, bytes_before)
 
+    def claim_when_rung() -> Attempt | None:
+        return persistently(claim) if store.take_message(queue, _LINGER_SECONDS) else None
+
     with giving_memory_back():
-        while attempt := persistently(claim):
+        while attempt := persistently(claim) or claim_when_rung():
             with _importing:
                 run_attempt(store, attempt, settings.heavy_threads if queue == "heavy" else 1)
 
@@ -141,7 +148,6 @@ def main(queue: Queue) -> None:
     warnings.filterwarnings("ignore", category=SecurityWarning)
     if queue == "heavy":
         os.nice(10)
-    gc.freeze()
     app.Worker(
         queues=[CELERY_QUEUES[queue]],
         concurrency=settings.heavy_processes if queue == "heavy" else settings.quick_processes,

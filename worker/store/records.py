@@ -5,6 +5,7 @@ import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BaseModel, BeforeValidator, Json
@@ -113,7 +114,7 @@ class JobRecord(Record, frozen=True):
     def has_ended(self) -> bool:
         return self.status not in ("queued", "running")
 
-    @property
+    @cached_property
     def result_fields(self) -> dict[str, Entry]:
         return {
             name.removeprefix(RESULT_PREFIX): entry

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import pydantic_core
 
@@ -13,11 +13,9 @@ from algorithms.operations.catalog import OPERATIONS
 from worker.settings import Settings
 from worker.store.blobs import Blobs, Staged
 from worker.store.connection import Connection, key
-from worker.store.errors import NotFoundError, TooLongError
+from worker.store.errors import FullError, NotFoundError, TooLongError, UnavailableError
 from worker.store.leases import STAGING_LEASES, Leases
 from worker.store.records import CELERY_QUEUES, JobRecord, NewDataset, NewJob, Queue, Record, Status
-
-Kind = TypeVar("Kind", bound=Record)
 
 # What a record's keys and short fields take in Redis, beyond the text that we count.
 _RECORD_OVERHEAD_BYTES = 1000
@@ -198,6 +196,12 @@ class Store:
         """For each queue, how many more jobs wait than Celery has messages for."""
         counts = self.connection.run("unannounced", queues=list(CELERY_QUEUES.items()))
         return dict(zip(CELERY_QUEUES, counts, strict=True))
+
+    def take_message(self, queue: Queue, seconds: float) -> bool:
+        """Wait so long for one of Celery's messages, and drop it. Whether one came."""
+        with suppress(UnavailableError, FullError), self.connection.client() as client:
+            return client.brpop([CELERY_QUEUES[queue]], seconds) is not None
+        return False
 
     def _scan(
         self, index: str, before: int | None, wanted: int, matching: Mapping[str, str]

@@ -13,6 +13,7 @@ local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
 local function key(...) return 'lowdim:' .. table.concat({...}, ':') end
 local function get(id, field) return call('HGET', key('record', id), field) end
 local function set(id, ...) call('HSET', key('record', id), ...) end
+-- Lua writes a negated zero as -0, which HINCRBY refuses.
 local function count(counter, by) return call('HINCRBY', STATE, counter, by == 0 and 0 or by) end
 
 -- Redis undoes nothing when a script fails, so a user without the right to publish must not fail it.
