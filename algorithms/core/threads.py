@@ -4,6 +4,7 @@ BLAS always runs on one thread. Work is cut into blocks by shape alone, the bloc
 Python threads (NumPy and our kernels release the GIL), and results are combined in block order.
 """
 
+import ctypes
 import os
 import threading
 from collections import deque
@@ -12,11 +13,13 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache, reduce
+from importlib import import_module
+from importlib.machinery import PathFinder
+from importlib.util import find_spec
 from numbers import Integral
 from operator import iadd
 from typing import Any
 
-import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that the controller finds it)
 from threadpoolctl import OpenBLASController, ThreadpoolController
 
 from algorithms.core.cgroup import ControlGroups
@@ -53,8 +56,9 @@ class _BlasLimit:
             if not self._runs:
                 self._set(self._before)
 
-    @staticmethod
-    def _set(counts: list[int]) -> None:
+    def _set(self, counts: list[int]) -> None:
+        if all(count == 1 for count in self._before):  # as in a worker, for every small job
+            return
         # threadpoolctl heeds only the thread that last set a limit, and the run that ends last
         # need not be on the thread of the one that began first.
         OpenBLASController.clear_controlling_thread(force=True)
@@ -155,4 +159,17 @@ def _pool(size: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(size, thread_name_prefix="lowdim")
 
 
+def _load_scipys_blas() -> None:
+    """A run may import `scipy.linalg` halfway, when it is too late to limit the BLAS it brings.
+
+    That import takes over 0.1 s, so only an extension that links the library is loaded here.
+    """
+    folders = getattr(find_spec("scipy.linalg"), "submodule_search_locations", [])
+    if extension := PathFinder.find_spec("cython_blas", folders):
+        ctypes.CDLL(extension.origin)
+    else:
+        import_module("scipy.linalg")
+
+
+_load_scipys_blas()
 os.register_at_fork(after_in_child=_pool.cache_clear)  # threads do not survive a fork

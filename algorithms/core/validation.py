@@ -21,7 +21,8 @@ class Strict(BaseModel):
 
     def as_type[Model: BaseModel](self, model: type[Model], **changes: Any) -> Model:
         """These members, with some changed, as another model. Nothing is validated again."""
-        shared = {name: value for name, value in self if name in model.model_fields}
+        members = vars(self)
+        shared = {name: members[name] for name in model.model_fields if name in members}
         return model.model_construct(**shared | changes)
 
 
@@ -49,6 +50,11 @@ def parse[Part: BaseModel](model: type[Part], members: Any, pointer: str = "") -
         ) from None
 
 
+def pointer_step(member: str | int) -> str:
+    """What a member's name or index adds to a JSON pointer."""
+    return "/" + str(member).replace("~", "~0").replace("/", "~1")
+
+
 def _locate(
     model: Any, members: Any, location: tuple[int | str, ...], absent: bool
 ) -> tuple[str, list[str]]:
@@ -64,7 +70,7 @@ def _locate(
             members = members[step]
         else:
             continue
-        path += "/" + str(step).replace("~", "~0").replace("/", "~1")
+        path += pointer_step(step)
     return path, known
 
 

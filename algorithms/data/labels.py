@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from algorithms.core.arrays import Integers
+from algorithms.core.errors import InputError
 
 Label = str | int | float
 
@@ -25,9 +26,14 @@ class Labels:
     @classmethod
     def of(cls, values: Any, name: str = "label") -> Labels:
         """From one label a row, where None and NaN mean no label."""
-        listed = values.tolist() if hasattr(values, "tolist") else list(values)
-        distinct = {value for value in set(listed) if value is not None and value == value}
-        ordered = sorted(distinct, key=lambda value: (isinstance(value, str), value))
+        try:
+            listed = values.tolist() if hasattr(values, "tolist") else list(values)
+            distinct = {value for value in set(listed) if value is not None and value == value}
+            ordered = sorted(distinct, key=lambda value: (isinstance(value, str), value))
+        except TypeError:
+            raise InputError(
+                "The labels must be a flat list, with one number or text for each row.", "/labels"
+            ) from None
         code_of = {value: code for code, value in enumerate(ordered)}
         codes = np.fromiter(map(code_of.get, listed, repeat(-1)), np.int32, len(listed))
         whole = all(isinstance(value, float) and value.is_integer() for value in ordered)

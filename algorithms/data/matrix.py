@@ -16,7 +16,8 @@ _CACHED_CELLS = 1 << 16
 _SPARSE_BLOCKS = 8
 _FEW_VECTORS = 3
 _SAMPLE_ROWS = 256
-_NEAR = 4
+# Taking a centre of up to this many spreads out after a product costs few digits.
+_NEAR_SPREADS = 4
 # A column whose whole range is within this share of its size differs by rounding alone.
 ROUNDING = 4 * np.finfo(np.float64).eps
 
@@ -209,7 +210,7 @@ class Matrix:
         if self.shape[0] < 8 * _SAMPLE_ROWS:
             return False
         spread = np.abs(self.sample() - centre).mean(axis=0)
-        return bool(np.all(np.abs(centre) <= _NEAR * spread))
+        return bool(np.all(np.abs(centre) <= _NEAR_SPREADS * spread))
 
     def unscaled(self, rows: slice) -> Floats:
         """Rows that are shifted only, to be read: they may be a view of the stored ones."""

@@ -10,6 +10,11 @@ def name_key(name: str) -> str:
     return unicodedata.normalize("NFC", name).strip().casefold()
 
 
+def numbered_names(count: int) -> list[str]:
+    """For columns that have none of their own: x1, x2, …"""
+    return [f"x{number}" for number in range(1, count + 1)]
+
+
 def unique_names(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
     """A name that came before gets a suffix, as in x_2. Empty names stay empty."""
     used, copies, unique = set(taken), Counter[str](), []

@@ -4,11 +4,13 @@ from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
 
+from algorithms.data.names import numbered_names
+
 Kind = Literal["features", "distances"]
 """What a table's numbers are: measurements of each row, or its distances to other rows."""
 
 
-class NeighborSummary(BaseModel, frozen=True):
+class NeighborSummary(BaseModel, frozen=True, defer_build=True):
     """Of the graph that comes with the rows of a `neighbors` job."""
 
     count: int
@@ -43,6 +45,8 @@ class Summary(BaseModel, frozen=True):
     """Their roles, which are worked out only as a dataset is made."""
     n_stored: int | None = None
     """The non-zeros of a sparse matrix; None for a dense one."""
+    is_centred: bool = False
+    """Whether a sparse matrix stands for rows that are moved, so that its zeros are none."""
     n_classes: int | None = None
     """None without labels."""
     n_missing: int = 0
@@ -52,8 +56,7 @@ class Summary(BaseModel, frozen=True):
     neighbors: NeighborSummary | None = None
 
     def column_names(self) -> list[str]:
-        """The given names, or x1, x2, … where there are none."""
-        return self.columns or [f"x{number}" for number in range(1, self.n_columns + 1)]
+        return self.columns or numbered_names(self.n_columns)
 
     @property
     def n_cells(self) -> int:

@@ -156,6 +156,7 @@ class Table:
             columns=self.columns,
             side_columns=self.side_names,
             n_stored=self.matrix.values.nnz if self.matrix.is_sparse else None,
+            is_centred=self.matrix.is_sparse and self.matrix.shift is not None,
             n_classes=len(self.labels.classes) if self.labels else None,
             n_missing=len(rows),
             n_incomplete_rows=len(np.unique(rows)),

@@ -63,13 +63,13 @@ def read_answer(members: Mapping[str, Any], fields: Mapping[str, Field], case: C
 
 def _shape(field: Field, case: Case) -> tuple[int, ...]:
     """The reference's; for an extra that it did not ask for, the shape that it would have."""
-    reference, known = case.reference, case.reference.fields
+    known = case.reference.fields
     if field.name in known:
         return tuple(np.shape(known[field.name]))
     if field.name == "reconstruction":
-        return case.n_rows, reference.model.last.selection.width
-    lengths = {"column": reference.model.last.prepared.n_columns}
-    for each in reference.method.fields:
+        return case.n_rows, case.link.selection.width
+    lengths = {"column": case.link.prepared.n_columns}
+    for each in case.link.method.fields:
         if each.name in known:
             lengths |= zip(each.axes_for(case.params), np.shape(known[each.name]), strict=False)
     return tuple(lengths[axis] for axis in field.axes_for(case.params))

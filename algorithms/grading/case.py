@@ -16,6 +16,7 @@ from algorithms.data.table import Table
 from algorithms.grading.distance import distance
 from algorithms.grading.marks import Mark
 from algorithms.grading.mistakes import DDOF, NOT_STANDARDIZED, STANDARDIZED, Mistake
+from algorithms.model.chain import Link
 from algorithms.model.run import Run
 from algorithms.preparation.pipeline import Preparation, prepare
 from algorithms.preparation.steps import Prepare
@@ -41,8 +42,17 @@ class Case:
         return self.reference.fields[name]
 
     @property
+    def link(self) -> Link:
+        """The fit that the reference is, or builds on."""
+        return self.reference.model.last
+
+    @property
+    def steps(self) -> Prepare:
+        return self.link.options.prepare
+
+    @property
     def params(self) -> Any:
-        return self.reference.model.last.params
+        return self.link.params
 
     @property
     def n_rows(self) -> int:
@@ -101,9 +111,7 @@ class Case:
     @property
     def free_gains(self) -> tuple[float, ...]:
         """Factors on the prepared rows that change nothing for a method that has no scale."""
-        return (
-            (1, self.ddof_gain) if self.reference.model.last.options.prepare.standardize else (1,)
-        )
+        return (1, self.ddof_gain) if self.steps.standardize else (1,)
 
     @property
     def spread(self) -> float:
@@ -112,12 +120,12 @@ class Case:
     @cached_property
     def in_units(self) -> Table:
         """The rows that a reconstruction is compared with."""
-        return self.reference.model.last.preparation.in_units(self.reference.given)
+        return self.link.preparation.in_units(self.reference.given)
 
     @cached_property
     def spaces(self) -> list[PreparedRows]:
         """The rows as the task prepares them, and then as students do by mistake."""
-        right = self.reference.model.last.preparation
+        right = self.link.preparation
 
         def toggled() -> Preparation:
             steps = Prepare(standardize=not right.steps.standardize, pca=right.steps.pca)

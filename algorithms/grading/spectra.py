@@ -37,13 +37,9 @@ def mark_spectrum(case: Case, basis: Basis, given: Given, ddof: int) -> Marks:
         return marks
     if (spectrum := given.get("spectrum")) is not None:
         values = basis.factorisation.singular_values(len(spectrum))
-        marks["spectrum"] = _mark(case, basis, "spectrum", spectrum, values, ddof).or_else(
-            [
-                _mark(case, basis, "spectrum", spectrum[::-1], values, ddof).given_that(
-                    ASCENDING_ORDER
-                )
-            ]
-        )
+        falling = _mark(case, basis, "spectrum", spectrum, values, ddof)
+        rising = _mark(case, basis, "spectrum", spectrum[::-1], values, ddof)
+        marks["spectrum"] = falling.or_else([rising.given_that(ASCENDING_ORDER)])
     if "knee" in given and not basis.factorisation.mistakes:
         marks["knee"] = case.compare("knee", given["knee"], case["knee"])
     return marks

@@ -18,6 +18,7 @@ from algorithms.core.arrays import Floats
 from algorithms.core.context import Context
 from algorithms.core.errors import InputError, InvalidMembersError
 from algorithms.core.fields import Field
+from algorithms.core.validation import pointer_step
 from algorithms.grading.answers import Answer, read_answer
 from algorithms.grading.case import Case, Memo
 from algorithms.grading.distance import forgivable_rounding, rounding
@@ -49,7 +50,7 @@ def validate_rubric(spec: Rubric, reference: Run) -> None:
         InputError(
             f"{member} names {_echo(name)}, which is not a graded field of {job}; use "
             f"{', '.join(fields)}.",
-            f"/{member}/{_escaped(name)}",
+            f"/{member}{pointer_step(name)}",
         )
         for member, names in (("points", spec.points or {}), ("tolerance", tolerances))
         for name in names
@@ -60,7 +61,7 @@ def validate_rubric(spec: Rubric, reference: Run) -> None:
         InputError(
             f"accept names {_echo(name)}, which is not a diagnosis that can be accepted; use "
             f"{', '.join(acceptable)}.",
-            f"/accept/{index if isinstance(spec.accept, list) else _escaped(name)}",
+            "/accept" + pointer_step(index if isinstance(spec.accept, list) else name),
         )
         for index, name in enumerate(spec.accept)
         if name not in acceptable
@@ -107,7 +108,7 @@ def grade(
     asker = "points" if spec.points else "answer"
     pointers = {name: f"/{asker}/{name}" for name in names}
     case = Case(reference, pointers, spec.tolerance, context, {} if memo is None else memo)
-    if reference.model.last.options.prepare.pca:
+    if case.steps.pca:
         case.refuse(
             [name for name, field in fields.items() if _is_in_prepared_columns(field)],
             "the signs of the coordinates that prepare.pca gives are arbitrary",
@@ -316,11 +317,6 @@ def _why_nothing(answer: Any, wanted: list[str]) -> str:
     return f"The answer must be an object with some of the fields {', '.join(wanted)}." + (
         f" It has only {found}." if found else ""
     )
-
-
-def _escaped(name: str) -> str:
-    """A name as one step of a JSON pointer."""
-    return name.replace("~", "~0").replace("/", "~1")
 
 
 def _echo(text: object) -> str:

@@ -135,9 +135,8 @@ class Method[Asked: Strict, Resolved: Strict]:
     def receive(self, table: Table) -> Table:
         """The table in the form that this method takes."""
         if table.matrix.is_sparse and not self.takes_sparse:
-            return replace(
-                table, matrix=replace(table.matrix, values=table.matrix.values.toarray())
-            )
+            dense = replace(table.matrix, values=table.matrix.values.toarray())
+            return replace(table, matrix=dense)
         return table
 
 

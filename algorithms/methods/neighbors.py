@@ -15,7 +15,7 @@ from algorithms.data.table import Table
 from algorithms.methods.method import AnyMethod, Criterion, Fit, FittedMethod, Method, bounded
 from algorithms.methods.outputs import NEIGHBORS
 from algorithms.neighbors.graph import (
-    SEARCH_KERNELS,
+    GRAPH_KERNELS,
     estimate_search,
     linked_groups,
     neighbor_graph,
@@ -160,6 +160,6 @@ METHOD = Method(
     transform=_transform,
     takes_sparse=True,
     needs_training=True,
-    kernels=SEARCH_KERNELS,
+    kernels=GRAPH_KERNELS,
     criterion=Criterion("connectivity", _connectivity, _least_of_the_best),
 )

@@ -15,7 +15,7 @@ from algorithms.data.table import NO_ROWS, Table
 from algorithms.methods.method import AnyMethod, FittedMethod
 from algorithms.model.options import FitOptions
 from algorithms.preparation.pipeline import SELECTION_STATE, Preparation
-from algorithms.preparation.planning import prepared_summary
+from algorithms.preparation.planning import Shapes, plan_shapes
 from algorithms.preparation.selection import Selection
 
 
@@ -58,9 +58,13 @@ class Link:
         return Selection.model_validate(self.values[SELECTION_STATE])
 
     @cached_property
+    def shapes(self) -> Shapes:
+        return plan_shapes(self.input, self.options.prepare, self.selection)
+
+    @property
     def prepared(self) -> Summary:
         """Of the rows that the method got; their number is an upper bound."""
-        return prepared_summary(self.input, self.options.prepare, self.selection)
+        return self.shapes.prepared
 
     @cached_property
     def preparation(self) -> Preparation:

@@ -1,7 +1,7 @@
 """The neighbour graph that all methods share, under any metric.
 
 The index serves the metrics that Euclidean distance can stand in for. The others, distance
-matrices, and sparse rows that are mostly zeros are searched by measuring every pair.
+matrices, and sparse rows that are mostly zeros are searched exactly, over every pair.
 """
 
 from typing import TYPE_CHECKING
@@ -18,22 +18,28 @@ from algorithms.data.table import Table
 from algorithms.neighbors.frame import Frame
 from algorithms.neighbors.metrics import (
     ALL_PAIRS_ROWS,
+    ANGULAR,
     GEOMETRIC,
     Distances,
     all_pairs_seconds,
+    keeps_zeros,
     metric_in_use,
 )
 
 if TYPE_CHECKING:
     from algorithms.neighbors.index import Matches
 
-SEARCH_KERNELS = ("algorithms.neighbors.search_kernels",)
-"""For the `kernels` of a method that searches."""
-FUZZY_KERNELS = (*SEARCH_KERNELS, f"{__package__}.fuzzy_kernels", f"{__package__}.weighted_kernels")
+SEARCH_KERNELS = (f"{__package__}.search_kernels",)
+"""For the `kernels` of a method that searches dense rows."""
+GRAPH_KERNELS = (*SEARCH_KERNELS, f"{__package__}.posting_kernels")
+"""For one that takes sparse rows too."""
+FUZZY_KERNELS = (*GRAPH_KERNELS, f"{__package__}.fuzzy_kernels", f"{__package__}.weighted_kernels")
 """For one that also weighs the neighbours as UMAP does."""
 
 # With a smaller share of its cells stored, a sparse matrix is quicker to search as it is.
 _THIN = 0.05
+# With more rows than this for each column, the index is quicker even on the rows made dense.
+_THIN_ROWS_PER_COLUMN = 100
 _SORTED_CELLS = 1 << 16
 
 
@@ -86,6 +92,9 @@ def estimate_search(summary: Summary, count: int, metric: str) -> Estimate:
     n_rows, edges = summary.n_rows, summary.n_rows * count
     if summary.neighbors is not None:
         return Estimate(edges / CELLS_PER_SECOND, 12 * edges)
+    if _stays_sparse(summary) and keeps_zeros(metric, summary.is_centred):
+        seconds = n_rows * (n_rows * 1e-9 + summary.n_cells * 4e-11) + edges * 8e-8
+        return Estimate(seconds, 60 * summary.n_cells + 24 * edges)
     if not uses_index(summary, metric):
         selecting = n_rows * (2e-5 + 3 * n_rows / CELLS_PER_SECOND)
         return Estimate(all_pairs_seconds(metric, summary) + selecting, 24 * edges + 8000 * n_rows)
@@ -96,9 +105,16 @@ def estimate_search(summary: Summary, count: int, metric: str) -> Estimate:
 
 def uses_index(summary: Summary, metric: str) -> bool:
     """Whether such a table is searched by the index, rather than by measuring every pair."""
+    if metric_in_use(metric, summary) not in GEOMETRIC:
+        return False
+    is_affordable = keeps_zeros(metric, summary.is_centred) or summary.n_rows <= ALL_PAIRS_ROWS
+    return not (_stays_sparse(summary) and is_affordable)
+
+
+def _stays_sparse(summary: Summary) -> bool:
     is_thin = summary.n_cells < _THIN * summary.n_rows * summary.n_columns
-    stays_sparse = is_thin and summary.n_rows <= ALL_PAIRS_ROWS
-    return metric_in_use(metric, summary) in GEOMETRIC and not stays_sparse
+    most_rows = max(ALL_PAIRS_ROWS, _THIN_ROWS_PER_COLUMN * summary.n_columns)
+    return is_thin and summary.n_rows <= most_rows
 
 
 def search_index(
@@ -109,14 +125,14 @@ def search_index(
     The queries are the `new` rows or, without any, the training rows in that order.
     """
     from algorithms.neighbors.index import Index
-    from algorithms.neighbors.sketch import own_neighbours
+    from algorithms.neighbors.sketch import own_neighbors
 
     frame = Frame.of(training.matrix, metric)
     if new is None:
-        return *own_neighbours(frame.rows(training.matrix, context), count, context), frame
+        return *own_neighbors(frame.rows(training.matrix, context), count, context), frame
     # No sketch: its matrix products would round a row differently beside other rows.
     index = Index.of(frame.rows(training.matrix, context), context)
-    return index.neighbours(count, context, frame.rows(new.matrix, context)), index.order, frame
+    return index.neighbors(count, context, frame.rows(new.matrix, context)), index.order, frame
 
 
 def _search(
@@ -153,6 +169,13 @@ def _in_order(
 def _measure_all_pairs(
     training: Table, new: Table | None, count: int, metric: str, context: Context
 ) -> NeighborGraph:
+    measured = Distances.of(training.matrix, metric_in_use(metric, training))
+    if (points := measured.as_sparse_points(training.matrix)) is not None:
+        from algorithms.neighbors.postings import nearest_sparse
+
+        asking = measured.as_sparse_points(new.matrix) if new else None
+        indices, squared = nearest_sparse(points, asking, count, context)
+        return NeighborGraph(indices, squared / 2 if metric in ANGULAR else squared**0.5, metric)
     queries = (new or training).matrix
     indices = np.empty((queries.shape[0], count), np.int32)
     distances = np.empty(indices.shape)
@@ -168,6 +191,5 @@ def _measure_all_pairs(
             indices[query] = near[np.lexsort((ties, line[near]))[:count]]
             distances[query] = line[indices[query]]
 
-    measured = Distances.of(training.matrix, metric_in_use(metric, training))
     measured.map_lines(select, queries, context)
     return NeighborGraph(indices, distances, metric)

@@ -1,7 +1,7 @@
 """Nearest neighbours by an inverted-file (IVF) index (Sivic and Zisserman, 2003).
 
 k-means divides the rows into cells, and a query probes the nearest of them. The number of probes is
-tuned to 97% recall on a sample, since data differs widely in this.
+tuned on a sample, usually to 97% recall, since data differs widely in this.
 """
 
 import math
@@ -17,16 +17,29 @@ from algorithms.neighbors import search_kernels as kernels
 from algorithms.neighbors.frame import EXACT_SEARCH_ROWS
 from algorithms.numerics.simd_kernels import padded
 
-RECALL = 0.97
 _CELL_ROWS = 128
 _QUERY_BLOCK = 256
 _SAMPLE_ROWS = 256
 _TRAINING_ROWS_PER_CELL = 32
 _ROUNDS = 4
-# Data with no structure would need every cell, and so time that grows with the square of the rows.
-_MOST_CANDIDATES = 30_000
+_MOST_SCANNED_CENTRES, _FEWEST_GROUP_PROBES = 1000, 6
+# Within this multiple of the misses that are allowed, the probes rise in small steps.
+_CLOSE_MISSES = 8 / 3
 _POOR_RECALL = 0.8
 _NOBODY = -1
+
+
+class Effort(NamedTuple):
+    """How hard to search."""
+
+    recall: float
+    fewest_probes: int
+    """For the rare rows that the sample does not speak for."""
+    most_candidates: int
+    """Rows with no structure would need every cell, and so time that grows with their square."""
+
+
+USUAL_EFFORT = Effort(recall=0.97, fewest_probes=2, most_candidates=30_000)
 
 
 class Matches(NamedTuple):
@@ -80,13 +93,27 @@ class Index:
     rows: Array
     """In that order, which is also how neighbours are numbered."""
     cells: Cells
-    centres: Cells | None
+    centres: Index | None
+    """Of the cells. Where they are many, they have cells of their own."""
 
     @classmethod
     def of(cls, rows: Array, context: Context) -> Index:
         if len(rows) <= EXACT_SEARCH_ROWS:
-            return cls(np.arange(len(rows)), rows, Cells.of(rows), None)
-        cell_rows = max(_CELL_ROWS, math.isqrt(len(rows)) // 3)
+            return cls._undivided(rows)
+        return cls._divided(rows, max(_CELL_ROWS, math.isqrt(len(rows)) // 3), context)
+
+    @classmethod
+    def of_centres(cls, centres: Array, context: Context) -> Index:
+        if len(centres) <= _MOST_SCANNED_CENTRES:
+            return cls._undivided(centres)
+        return cls._divided(centres, _TRAINING_ROWS_PER_CELL, context)
+
+    @classmethod
+    def _undivided(cls, rows: Array) -> Index:
+        return cls(np.arange(len(rows)), rows, Cells.of(rows), None)
+
+    @classmethod
+    def _divided(cls, rows: Array, cell_rows: int, context: Context) -> Index:
         centres = _centres(rows, len(rows) // cell_rows, context)
         homes = _nearest_centre(rows, centres, context)
         order = np.argsort(homes, kind="stable")
@@ -96,11 +123,25 @@ class Index:
         starts = np.flatnonzero(places % (4 * cell_rows) == 0)
         first_rows = np.append(starts, len(rows))
         cells = np.repeat(np.arange(len(starts), dtype=np.uint32), np.diff(first_rows))
-        return cls(order, rows, Cells.of(rows, first_rows), Cells.of(_means(rows, cells)))
+        return cls(
+            order, rows, Cells.of(rows, first_rows), cls.of_centres(_means(rows, cells), context)
+        )
 
-    def neighbours(self, count: int, context: Context, queries: Array | None = None) -> Matches:
+    def nearest_centres(self, queries: Array, count: int, ties: Array) -> Array:
+        """For an index of centres: nearly each query's nearest, as they were numbered. `ties` are
+        negative, so as to bar none, yet let each query break ties in its own way."""
+        found = self._search(queries, count, ties, _FEWEST_GROUP_PROBES + count // 2)
+        return self.order.take(found.rows[:, :count]).astype(np.uint32)
+
+    def neighbors(
+        self,
+        count: int,
+        context: Context,
+        queries: Array | None = None,
+        effort: Effort = USUAL_EFFORT,
+    ) -> Matches:
         """Of the queries, or else of each row among the others."""
-        n_probes, recall = self._probes_needed(count, context)
+        n_probes, recall = self._probes_needed(count, effort, context)
         asking = self.rows if queries is None else queries
         selves = np.arange(len(asking)) if queries is None else np.full(len(asking), _NOBODY)
         whole = room_for(len(asking), count)
@@ -116,15 +157,14 @@ class Index:
     def _search(self, queries: Array, count: int, selves: Array, n_probes: int) -> Matches:
         if self.centres is None or n_probes >= len(self.cells):
             return self.cells.search(queries, count, selves)
-        # Negative, so as to bar no cell, yet each row breaks ties between cells in its own way.
-        probes = self.centres.search(queries, n_probes, -2 - selves).rows[:, :n_probes].copy()
+        probes = self.centres.nearest_centres(queries, n_probes, np.minimum(selves, -2 - selves))
         found = self.cells.search(queries, count, selves, probes)
         if (short := np.isinf(found.squared_distances[:, count - 1])).any():
             wider = self._search(queries[short], count, selves[short], 2 * n_probes)
             found.rows[short], found.squared_distances[short] = wider[:2]
         return found
 
-    def _probes_needed(self, count: int, context: Context) -> tuple[int, float]:
+    def _probes_needed(self, count: int, effort: Effort, context: Context) -> tuple[int, float]:
         """And the recall that they reach on a sample."""
         if self.centres is None:
             return len(self.cells), 1.0
@@ -137,10 +177,11 @@ class Index:
             return np.vstack([each.squared_distances[:, :count] for each in found])
 
         radii = distances(len(self.cells)).max(axis=1, keepdims=True)
-        most = len(self.cells) * max(_MOST_CANDIDATES, 20 * count) // len(self.rows)
-        n_probes = 2 + len(self.cells) * count // len(self.rows)
-        while (recall := np.mean(distances(n_probes) <= radii)) < RECALL and n_probes < most:
-            n_probes = min(most, math.ceil(n_probes * (1.2 if recall > RECALL - 0.05 else 1.7)))
+        most = len(self.cells) * max(effort.most_candidates, 20 * count) // len(self.rows)
+        n_probes = effort.fewest_probes + len(self.cells) * count // len(self.rows)
+        while (recall := np.mean(distances(n_probes) <= radii)) < effort.recall and n_probes < most:
+            is_close = 1 - recall < _CLOSE_MISSES * (1 - effort.recall)
+            n_probes = min(most, math.ceil(n_probes * (1.2 if is_close else 1.7)))
         if recall < _POOR_RECALL:
             context.warn(
                 f"The rows have little structure to search by, so about {recall:.0%} of their "
@@ -183,11 +224,12 @@ def _centres(rows: Array, count: int, context: Context) -> Array:
 
 
 def _nearest_centre(rows: Array, centres: Array, context: Context) -> Array:
-    cells = Cells.of(centres)
+    index = Index.of_centres(centres, context)
 
     def assign(block: slice) -> Array:
         context.report("indexing", block.start, len(rows))
-        return cells.search(rows[block], 1).rows[:, 0].copy()
+        ties = np.full(block.stop - block.start, _NOBODY)
+        return index.nearest_centres(rows[block], 1, ties)[:, 0]
 
     return np.concatenate(map_blocks(assign, split(len(rows), 2 * _QUERY_BLOCK)))
 

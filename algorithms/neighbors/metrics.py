@@ -12,7 +12,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 import pydantic
 
-from algorithms.core.arrays import Floats, Integers
+from algorithms.core.arrays import Array, Floats, Integers
 from algorithms.core.context import Context
 from algorithms.core.errors import InputError
 from algorithms.core.estimate import CELLS_PER_SECOND, FLOPS
@@ -41,11 +41,12 @@ ANGULAR = ("cosine", "correlation")
 GEOMETRIC = ("euclidean", *ANGULAR)
 """The metrics that order pairs as Euclidean distance between some points does."""
 
+CANCELLED = 1e-5
+"""‖a‖² + ‖b‖² − 2a·b has lost too many digits once it is under this share of ‖a‖²."""
+
 type RowChoice = slice | Integers
 
 _QUERY_ROWS, _TILE_ROWS, _TILE_CELLS = 128, 2048, 1 << 21
-# ‖a‖² + ‖b‖² − 2a·b has lost too many digits once it is under this share of ‖a‖².
-_CANCELLED = 1e-5
 # Up to here SciPy measures all pairs itself, so that distances tie exactly where they do there.
 _DIRECT_CELLS = 1 << 28
 _DIFFERENCES_PER_SECOND = 4e9
@@ -54,6 +55,14 @@ _DIFFERENCES_PER_SECOND = 4e9
 def metric_in_use(metric: str, data: Table | Summary) -> str:
     """`metric`, or `PRECOMPUTED` if the data are distances."""
     return PRECOMPUTED if data.kind == "distances" else metric
+
+
+def keeps_zeros(metric: str, is_centred: bool) -> bool:
+    """Whether sparse rows can be compared by products of their stored cells alone.
+
+    Centring a row, or scaling one that was centred, would fill it.
+    """
+    return metric == "euclidean" or (metric == "cosine" and not is_centred)
 
 
 def check_metric(metric: str, data: Summary) -> None:
@@ -108,8 +117,8 @@ def paired_distances(matrix: Matrix, firsts: Integers, seconds: Integers, metric
     def measure(pairs: slice) -> Floats:
         one, other = matrix.block(firsts[pairs]), matrix.block(seconds[pairs])
         if metric in ANGULAR:
-            return _squared_lengths(unit_rows(one, metric) - unit_rows(other, metric)) / 2
-        return np.sqrt(_squared_lengths(one - other))
+            return squared_lengths(unit_rows(one, metric) - unit_rows(other, metric)) / 2
+        return np.sqrt(squared_lengths(one - other))
 
     return np.concatenate(map_blocks(measure, split(len(firsts), BLOCK_CELLS // matrix.shape[1])))
 
@@ -138,6 +147,10 @@ class Distances(ABC):
     @abstractmethod
     def seen_from(self, queries: Matrix) -> Callable[[RowChoice], Floats]:
         """A function from some of the rows to a new array of distances, queries × those rows."""
+
+    def as_sparse_points(self, rows: Matrix) -> Any:
+        """CSR rows between which Euclidean distance stands in for the metric, or else None."""
+        return None
 
     def lines(self, queries: Matrix, context: Context, stage: str = "distances") -> Floats:
         """The distances from a block of queries to every row."""
@@ -191,9 +204,7 @@ class _Geometric(Distances):
     """By matrix products of points near the origin. Close pairs are measured again, directly."""
 
     def __init__(self, matrix: Matrix, metric: str) -> None:
-        # Centring a row, or scaling one that was centred, would fill it.
-        keeps_zeros = metric == "euclidean" or (metric == "cosine" and matrix.shift is None)
-        self._sparse = matrix.is_sparse and keeps_zeros
+        self._sparse = matrix.is_sparse and keeps_zeros(metric, matrix.shift is not None)
         super().__init__(matrix, metric, sparse=self._sparse)
         if metric == "euclidean":
             self._origin = central_origin(matrix)
@@ -204,22 +215,22 @@ class _Geometric(Distances):
 
     def seen_from(self, queries: Matrix) -> Callable[[RowChoice], Floats]:
         near = self._points(queries)
-        norms = _squared_lengths(near)[:, None]
+        norms = squared_lengths(near)[:, None]
         if not self._sparse:
             extended = np.hstack([-2 * near, norms, np.ones_like(norms)])
 
         def distances_to(rows: RowChoice) -> Floats:
             if self._sparse_points is None:
                 far = self._points(self.matrix.take(rows))
-                lengths = _squared_lengths(far)
+                lengths = squared_lengths(far)
                 squared = extended @ np.column_stack([far, np.ones_like(lengths), lengths]).T
             else:
                 far = self._sparse_points[rows]
-                squared = norms + _squared_lengths(far) - 2 * (near @ far.T).toarray()
-            close = np.flatnonzero(squared < _CANCELLED * norms)
+                squared = norms + squared_lengths(far) - 2 * (near @ far.T).toarray()
+            close = np.flatnonzero(squared < CANCELLED * norms)
             for part in split(len(close), (1 << 16) // self._row_cells) if len(close) else ():
                 firsts, seconds = np.divmod(close[part], squared.shape[1])
-                squared[firsts, seconds] = _squared_lengths(near[firsts] - far[seconds])
+                squared[firsts, seconds] = squared_lengths(near[firsts] - far[seconds])
             distances: Floats = squared
             if self.metric in ANGULAR:
                 distances *= 0.5
@@ -228,6 +239,11 @@ class _Geometric(Distances):
             return distances
 
         return distances_to
+
+    def as_sparse_points(self, rows: Matrix) -> Any:
+        if not self._sparse:
+            return None
+        return self._sparse_points if rows is self.matrix else self._points(rows)
 
     def _points(self, rows: Matrix) -> Any:
         if self.metric in ANGULAR:
@@ -311,12 +327,13 @@ def _as_sparse(rows: Matrix) -> Any:
 def _sparse_unit_rows(rows: Any) -> Any:
     from scipy.sparse import diags_array, hstack
 
-    lengths = np.sqrt(_squared_lengths(rows))
+    lengths = np.sqrt(squared_lengths(rows))
     scaled = diags_array(1 / np.where(lengths > 0, lengths, 1)) @ rows
     return hstack([scaled, _csr((lengths == 0)[:, None])], format="csr")
 
 
-def _squared_lengths(rows: Any) -> Floats:
+def squared_lengths(rows: Any) -> Array:
+    """Of dense or sparse rows."""
     dense = isinstance(rows, np.ndarray)
-    lengths: Floats = np.einsum("ij,ij->i", rows, rows) if dense else (rows * rows).sum(axis=1)
+    lengths: Array = np.einsum("ij,ij->i", rows, rows) if dense else (rows * rows).sum(axis=1)
     return lengths

@@ -14,6 +14,7 @@ from algorithms.numerics.jit import WIDE_SIMD, kernel
 from algorithms.numerics.simd_kernels import (
     LANES,
     bits_at_most,
+    in_both_precisions,
     load,
     load_minus,
     splat,
@@ -26,12 +27,8 @@ _LOW_HALF = 0xFFFFFFFF
 _LARGEST = np.finfo(np.float32).max
 # Scrambling the row numbers breaks ties differently for each query, so that no copy of a much
 # repeated row becomes the neighbour of all the others.
-_SALT, _SCRAMBLE = 0x2C1B3C6D, 0x61C88647
-_UNSCRAMBLE = pow(_SCRAMBLE, -1, 1 << 32)
-
-
-def _either(signature: str) -> list[str]:
-    return [signature.replace("T", dtype) for dtype in ("f4", "f8")]
+SALT, SCRAMBLE = 0x2C1B3C6D, 0x61C88647
+_UNSCRAMBLE = pow(SCRAMBLE, -1, 1 << 32)
 
 
 @kernel(forceinline=True)
@@ -41,7 +38,7 @@ def _add_squares(sums: Any, panels: Array, panel: int, column: int, value: float
     return sums[0] + left * left, sums[1] + right * right
 
 
-@kernel(_either("void(T[:, ::1], i8[::1], T[:, :, ::1], f4[:, ::1])"))
+@kernel(in_both_precisions("void(T[:, ::1], i8[::1], T[:, :, ::1], f4[:, ::1])"))
 def measure(queries: Array, chosen: Array, panels: Array, out: Singles) -> None:
     """out[s, j] = ‖queries[chosen[s]] − row j of the panels‖², four queries at a time."""
     last = len(chosen) - 1
@@ -77,7 +74,7 @@ def measure_pairs(rows: Singles, firsts: Array, seconds: Array) -> Singles:
 
 
 @kernel()
-def _keep_smallest(keys: Array, length: int, fewest: int, most: int) -> tuple[int, int]:
+def keep_smallest(keys: Array, length: int, fewest: int, most: int) -> tuple[int, int]:
     """Move from `fewest` to `most` of the smallest keys to the front: how many, and their bound.
 
     Bisection on a count, which vectorises where a heap or a partition would mispredict.
@@ -112,7 +109,7 @@ def _askers(probes: Array, n_cells: int) -> tuple[Array, Array]:
 
 
 @kernel(
-    _either(
+    in_both_precisions(
         "void(T[:, ::1], i8[::1], u4[:, ::1], T[:, :, ::1], i8[::1], i8[::1], "
         "i8, u4[:, ::1], f4[:, ::1])"
     )
@@ -153,26 +150,26 @@ def search(
             measure(queries, chosen, panels[first_panels[cell] : first_panels[cell + 1]], tile)
             for slot, query in enumerate(chosen):
                 length, own = lengths[query], selves[query]
-                salt = own * _SALT
+                salt = own * SALT
                 for start in range(0, first_rows[cell + 1] - first_rows[cell], LANES):
                     near = bits_at_most(load(tile, (slot, start)), limits[query])
                     while near:
                         at = start + trailing_zeros(near)
                         near &= near - 1
                         row = first_rows[cell] + at
-                        tie = (row ^ salt) * _SCRAMBLE & _LOW_HALF
+                        tie = (row ^ salt) * SCRAMBLE & _LOW_HALF
                         keys[query, length] = np.int64(tile_bits[slot, at]) << 32 | tie
                         length += row != own
                     if length >= room:
-                        length, bound = _keep_smallest(keys[query], length, count, count * 9 // 8)
+                        length, bound = keep_smallest(keys[query], length, count, count * 9 // 8)
                         limit_bits[query] = bound >> 32
                 lengths[query] = length
 
     distance_bits = distances.view(np.uint32)
     for query in range(len(queries)):
-        length, salt = lengths[query], selves[query] * _SALT
+        length, salt = lengths[query], selves[query] * SALT
         if length > count:
-            length, _ = _keep_smallest(keys[query], length, count, count)
+            length, _ = keep_smallest(keys[query], length, count, count)
         for at in range(length):
             found[query, at] = (keys[query, at] * _UNSCRAMBLE ^ salt) & _LOW_HALF
             distance_bits[query, at] = keys[query, at] >> 32
@@ -180,7 +177,7 @@ def search(
             found[query, at], distances[query, at] = 0, np.inf
 
 
-@kernel(_either("void(T[:, ::1], i8[::1], i8[::1], T[:, :, ::1])"))
+@kernel(in_both_precisions("void(T[:, ::1], i8[::1], i8[::1], T[:, :, ::1])"))
 def pack(rows: Array, first_rows: Array, first_panels: Array, panels: Array) -> None:
     for cell in range(len(first_rows) - 1):
         for at in range(first_rows[cell + 1] - first_rows[cell]):
@@ -189,7 +186,7 @@ def pack(rows: Array, first_rows: Array, first_panels: Array, panels: Array) -> 
                 panels[panel, column, at % PANEL] = rows[row, column]
 
 
-@kernel(_either("void(T[:, ::1], u4[::1], T[:, ::1])"))
+@kernel(in_both_precisions("void(T[:, ::1], u4[::1], T[:, ::1])"))
 def add_rows(rows: Array, groups: Array, sums: Array) -> None:
     for row in range(len(rows)):
         for column in range(rows.shape[1]):

@@ -5,6 +5,8 @@ those leave out. Sketches are never further apart than their rows (Faloutsos et 
 true neighbours are near there too. A few more than are wanted are then measured in full.
 """
 
+from functools import partial
+
 import numpy as np
 
 from algorithms.core.arrays import Array, Integers, Singles
@@ -12,6 +14,7 @@ from algorithms.core.context import Context
 from algorithms.core.threads import map_blocks, split
 from algorithms.neighbors import search_kernels as kernels
 from algorithms.neighbors.index import Index, Matches, room_for
+from algorithms.neighbors.metrics import squared_lengths
 
 _COMPONENTS = 64
 # With fewer, the search costs less than making and testing a sketch.
@@ -20,27 +23,25 @@ _TRAINING_ROWS, _POWER_ITERATIONS = 2000, 2
 _TEST_ROWS = 128
 # What a sketch must keep: of the variance, which is quick to see, and then of true neighbours.
 _LEAST_VARIANCE_SHARE, _LEAST_RECALL = 0.7, 0.98
-_ROUNDING = 1e-6
 _BLOCK_ROWS = 2048
 
 
-def own_neighbours(rows: Array, count: int, context: Context) -> tuple[Matches, Integers]:
+def own_neighbors(rows: Array, count: int, context: Context) -> tuple[Matches, Integers]:
     """Each row's nearest others, and the order in which the rows are listed and numbered."""
     n_candidates = 2 * count + 16
     if (sketch := _sketch(rows, n_candidates, context)) is not None:
         tested = context.random("sketch test").choice(len(rows), _TEST_ROWS, replace=False)
-        distances = _distances_from(rows, tested)
-        proposed = np.argpartition(_distances_from(sketch, tested), n_candidates)[:, :n_candidates]
-        if _recall(distances, proposed, count) >= _LEAST_RECALL:
+        test = _RecallTest(rows, tested, count)
+        if test.recall(_nearest(sketch, tested, n_candidates)) >= _LEAST_RECALL:
             index = Index.of(sketch, context)
-            candidates = index.neighbours(n_candidates, context)
+            candidates = index.neighbors(n_candidates, context)
             found = _refine(rows, index.order, candidates, count, context)
             places = np.argsort(index.order)[tested]
-            recall = _recall(distances, index.order[found.rows[places, :count]], count)
+            recall = test.recall(index.order[found.rows[places, :count]])
             return found._replace(recall=recall), index.order
     index = Index.of(rows, context)
     del rows  # the index has its own copy
-    return index.neighbours(count, context), index.order
+    return index.neighbors(count, context), index.order
 
 
 def _sketch(rows: Array, n_candidates: int, context: Context) -> Singles | None:
@@ -57,7 +58,7 @@ def _sketch(rows: Array, n_candidates: int, context: Context) -> Singles | None:
     axes = sample[:_COMPONENTS].T
     for _ in range(_POWER_ITERATIONS):
         axes = np.linalg.qr(sample.T @ (sample @ axes))[0]
-    if _squared_lengths(sample @ axes).sum() < _LEAST_VARIANCE_SHARE * np.vdot(sample, sample):
+    if squared_lengths(sample @ axes).sum() < _LEAST_VARIANCE_SHARE * np.vdot(sample, sample):
         return None
     sketch = np.empty((n_rows, _COMPONENTS + 1), np.float32)
 
@@ -65,21 +66,28 @@ def _sketch(rows: Array, n_candidates: int, context: Context) -> Singles | None:
         context.report("indexing", block.start, n_rows)
         centred = rows[block] - centre
         sketch[block, :-1] = scores = centred @ axes
-        left_out = _squared_lengths(centred) - _squared_lengths(scores)
+        left_out = squared_lengths(centred) - squared_lengths(scores)
         sketch[block, -1] = np.sqrt(np.maximum(left_out, 0))
 
     map_blocks(project, split(n_rows, _BLOCK_ROWS))
     return sketch
 
 
-def _distances_from(rows: Singles, chosen: Integers) -> Singles:
-    """Squared, to all other rows, less each chosen row's squared length, which changes no order."""
-    queries, blocks = -2 * rows[chosen], split(len(rows), _BLOCK_ROWS)
-    distances = np.hstack(
-        map_blocks(lambda at: queries @ rows[at].T + _squared_lengths(rows[at]), blocks)
-    )
-    distances[np.arange(len(chosen)), chosen] = np.inf
-    return distances
+def _nearest(rows: Singles, chosen: Integers, count: int) -> Integers:
+    """The nearest other rows to each of a few, by matrix products."""
+    queries = -2 * rows[chosen]
+
+    def nearest_in(block: slice) -> tuple[Integers, Singles]:
+        # Less the query's squared length, which changes no order.
+        squared = queries @ rows[block].T + squared_lengths(rows[block])
+        squared[chosen[:, None] == np.arange(block.start, block.stop)] = np.inf
+        nearest = np.argpartition(squared, count)[:, :count]
+        return block.start + nearest, np.take_along_axis(squared, nearest, axis=1)
+
+    parts = map_blocks(nearest_in, split(len(rows), max(_BLOCK_ROWS, 10 * count)))
+    others, squared = map(np.hstack, zip(*parts, strict=True))
+    found: Integers = np.take_along_axis(others, np.argsort(squared)[:, :count], axis=1)
+    return found
 
 
 def _refine(
@@ -100,13 +108,14 @@ def _refine(
     return found
 
 
-def _recall(distances: Singles, found: Integers, count: int) -> float:
-    """The share of the nearest `count` that were found. Rows that tie stand in for each other."""
-    last = np.partition(distances, count - 1)[:, [count - 1]]
-    is_near = np.take_along_axis(distances, found, axis=1) <= last + _ROUNDING * np.abs(last)
-    return float(np.minimum(is_near.sum(axis=1), count).mean() / count)
+class _RecallTest:
+    """Knows how far the last true neighbour is from each of a few rows."""
 
+    def __init__(self, rows: Singles, tested: Integers, count: int) -> None:
+        self._measure, self._count = partial(kernels.measure_pairs, rows, tested), count
+        self._radii = self._measure(_nearest(rows, tested, count)).max(axis=1, keepdims=True)
 
-def _squared_lengths(rows: Array) -> Array:
-    lengths: Array = np.einsum("ij,ij->i", rows, rows)
-    return lengths
+    def recall(self, found: Integers) -> float:
+        """The share of the true neighbours that were found. Rows that tie stand in for them."""
+        hits = np.sum(self._measure(found) <= self._radii, axis=1)
+        return float(np.minimum(hits / self._count, 1).mean())

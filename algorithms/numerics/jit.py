@@ -14,7 +14,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from llvmlite import ir
@@ -23,8 +23,6 @@ from numba.core import cgutils
 from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic
 from platformdirs import user_cache_path
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 _FEATURES = numba.config.CPU_FEATURES  # empty for NUMBA_CPU_NAME=generic; None for this processor
 WIDE_SIMD = "+avx512f" in (get_host_cpu_features() if _FEATURES is None else _FEATURES)

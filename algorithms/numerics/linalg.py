@@ -8,7 +8,7 @@ import itertools
 from collections.abc import Callable
 
 import numpy as np
-import scipy.linalg
+import scipy  # loads scipy.linalg only when it is used
 
 from algorithms.core.arrays import Floats
 from algorithms.core.context import Context

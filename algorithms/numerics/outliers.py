@@ -1,22 +1,55 @@
-"""Rows so far from the others, as a sentinel left in a file is, that they drown their digits."""
+"""Rows so far from the others, as a sentinel left in a file is, that they drown their digits.
+
+They are refused only where a solver has lost digits, since most results beside them are exact. What
+is far depends on the solver: principal axes compare columns in their own units, and the scatter
+within classes scales each column first.
+"""
 
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from algorithms.core.arrays import Floats, Integers
+from algorithms.core.context import Context
 from algorithms.core.errors import InputError
 from algorithms.core.threads import map_blocks
 from algorithms.data.matrix import Matrix
 from algorithms.data.origin import central_origin, moved_sparse
 from algorithms.data.table import Table
-from algorithms.numerics.principal import Axes
+from algorithms.numerics.principal import Axes, Wanted, principal_axes
 
 # Distances from the other rows, in units of their spread.
 _BEYOND_LONG_TAILS = 1e4
 _ROUNDING_HIDES_OTHERS = 1e8
 _ALWAYS_REFUSED = 1e12  # such a row's own coordinates are rounded by 1e-4 of the others' spread
+# Shrinking by more than this share of the other rows' scatter would show in their directions.
+_UNNOTICED = 1e-3
 _SAMPLE_ROWS, _MOST_ROWS_NAMED = 32, 5
+
+
+def checked_axes(
+    table: Table, count: Wanted, context: Context, centre: bool = True, divisor: int | None = None
+) -> Axes:
+    """The table's `principal_axes`, unless far rows have left them to rounding."""
+    axes = principal_axes(table.matrix, count, context, centre=centre, divisor=divisor)
+    if axes.blurred:
+        refuse_far_rows(table)
+    return axes
+
+
+def refuse_far_rows(table: Table) -> None:
+    """For a table in which too few directions were found: name any rows that hide the others."""
+    stored, origin = Matrix(table.matrix.values), central_origin(table.matrix)
+    if stored.is_sparse:
+        squares = moved_sparse(stored, origin).power(2).sum(axis=1)
+    else:
+        moved = stored.rescaled(origin)
+        parts = map_blocks(lambda rows: np.square(moved.block(rows)).sum(axis=1), moved.blocks())
+        squares = np.concatenate(parts)
+    apart = np.sort(squares[squares > 0])
+    typical = apart[(len(apart) - 1) // 2] if len(apart) else 0
+    if len(rows := np.flatnonzero(squares > _ROUNDING_HIDES_OTHERS**2 * typical)):
+        raise _far_rows_error(table, rows, "rounding hides how the others vary")
 
 
 @dataclass(frozen=True)
@@ -32,6 +65,14 @@ class FarRows:
     @property
     def drown_others(self) -> bool:
         return self.reach > _ALWAYS_REFUSED
+
+    def refuse_if_harmful(self, table: Table, unasked_shrinkage: float) -> None:
+        if self.drown_others:
+            raise _far_rows_error(table, self.rows, "rounding hides how the others' classes differ")
+        if self.share < _UNNOTICED and unasked_shrinkage > _UNNOTICED * self.share:
+            raise _far_rows_error(
+                table, self.rows, "the singular within-class scatter cannot be shrunk soundly"
+            )
 
     @classmethod
     def among(cls, matrix: Matrix, rows: Integers, within: Floats, total: Floats) -> FarRows:
@@ -63,21 +104,7 @@ class FarRows:
         )
 
 
-def distant_rows(matrix: Matrix) -> Integers:
-    """Those far from the middle of the stored values, measured over all columns at once."""
-    stored, origin = Matrix(matrix.values), central_origin(matrix)
-    if matrix.is_sparse:
-        squares = moved_sparse(stored, origin).power(2).sum(axis=1)
-    else:
-        moved = stored.rescaled(origin)
-        parts = map_blocks(lambda rows: np.square(moved.block(rows)).sum(axis=1), moved.blocks())
-        squares = np.concatenate(parts)
-    apart = np.sort(squares[squares > 0])
-    typical = apart[(len(apart) - 1) // 2] if len(apart) else 0
-    return np.flatnonzero(squares > _ROUNDING_HIDES_OTHERS**2 * typical)
-
-
-def far_rows_error(table: Table, rows: Integers, harm: str) -> InputError:
+def _far_rows_error(table: Table, rows: Integers, harm: str) -> InputError:
     """Names the rows as their source numbers them, and the first one's most extreme value."""
     first = Matrix(table.matrix.values).block(rows[:1])[0]
     column = int(np.abs(first - central_origin(table.matrix)).argmax())
@@ -89,9 +116,3 @@ def far_rows_error(table: Table, rows: Integers, harm: str) -> InputError:
         f"{subject} {', '.join(names)}{more} {verb} so far from the others that {harm}. Remove "
         "such rows, or leave such values empty to mark them as missing."
     )
-
-
-def refuse_blurred(axes: Axes, table: Table) -> None:
-    """Refuse principal axes that far rows have left to rounding."""
-    if axes.blurred and len(rows := distant_rows(table.matrix)):
-        raise far_rows_error(table, rows, "rounding hides how the others vary")

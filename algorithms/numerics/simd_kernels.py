@@ -265,3 +265,8 @@ def log(x: Any) -> Any:
 def padded(length: int) -> int:
     """The next whole number of lanes."""
     return -(-length // LANES) * LANES
+
+
+def in_both_precisions(signature: str) -> list[str]:
+    """With float32 and then float64 for each T, as `load_minus` takes either."""
+    return [signature.replace("T", dtype) for dtype in ("f4", "f8")]

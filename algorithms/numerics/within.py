@@ -1,4 +1,7 @@
-"""The scatter within classes, and a sound inverse square root of it."""
+"""The scatter within classes, and a sound inverse square root of it.
+
+Chen, Wiesel, Eldar and Hero (2010), "Shrinkage algorithms for MMSE covariance estimation".
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -174,7 +177,7 @@ def _shrinkage(
         shrinkage = _LEAST_SHRINKAGE
         cause = "some columns, or combinations of them, do not vary within the classes"
     else:
-        # The oracle approximating shrinkage of Chen, Wiesel, Eldar and Hero.
+        # Oracle approximating shrinkage (OAS).
         trace, squares = float(values.sum()), float(values @ values)
         spread = (freedom + 1) * (squares - trace**2 / width)
         estimated = (squares + trace**2) / spread if spread > 0 else 1.0

@@ -10,7 +10,7 @@ from algorithms.core.errors import InputError
 from algorithms.core.estimate import CELLS_PER_SECOND, FLOPS, Estimate
 from algorithms.core.fields import COLUMN_CORRELATIONS, stored_bytes
 from algorithms.core.threads import map_blocks
-from algorithms.core.validation import parse
+from algorithms.core.validation import Strict, parse
 from algorithms.data.summary import Summary
 from algorithms.data.table import Table
 from algorithms.explanation.correlations import column_correlations
@@ -21,17 +21,11 @@ from algorithms.model.options import FitOptions, Spec
 from algorithms.model.run import Inputs, Run
 from algorithms.neighbors.metrics import PRECOMPUTED, all_pairs_seconds
 from algorithms.operations.operation import Operation, Outcome, Plan
-from algorithms.operations.reconstruct import BLOCK_CELLS, decode_all
+from algorithms.operations.reconstruct import DECODED_CELLS, decode_all
 from algorithms.operations.shared_search import SharedSearch, forget_search, with_shared_graph
 from algorithms.preparation.dominance import warn_of_dominant_column
 from algorithms.preparation.pipeline import Preparation, prepare
-from algorithms.preparation.planning import (
-    check_subset,
-    estimate_preparation,
-    prepared_summary,
-    selected_summary,
-)
-from algorithms.preparation.selection import Selection
+from algorithms.preparation.planning import Shapes, check_subset, estimate_preparation, plan_shapes
 from algorithms.preparation.steps import Prepare
 from algorithms.quality.anchors import EXACT_ROWS
 
@@ -45,8 +39,7 @@ class FitSpec(FitOptions, Spec):
 
 
 def plan(spec: FitSpec, inputs: Inputs) -> Plan:
-    method = find_method(spec.method)
-    given = inputs.summary_with_roles if spec.prepare.chooses_columns else inputs.summary
+    method, given = find_method(spec.method), given_summary(spec, inputs)
     if unknown := [extra for extra in spec.extras if extra not in method.extras]:
         raise InputError(
             f"{method.name} has no extra {unknown[0]!r}; it has {', '.join(method.extras)}.",
@@ -62,13 +55,12 @@ def plan(spec: FitSpec, inputs: Inputs) -> Plan:
     check_use_of_graph(method, spec.prepare, given)
     if spec.prepare.subset:
         check_subset(spec.prepare.subset, inputs.source.summary, "/prepare/subset")
-    prepared = prepared_summary(given, spec.prepare)
+    _, selected, prepared = shapes = plan_shapes(given, spec.prepare)
     params = method.resolve(asked, _as_received(method, prepared))
     _check_extras(method, params, spec.extras)
     check_graph_size(method, params, prepared)
-    cost = estimate_fit(method, params, spec.prepare, given)
-    selected = selected_summary(given, spec.prepare)
-    result_bytes = _result_bytes(method, params, spec, prepared, selected)
+    cost = _estimate_fit(method, params, spec.prepare, shapes)
+    result_bytes = _result_bytes(method, params, spec, shapes)
     seconds = cost.seconds + result_bytes / 3 / CELLS_PER_SECOND
     if method.reconstruct and spec.prepare.pca:  # its error is measured in every cell, zeros too
         cells = selected.n_rows * selected.n_columns
@@ -77,24 +69,24 @@ def plan(spec: FitSpec, inputs: Inputs) -> Plan:
         anchors = min(prepared.n_rows, EXACT_ROWS)
         measuring = all_pairs_seconds(job_metric(params, prepared), prepared) / prepared.n_rows
         seconds += anchors * (measuring + 10 * prepared.n_rows / CELLS_PER_SECOND)
-    shown = params.model_dump(mode="json")
+    shown = _shown(params, given)
     return Plan(spec, shown, seconds, cost.bytes + result_bytes, result_bytes, method.kernels)
+
+
+def given_summary(spec: FitOptions, inputs: Inputs) -> Summary:
+    return inputs.summary_with_roles if spec.prepare.chooses_columns else inputs.summary
 
 
 def estimate_refit(link: Link) -> Estimate:
     """Of making a finished fit again."""
-    return estimate_fit(link.method, link.params, link.options.prepare, link.input, link.selection)
+    return _estimate_fit(link.method, link.params, link.options.prepare, link.shapes)
 
 
-def estimate_fit(
-    method: AnyMethod, params: Any, steps: Prepare, given: Summary, learnt: Selection | None = None
-) -> Estimate:
-    """Of preparing these rows and running the method on them."""
-    prepared = prepared_summary(given, steps, learnt)
-    received = _as_received(method, prepared)
-    fitting = method.estimate(params, received)
-    preparing = estimate_preparation(given, selected_summary(given, steps, learnt), steps)
-    made_dense = 0 if received.n_stored == prepared.n_stored else 8 * received.n_cells
+def _estimate_fit(method: AnyMethod, params: Any, steps: Prepare, shapes: Shapes) -> Estimate:
+    """Of preparing the rows and running the method on them."""
+    received = _as_received(method, shapes.prepared)
+    fitting, preparing = method.estimate(params, received), estimate_preparation(shapes, steps)
+    made_dense = 0 if received.n_stored == shapes.prepared.n_stored else 8 * received.n_cells
     return Estimate(
         fitting.seconds + preparing.seconds, fitting.bytes + preparing.bytes + made_dense
     )
@@ -120,7 +112,7 @@ def run(spec: FitSpec, inputs: Inputs, context: Context) -> Outcome:
     if COLUMN_CORRELATIONS.name in spec.extras:
         correlations = column_correlations(prepared.in_units.matrix, fields["embedding"])
         fields[COLUMN_CORRELATIONS.name] = correlations
-    shown = params.model_dump(mode="json")
+    shown = _shown(params, table)
     if method.reconstruct:
         options = spec.as_type(FitOptions, params=shown)
         link = Link(options, inputs.summary, None, fields | state)
@@ -144,6 +136,11 @@ def rows_field(given: Table, used: Table) -> dict[str, Any]:
     if used.matrix.shape[0] == given.matrix.shape[0]:
         return {}
     return {"rows": np.searchsorted(given.source_indices, used.source_indices)}
+
+
+def _shown(params: Strict, data: Table | Summary) -> dict[str, Any]:
+    """The parameters as a job reports them. Distances are used as they are, under no metric."""
+    return params.model_dump(mode="json", exclude={"metric"} if data.kind == "distances" else None)
 
 
 def _check_kind(method: AnyMethod, given: Summary) -> None:
@@ -179,9 +176,8 @@ def _as_received(method: AnyMethod, prepared: Summary) -> Summary:
     return prepared if method.takes_sparse else prepared.model_copy(update={"n_stored": None})
 
 
-def _result_bytes(
-    method: AnyMethod, params: Any, spec: FitSpec, prepared: Summary, selected: Summary
-) -> int:
+def _result_bytes(method: AnyMethod, params: Any, spec: FitSpec, shapes: Shapes) -> int:
+    _, selected, prepared = shapes
     lengths = method.axis_lengths(params, prepared) | {"given": selected.n_columns}
     fields = {
         name: each
@@ -208,7 +204,7 @@ def _reconstruction_fields(
         units = 1.0 if preparation.deviation is None else preparation.deviation**2
         total = float(np.sum(fit.column_residuals * units))
     else:
-        total = sum(map_blocks(squared_error, matrix.blocks(BLOCK_CELLS)))
+        total = sum(map_blocks(squared_error, matrix.blocks(DECODED_CELLS)))
     errors = {"reconstruction_error": total / len(codes), "reconstruction_error_sum": total}
     if "reconstruction" in context.extras:
         return errors | {"reconstruction": decode_all(link, codes)}

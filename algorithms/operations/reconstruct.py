@@ -17,7 +17,8 @@ from algorithms.model.options import Spec
 from algorithms.model.run import Inputs
 from algorithms.operations.operation import Operation, Outcome, Plan
 
-BLOCK_CELLS = 1 << 18
+DECODED_CELLS = 1 << 18
+"""How many are decoded at a time."""
 
 
 class ReconstructOptions(Strict):
@@ -69,7 +70,7 @@ def decode_all(link: Link, codes: Floats) -> Floats:
     whole = np.empty((len(codes), link.selection.width))
     map_blocks(
         lambda rows: np.copyto(whole[rows], link.decode(codes[rows])),
-        split(len(codes), BLOCK_CELLS // whole.shape[1]),
+        split(len(codes), DECODED_CELLS // whole.shape[1]),
     )
     return whole
 

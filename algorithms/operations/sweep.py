@@ -14,7 +14,7 @@ from algorithms.operations import fit
 from algorithms.operations.fit import FitSpec
 from algorithms.operations.operation import Operation, Outcome, Plan
 from algorithms.operations.shared_search import forget_search, share_search
-from algorithms.preparation.planning import prepared_summary
+from algorithms.preparation.planning import plan_shapes
 
 MAX_SWEEP_VALUES = 200
 _LEAST_USEFUL = {"n_clusters": 2, "min_cluster_size": 2}
@@ -68,7 +68,8 @@ def plan(spec: SweepSpec, inputs: Inputs) -> Plan:
             if error.pointer != f"/params/{name}":
                 raise
             raise InputError(error.detail, f"/over/{name}/{index}") from None
-    shared = share_search(trials, method, prepared_summary(inputs.summary, spec.prepare))
+    prepared = plan_shapes(fit.given_summary(spec, inputs), spec.prepare).prepared
+    shared = share_search(trials, method, prepared)
     return Plan(spec, _common_params([trial.params for trial in trials]), trials=shared)
 
 
@@ -95,8 +96,7 @@ def run(spec: SweepSpec, inputs: Inputs, context: Context) -> Outcome:
     for value, trial in zip(spec.values, trials, strict=True):
         if trial.error:
             context.warn(f"{spec.parameter} = {value} gave no result: {trial.error}")
-    verdicts = [each.state.get("shows_structure", True) for each in runs if each]
-    if not any(verdicts):
+    if not any(each.state.get("shows_structure", True) for each in runs if each):
         context.warn(
             f"The data shows no clear structure: by {criterion.name}, no value of {spec.parameter} "
             "does clearly better than it would on data without groups (the best scores "
@@ -107,8 +107,7 @@ def run(spec: SweepSpec, inputs: Inputs, context: Context) -> Outcome:
     recommended = runs[best]
     for warning in recommended.warnings if recommended else ():
         context.warn(warning)
-    common = _common_params([each.params for each in runs if each])
-    return Outcome(fields, params=common)
+    return Outcome(fields, params=_common_params([each.params for each in runs if each]))
 
 
 def _warn_of_range(name: str, values: list[Any], best: Any, context: Context) -> None:

@@ -81,10 +81,15 @@ def run(spec: TransformSpec, inputs: Inputs, context: Context) -> Outcome:
     links, given = inputs.model.links[-spec.n_links :], inputs.data.table
     if unused := match_columns(links[0].selection, outline(given)).n_ignored:
         context.warn(f"{unused:,} column(s) that the model was not fitted on were ignored.")
-    table = without_missing(arrange(given, links[0].selection), links[0].options.prepare, context)
+    table = given
     outputs: list[dict[str, Any]] = []
     for link in links:
-        warn_of_unseen(arrange(table, link.selection), link.selection, context)
+        # A later link can meet gaps too, in the annotations that it reads.
+        arranged = arrange(table, link.selection)
+        table = without_missing(arranged, link.options.prepare, context)
+        if kept := rows_field(arranged, table):
+            outputs = [{name: each[name][kept["rows"]] for name in each} for each in outputs]
+        warn_of_unseen(table, link.selection, context)
         transform = link.method.transform
         assert transform, "the plan refuses a link without one"
         own_context = replace(context, seed=link.options.seed)

@@ -13,8 +13,7 @@ from algorithms.core.fields import Field
 from algorithms.data.matrix import Matrix
 from algorithms.data.summary import SideRole
 from algorithms.data.table import Table
-from algorithms.numerics.outliers import refuse_blurred
-from algorithms.numerics.principal import principal_axes
+from algorithms.numerics.outliers import checked_axes
 from algorithms.preparation import encoding
 from algorithms.preparation.distances import check_distances
 from algorithms.preparation.matching import arrange, columns_of, joined, outline
@@ -243,8 +242,7 @@ def _with_projection(learnt: Preparation, in_units: Table, context: Context) -> 
     context.report("prepare")
     divisor = n_rows - 1 if steps.standardize and is_left_to_pca else None
     weighted = matrix if learnt.deviation is None else matrix.rescaled(None, learnt.deviation)
-    axes = principal_axes(weighted, steps.pca, context, centre=True, divisor=divisor)
-    refuse_blurred(axes, in_units)
+    axes = checked_axes(replace(in_units, matrix=weighted), steps.pca, context, divisor=divisor)
     if learnt.mean is None:
         learnt = replace(
             learnt, mean=axes.mean, deviation=axes.scale if steps.standardize else None

@@ -1,5 +1,7 @@
 """What the steps will give and cost, from a table's summary alone."""
 
+from typing import NamedTuple
+
 from algorithms.core.errors import InputError
 from algorithms.core.estimate import CELLS_PER_SECOND, Estimate
 from algorithms.data.summary import Summary
@@ -10,48 +12,35 @@ from algorithms.preparation.selection import Selection, select
 from algorithms.preparation.steps import Prepare
 
 
-def selected_summary(summary: Summary, steps: Prepare, learnt: Selection | None = None) -> Summary:
-    """The shape before `standardize` and `pca`. The rows themselves may still lower it.
+class Shapes(NamedTuple):
+    """The data on its way through the steps. The rows themselves may still lower the numbers."""
+
+    given: Summary
+    selected: Summary
+    """Before `standardize` and `pca`."""
+    prepared: Summary
+    """As the method will get it."""
+
+
+def plan_shapes(given: Summary, steps: Prepare, learnt: Selection | None = None) -> Shapes:
+    """Raises `InputError` for a step that cannot be taken.
 
     Args:
-        summary: Of the rows as they are given; with `side_roles`, if the steps choose columns.
+        given: Of the rows as they are given; with `side_roles`, if the steps choose columns.
         steps: The steps to take.
         learnt: The selection of a finished fit, which settles the number of columns.
     """
-    if summary.kind == "distances":
-        check_distance_steps(summary, steps)
-        n_rows = _count_rows(summary, steps, reads_all_features=True)
-        return summary.model_copy(update={"n_rows": n_rows, "n_columns": n_rows, "columns": None})
-    if learnt is None:
-        learnt, width = _planned_selection(summary, steps)
-    else:
-        width = learnt.width
-    n_rows = _count_rows(summary, steps, learnt.reads_all_features)
-    stored = summary.n_stored
-    if stored is not None:
-        n_kept = min(steps.top_variable or learnt.n_numeric, learnt.n_numeric)
-        n_encoded = len(learnt.dates) + len(learnt.categories)
-        stored = stored * n_rows * n_kept // (summary.n_rows * summary.n_columns)
-        stored += n_rows * n_encoded
-    return Summary(
-        n_rows=n_rows,
-        n_columns=width,
-        n_stored=stored,
-        n_classes=summary.n_classes,
-        neighbors=summary.neighbors,
-    )
+    prepared = selected = _selected_summary(given, steps, learnt)
+    if steps.pca:
+        check_pca(steps.pca, selected.n_rows, selected.n_columns)
+        prepared = Summary(n_rows=selected.n_rows, n_columns=steps.pca, n_classes=given.n_classes)
+    elif steps.standardize and selected.n_stored is not None:
+        prepared = selected.model_copy(update={"is_centred": True})
+    return Shapes(given, selected, prepared)
 
 
-def prepared_summary(summary: Summary, steps: Prepare, learnt: Selection | None = None) -> Summary:
-    """The shape that the method will get. The arguments are those of `selected_summary`."""
-    selected = selected_summary(summary, steps, learnt)
-    if not steps.pca:
-        return selected
-    check_pca(steps.pca, selected.n_rows, selected.n_columns)
-    return Summary(n_rows=selected.n_rows, n_columns=steps.pca, n_classes=summary.n_classes)
-
-
-def estimate_preparation(given: Summary, selected: Summary, steps: Prepare) -> Estimate:
+def estimate_preparation(shapes: Shapes, steps: Prepare) -> Estimate:
+    given, selected, _ = shapes
     copies = 1 + bool(steps.normalize or steps.log1p or steps.missing != "error")
     cells = max(given.n_cells, selected.n_cells)
     seconds = 3 * copies * cells / CELLS_PER_SECOND
@@ -86,6 +75,31 @@ def check_pca(count: int, n_rows: int, n_columns: int) -> None:
             f"data is {n_rows:,} × {n_columns:,}.",
             "/prepare/pca",
         )
+
+
+def _selected_summary(summary: Summary, steps: Prepare, learnt: Selection | None) -> Summary:
+    if summary.kind == "distances":
+        check_distance_steps(summary, steps)
+        n_rows = _count_rows(summary, steps, reads_all_features=True)
+        return summary.model_copy(update={"n_rows": n_rows, "n_columns": n_rows, "columns": None})
+    if learnt is None:
+        learnt, width = _planned_selection(summary, steps)
+    else:
+        width = learnt.width
+    n_rows = _count_rows(summary, steps, learnt.reads_all_features)
+    stored = summary.n_stored
+    if stored is not None:
+        n_kept = min(steps.top_variable or learnt.n_numeric, learnt.n_numeric)
+        n_encoded = len(learnt.dates) + len(learnt.categories)
+        stored = stored * n_rows * n_kept // (summary.n_rows * summary.n_columns)
+        stored += n_rows * n_encoded
+    return Summary(
+        n_rows=n_rows,
+        n_columns=width,
+        n_stored=stored,
+        n_classes=summary.n_classes,
+        neighbors=summary.neighbors,
+    )
 
 
 def _count_rows(summary: Summary, steps: Prepare, reads_all_features: bool) -> int:

@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from pydantic import BaseModel
 
 from algorithms.core.errors import InputError
-from algorithms.data.names import name_key
+from algorithms.data.names import name_key, numbered_names
 from algorithms.data.summary import SideRole, Summary
 from algorithms.preparation.steps import Prepare
 
@@ -14,7 +14,7 @@ MISSING_CATEGORY = "(missing)"
 _MOST_NAMED = 10
 
 
-class Selection(BaseModel, frozen=True):
+class Selection(BaseModel, frozen=True, defer_build=True):
     """Its output has the numeric columns first, then the dates, and then the indicators."""
 
     n_given: int
@@ -62,8 +62,7 @@ class Selection(BaseModel, frozen=True):
         return self.positions is None and not (self.variable or self.dates or self.categories)
 
     def numeric_names(self) -> list[str]:
-        numbered = (f"x{number}" for number in range(1, self.n_given + 1))
-        return list(numbered) if self.numeric is None else self.numeric
+        return numbered_names(self.n_given) if self.numeric is None else self.numeric
 
     def column_names(self) -> list[str]:
         """Of the columns that it gives."""

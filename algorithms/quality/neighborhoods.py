@@ -1,4 +1,8 @@
-"""How well an embedding keeps the data's neighbours and distances."""
+"""How well an embedding keeps the data's neighbours and distances.
+
+Trustworthiness is from Venna and Kaski (2001), "Neighborhood preservation in nonlinear projection
+methods: an experimental study".
+"""
 
 import numpy as np
 
@@ -8,7 +12,7 @@ from algorithms.data.matrix import Matrix
 from algorithms.neighbors.metrics import Distances
 from algorithms.quality.anchors import ANCHORS_PER_BLOCK, TIE, choose_anchors, map_anchors
 
-NEIGHBORS = 10
+N_NEIGHBORS = 10
 _HELD_DISTANCES = 1 << 24
 
 
@@ -21,9 +25,12 @@ def embedding_scores(
     blamed for its choice among them. Few rows have fewer than ten neighbours to judge by.
     `metric` measures the data; the embedding is always Euclidean.
     """
-    n_rows = len(embedding)
+    if (n_rows := len(embedding)) == 1:
+        return {"neighbor_recall": 1.0, "trustworthiness": 1.0} | dict.fromkeys(
+            ("distortion", "mean_abs_distortion"), 0.0
+        )
     data, mapped = Distances.of(matrix, metric), Distances.of(Matrix(embedding), "euclidean")
-    count = min(NEIGHBORS, n_rows - 1)
+    count = min(N_NEIGHBORS, n_rows - 1)
 
     def measure(anchors: Integers) -> tuple[Integers, float, float]:
         in_data = data.seen_from(matrix.take(anchors))
@@ -43,10 +50,6 @@ def embedding_scores(
             ranks += [line.searchsorted(own) for line, own in zip(before, radii, strict=True)]
         return ranks, signed, absolute
 
-    if not count:
-        return {"neighbor_recall": 1.0, "trustworthiness": 1.0} | dict.fromkeys(
-            ("distortion", "mean_abs_distortion"), 0.0
-        )
     parts, signed, absolute = zip(
         *map_anchors(measure, choose_anchors(n_rows, context)), strict=True
     )
@@ -88,7 +91,7 @@ def neighborhood_preservation(
 
 
 def _trustworthiness(ranks: Integers, n_rows: int) -> float:
-    count = min(NEIGHBORS, (n_rows - 1) // 2)  # the formula holds for under half the rows
+    count = min(N_NEIGHBORS, (n_rows - 1) // 2)  # the formula holds for under half the rows
     if not count:
         return 1.0
     excess = np.maximum(ranks[:, :count] - count, 0).mean()

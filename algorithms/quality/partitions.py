@@ -1,4 +1,8 @@
-"""How well a clustering separates the rows, and how well it agrees with their classes."""
+"""How well a clustering separates the rows, and how well it agrees with their classes.
+
+Rousseeuw (1987), "Silhouettes: a graphical aid to the interpretation and validation of cluster
+analysis"; for the adjusted Rand index, Hubert and Arabie (1985), "Comparing partitions".
+"""
 
 import numpy as np
 

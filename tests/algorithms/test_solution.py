@@ -37,6 +37,12 @@ def test_labels_beside_a_table_replace_its_own():
     assert fit("lda", table, ["x", "y", "z", "z"] * 10)["classes"] == ["x", "y", "z"]
 
 
+@pytest.mark.parametrize("labels", [np.zeros((40, 1)), 3])
+def test_labels_that_are_no_flat_list_are_refused(labels):
+    with pytest.raises(InputError, match="flat list"):
+        fit("lda", ROWS, labels)
+
+
 @pytest.mark.parametrize("threads", [-1, 1.5, "2"])
 def test_an_impossible_thread_count_is_refused(threads):
     with pytest.raises(InputError, match="threads is"):

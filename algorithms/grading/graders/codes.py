@@ -7,13 +7,13 @@ import numpy as np
 from algorithms.core.arrays import Floats
 from algorithms.grading import reconstruction
 from algorithms.grading.case import Case, spread_of
-from algorithms.grading.graders.maps import mark_neighbours
+from algorithms.grading.graders.maps import mark_neighbors
 from algorithms.grading.marks import Given, Mark, Marks, Theory
 from algorithms.grading.mistakes import MEAN_NOT_SUM, NOT_CONVERGED, SUM_NOT_MEAN
 from algorithms.quality.anchors import choose_anchors
 
 # Networks trained from other weights differ more than maps do.
-_NEIGHBOUR_SLACK, _ERROR_SLACK = 0.35, 0.5
+_NEIGHBOR_SLACK, _ERROR_SLACK = 0.35, 0.5
 # So much less error than the reference's does not come through a code of the same width.
 _TOO_GOOD = 10
 # Errors are alike once they are under this share of the data's variance.
@@ -33,7 +33,7 @@ def theories(case: Case) -> list[Theory]:
 def _mark(case: Case, given: Given) -> Marks:
     marks = {}
     if "embedding" in given:
-        marks["embedding"] = mark_neighbours(case, given["embedding"], _NEIGHBOUR_SLACK)
+        marks["embedding"] = mark_neighbors(case, given["embedding"], _NEIGHBOR_SLACK)
     if "reconstruction" in given:
         total = reconstruction.squared_error(case, given["reconstruction"].__getitem__)
         basis = _judge(case, "reconstruction", total)
@@ -68,12 +68,12 @@ def _judge(case: Case, name: str, total: float) -> Mark:
 def _is_too_thick(case: Case, rebuilt: Floats) -> bool:
     """Whether the rows are more like the data than like a surface of the code's dimension."""
     sample = choose_anchors(case.n_rows, case.context, _SAMPLE_ROWS)
-    link, width = case.reference.model.last, case["embedding"].shape[1]
+    codes, width = case["embedding"][sample], case["embedding"].shape[1]
     decoded, data = case.spaces[0].remembered(
         "thickness",
         lambda: [
             _thickness(rows, width)
-            for rows in (link.decode(case["embedding"][sample]), case.in_units.matrix.block(sample))
+            for rows in (case.link.decode(codes), case.in_units.matrix.block(sample))
         ],
     )
     return (

@@ -27,7 +27,9 @@ from algorithms.methods.linear.components import reciprocal
 from algorithms.numerics import linalg
 from algorithms.numerics.within import Classes, Whitener, fit_whitener
 
+# What is only rounding: of the largest √λ, and of the most that a direction could make of a row.
 _ZERO, _ROUNDING = 1e-7, 1e-12
+# Unit directions repeat each other if their least singular value is under this.
 _INDEPENDENT = 1e-2
 # Up to this shrinkage, S_W was singular only in directions along which no row varies.
 _TOKEN_SHRINKAGE = 1e-6
@@ -275,16 +277,12 @@ def _mark_values(problem: _Eigenproblem, chosen: Integers, given: Given) -> Mark
     scatters, eigenvalues = problem.scatters, problem.solution[0] ** 2
     case, matrix, marks = scatters.case, scatters.space.matrix, {}
     total, sizes = eigenvalues.sum(), scatters.classes.sizes
+    shares = eigenvalues[chosen] / (total or 1)
     # Dividing S_B by C − 1 and S_W by n − C, as R does, multiplies every eigenvalue by this.
     freedom = (sizes.sum() - len(sizes)) / (len(sizes) - 1)
     spectra = {
         "eigenvalues": (eigenvalues[chosen], eigenvalues[0], freedom, mistakes.MEAN_NOT_SUM),
-        "explained_variance_ratio": (
-            eigenvalues[chosen] / (total or 1),
-            1,
-            100,
-            mistakes.PERCENTAGES,
-        ),
+        "explained_variance_ratio": (shares, 1, 100, mistakes.PERCENTAGES),
         "fisher_criterion": (total[None], 0, freedom, mistakes.MEAN_NOT_SUM),
     }
     for name in given.keys() & spectra:

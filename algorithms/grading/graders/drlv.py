@@ -5,7 +5,7 @@ does the likelihood.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -47,7 +47,6 @@ def theories(case: Case) -> list[Theory]:
     return [Theory(each.space.mistakes, each.mark) for each in (right, *wrong)]
 
 
-@dataclass(frozen=True)
 class _Models(LatentModels):
     """Judges an answer whose start is not known."""
 
@@ -123,7 +122,6 @@ class _Models(LatentModels):
         return self.space.remembered("dro decoder", compute)
 
 
-@dataclass(frozen=True)
 class DrlvSteps(Iteration):
     PARAMETERS = ("A", "eta")
 

@@ -1,6 +1,6 @@
 """Grading factor analysis: up to rotation, by likelihood."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -34,7 +34,6 @@ def theories(case: Case) -> list[Theory]:
     return [Theory((), models.mark), Theory((mistakes.NOT_STANDARDIZED,), in_own_units)]
 
 
-@dataclass(frozen=True)
 class _Factors(LatentModels):
     LOADINGS, NOISE, CENTRE = "loadings", "uniquenesses", "mean"
 
@@ -68,8 +67,7 @@ class _Factors(LatentModels):
 
     def mark_likelihood(self, stated: Floats, model: FactorModel, slack: float) -> Mark:
         """A program that standardises the rows itself states the likelihood of those."""
-        case = self.case
-        is_prepared = case.reference.model.last.options.prepare.standardize
+        case, is_prepared = self.case, self.case.steps.standardize
         slip = mistakes.DDOF if is_prepared else mistakes.STANDARDIZED_LIKELIHOOD
 
         def of_standardised(gain: float) -> Mark:

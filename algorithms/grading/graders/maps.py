@@ -9,7 +9,7 @@ from algorithms.grading.case import Case
 from algorithms.grading.linearity import linear_fit
 from algorithms.grading.marks import Given, Mark, Marks, Theory
 from algorithms.methods.method import job_metric
-from algorithms.quality.neighborhoods import NEIGHBORS, embedding_scores
+from algorithms.quality.neighborhoods import N_NEIGHBORS, embedding_scores
 
 _SLACK = 0.15
 # Shares of a map's spread that no matrix gives: the most for a projection, rounded coarsely, and
@@ -28,14 +28,14 @@ def theories(case: Case) -> list[Theory]:
 def mark_map(case: Case, given: Given) -> Marks:
     if (embedding := given.get("embedding")) is None:
         return {}
-    mark = mark_neighbours(case, embedding, _SLACK)
+    mark = mark_neighbors(case, embedding, _SLACK)
     projected = mark.fits and _is_projection(case, embedding)
     return {"embedding": Mark(False, mark.error, _PROJECTED) if projected else mark}
 
 
-def mark_neighbours(case: Case, embedding: Floats, slack: float) -> Mark:
+def mark_neighbors(case: Case, embedding: Floats, slack: float) -> Mark:
     """The error is the share of the reference's quality, above chance, that the map lacks."""
-    chance = {"neighbor_recall": NEIGHBORS / max(case.n_rows - 1, 1), "trustworthiness": 0.5}
+    chance = {"neighbor_recall": N_NEIGHBORS / max(case.n_rows - 1, 1), "trustworthiness": 0.5}
     known = case.spaces[0].remembered("scores", lambda: _scores(case, case["embedding"]))
     own = _scores(case, embedding)
     error = max(

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from algorithms.core.arrays import Floats, Integers
+from algorithms.data.table import LARGEST_VALUE
 from algorithms.grading.case import Case
 from algorithms.grading.clusters import (
     cluster_numbers,
@@ -14,7 +15,7 @@ from algorithms.grading.clusters import (
     match_clusters,
     same_partition,
 )
-from algorithms.grading.gaussians import VARIANCE_FLOOR, Gaussians
+from algorithms.grading.graders.gaussians import VARIANCE_FLOOR, Gaussians
 from algorithms.grading.graders.mixture_steps import EARLY_STOP, MixtureSteps
 from algorithms.grading.iteration import Replay
 from algorithms.grading.marks import Given, Mark, Marks, Theory, agreeing, count_fitting
@@ -35,6 +36,7 @@ _BARELY = 2 * EARLY_STOP
 _STEPS, _FEWEST_ROWS = 200, 1.5
 _MOVES_ON = "EM does not end at these {name}: it would move on from them to others."
 _INVALID = {
+    "means": "These lie too far from the rows to be their means.",
     "covariances": "A covariance must be symmetric, with no negative variance in any direction.",
     "weights": "The weights must be positive and sum to 1.",
     "responsibilities": "Each row's responsibilities must be positive and sum to 1.",
@@ -65,7 +67,6 @@ class _Found:
     """Whether the answer gives all of it, or EM had to fill in the rest."""
 
 
-@dataclass(frozen=True)
 class _Mixtures(MixtureSteps):
     def mark(self, given: Given) -> Marks:
         if schedule := self.given_schedule:
@@ -275,10 +276,10 @@ class _Mixtures(MixtureSteps):
 
 
 def _is_valid(name: str, value: Floats) -> bool:
-    if not np.abs(value).max() < 1e100:
-        return name == "means" and bool(np.abs(value).max() < 1e140)
-    if name == "means":
-        return True
+    if name == "means":  # within this, their squares stay finite
+        return bool(np.abs(value).max() < 1e140)
+    if not np.abs(value).max() < LARGEST_VALUE:
+        return False
     if name != "covariances":
         return bool(value.min() >= 0 and np.abs(value.sum(axis=-1) - 1).max() <= 1e-2)
     if value.ndim == 2:

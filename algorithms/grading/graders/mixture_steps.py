@@ -1,7 +1,7 @@
 """EM for a Gaussian mixture as an `Iteration`, and the marks of an answer from a given start."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -11,7 +11,7 @@ from algorithms.core.arrays import Floats
 from algorithms.grading import mistakes
 from algorithms.grading.clusters import cluster_numbers, match_clusters, same_partition
 from algorithms.grading.distance import distance
-from algorithms.grading.gaussians import Gaussians
+from algorithms.grading.graders.gaussians import Gaussians
 from algorithms.grading.iteration import Iteration, Parameters, Replay, Schedule
 from algorithms.grading.likelihood import mark_likelihood
 from algorithms.grading.marks import Given, Mark, Marks
@@ -23,7 +23,6 @@ EARLY_STOP = 1e-3
 _SHARE_SLACK = 2e-3
 
 
-@dataclass(frozen=True)
 class MixtureSteps(Iteration):
     """It works on the rows centred and scaled, as the method does."""
 
@@ -101,10 +100,8 @@ class MixtureSteps(Iteration):
         return {name: mark.or_else([before[name]]) for name, mark in last.items()}
 
     def mark_model(self, given: Given, model: Gaussians, mistake: Mistake | None) -> Marks:
-        marks, forms = (
-            self.mark_costs(given, model),
-            [model.responsibilities, model.responsibilities_with(mistake)],
-        )
+        marks = self.mark_costs(given, model)
+        forms = [model.responsibilities, model.responsibilities_with(mistake)]
         if (stated := given.get("responsibilities")) is not None:
             error = min(np.abs(stated - shares).max() for shares in forms)
             marks["responsibilities"] = self.case.within("responsibilities", error, _SHARE_SLACK)
@@ -198,8 +195,7 @@ class MixtureSteps(Iteration):
         return self.space.matrix.rescaled(self.space.matrix.moments.mean, self.units).dense()
 
     def model_of(self, parameters: Mapping[str, Any]) -> Gaussians:
-        parts = (self.scaled(name, parameters[name]) for name in self.PARAMETERS)
-        means, covariances, weights = parts
+        means, covariances, weights = (self.scaled(n, parameters[n]) for n in self.PARAMETERS)
         return Gaussians(self.rows, self.kind, means, covariances, weights)
 
     def parameters_of(self, model: Gaussians) -> Parameters:

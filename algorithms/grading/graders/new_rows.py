@@ -70,7 +70,7 @@ def _mark_embedding(case: Case, given: Floats) -> Iterator[Mark]:
         return case.within("embedding", error if is_whole else 1, _slack(case))
 
     yield against(known)
-    if fit.model.last.options.prepare.standardize:
+    if case.steps.standardize:
         yield against(known * replace(case, reference=fit).ddof_gain).given_that(mistakes.DDOF)
     if not fit.method.needs_training:  # and so is linear
         uncentred = against(known - _origin(case))
@@ -83,7 +83,7 @@ def _mark_embedding(case: Case, given: Floats) -> Iterator[Mark]:
 
 def _mark_decoded(case: Case, given: Floats) -> Iterator[Mark]:
     """The student's decoder may take the codes in its own signs or rotation."""
-    link, codes = case.reference.model.last, case.reference.inputs.data.table.matrix.dense()
+    link, codes = case.link, case.reference.inputs.data.table.matrix.dense()
     width = codes.shape[1]
     spread = spread_of(replace(case, reference=case.reference.fit).in_units.matrix)
     centre = link.decode(np.zeros((1, width)))
@@ -116,7 +116,7 @@ def _nearest_symmetry(case: Case, codes: Floats, given: Floats) -> Floats:
 
 def _origin(case: Case) -> Floats:
     """The coordinates of a row of zeros, as the method would be given it."""
-    link, rows = case.reference.model.last, case.reference.fit.prepared
+    link, rows = case.link, case.reference.fit.prepared
     zeros = replace(rows.take(slice(1)), matrix=Matrix(np.zeros((1, rows.matrix.shape[1]))))
     assert link.method.transform, "the job is a transform"
     return np.asarray(link.method.transform(link.fitted, zeros, case.context)["embedding"])

@@ -1,7 +1,6 @@
 """Grading k-means up to renaming: exactly from given centres, and otherwise by its objective."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
 
@@ -46,7 +45,6 @@ def theories(case: Case) -> list[Theory]:
     return [Theory(space.mistakes, Lloyd(case, space).mark) for space in case.spaces]
 
 
-@dataclass(frozen=True)
 class Lloyd(Iteration):
     """Measures clusterings of one form of the rows."""
 

@@ -24,9 +24,10 @@ from algorithms.methods.clustering.hierarchical import FEW_ROWS, HierarchicalPar
 from algorithms.quality.partitions import adjusted_rand
 
 # Under HDBSCAN, a row that links two clusters always ties, and may go to either or to noise.
-_SLACK = {"hdbscan": 0.05, "hierarchical": 0.0}
+_NOISE_SLACK = 0.05
 # One order in ten may show a tie that matters, so a small table is shuffled many times.
-_SHUFFLED_ROWS, _FEWEST_SHUFFLES, _MOST_SHUFFLES = 40_000, 3, 40
+_SHUFFLED_ROWS, _SHUFFLED_CELLS = 40_000, 40_000_000
+_FEWEST_SHUFFLES, _MOST_SHUFFLES = 3, 40
 _TIE = 1e-9
 _LINKAGES = get_args(HierarchicalParams.model_fields["linkage"].annotation)
 
@@ -50,7 +51,7 @@ def theories(case: Case) -> list[Theory]:
 
 def _other_linkages(case: Case) -> list[str]:
     """None on many rows, where some linkages are far slower than the task's."""
-    if case.reference.method.name != "hierarchical" or case.n_rows > FEW_ROWS:
+    if not isinstance(case.params, HierarchicalParams) or case.n_rows > FEW_ROWS:
         return []
     others = [each for each in _LINKAGES if each != case.params.linkage]
     return [each for each in others if each != "ward" or case.params.metric == "euclidean"]
@@ -58,7 +59,9 @@ def _other_linkages(case: Case) -> list[str]:
 
 def _fields_resting_on_ties(case: Case) -> set[str]:
     """Those for which the method's own result would fail, with the rows in another order."""
-    count = min(max(_SHUFFLED_ROWS // case.n_rows, _FEWEST_SHUFFLES), _MOST_SHUFFLES)
+    n_cells = case.spaces[0].table.matrix.cells.size or 1
+    affordable = min(_SHUFFLED_ROWS // case.n_rows, _SHUFFLED_CELLS // n_cells)
+    count = min(max(affordable, _FEWEST_SHUFFLES), _MOST_SHUFFLES)
     fits = case.spaces[0].remembered(
         "shuffled fits", lambda: [_shuffled_fit(case, shuffle) for shuffle in range(count)]
     )
@@ -97,14 +100,14 @@ def _mark(case: Case, solve: Callable[[], Mapping[str, Any]], given: Given) -> M
 
 
 def _mark_labels(case: Case, given: Array, known: Array) -> Mark:
-    name = case.reference.method.name
+    has_noise = not isinstance(case.params, HierarchicalParams)
     groups = [np.unique(each, return_inverse=True)[1] for each in (given, known)]
-    mark = case.within("labels", 1 - adjusted_rand(*groups), _SLACK[name])
-    if not mark.fits or name != "hdbscan":
+    mark = case.within("labels", 1 - adjusted_rand(*groups), _NOISE_SLACK if has_noise else 0)
+    if not (mark.fits and has_noise):
         return mark
     misplaced = float(np.mean((given == NOISE) != (known == NOISE)))
     is_noise_a_cluster = NOISE not in given and count_clusters(given) == count_clusters(known)
-    is_slight = case.within("labels", misplaced, _SLACK[name]).fits
+    is_slight = case.within("labels", misplaced, _NOISE_SLACK).fits
     if misplaced and (is_noise_a_cluster or not is_slight):
         return Mark(True, misplaced).given_that(NOISE_LABEL)
     return mark

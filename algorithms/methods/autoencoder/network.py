@@ -18,7 +18,7 @@ from algorithms.core.threads import map_blocks, split
 type Layer = tuple[Array, Array]
 """Weights (inputs × outputs) and biases."""
 
-_MOMENTUM, _MEMORY, _EPSILON = 0.9, 0.99, 1e-8
+_BETA_1, _BETA_2, _EPSILON = 0.9, 0.99, 1e-8
 _WARM_UP = 0.05
 # A batch is shared among threads only in parts of this many rows and multiplications.
 _SHARD_ROWS, _SHARD_PRODUCTS, _MOST_SHARDS = 128, 1 << 22, 8
@@ -169,18 +169,18 @@ class _Adam:
     def step(self, gradients: Singles, rate: float) -> None:
         """Descend along the sum of `gradients`, which it overwrites."""
         self.steps += 1
-        rate *= (1 - _MOMENTUM) / (1 - _MOMENTUM**self.steps)
-        rate *= math.sqrt((1 - _MEMORY**self.steps) / (1 - _MEMORY))
+        rate *= (1 - _BETA_1) / (1 - _BETA_1**self.steps)
+        rate *= math.sqrt((1 - _BETA_2**self.steps) / (1 - _BETA_2))
 
         @np.errstate(over="ignore", invalid="ignore")
         def update(block: slice) -> None:
             work, means, squares = gradients[0, block], self.means[block], self.squares[block]
             for gradient in gradients[1:]:
                 work += gradient[block]
-            means *= _MOMENTUM
+            means *= _BETA_1
             means += work
             work *= work
-            squares *= _MEMORY
+            squares *= _BETA_2
             squares += work
             if self.steps % _FLUSH_EVERY == 1:
                 # Where the gradient stays zero, these would decay into slow subnormal numbers.

@@ -8,7 +8,7 @@ from algorithms.methods.clustering.distance_kernels import (
     CENTRES,
     FAST,
     INNER,
-    Rows,
+    PointRows,
     distance,
     signatures,
 )
@@ -71,7 +71,12 @@ def _long_products(singles: Singles, tile: Singles, out: Singles) -> None:
 
 @kernel(**INNER)
 def _sparse_products(
-    rows: Rows, chosen: Integers, unit: float, by_column: Singles, out: Singles, lengths: Singles
+    rows: PointRows,
+    chosen: Integers,
+    unit: float,
+    by_column: Singles,
+    out: Singles,
+    lengths: Singles,
 ) -> None:
     """Like `_gather` and a matrix product, but with a row of `out` for each chosen row."""
     values, starts, columns = rows
@@ -145,7 +150,7 @@ def _shrink_margins(
 
 @kernel(**INNER)
 def _nearest(
-    rows: Rows, i: int, centres: Floats, norms: Floats, bounds: Singles, t: int, reach: float
+    rows: PointRows, i: int, centres: Floats, norms: Floats, bounds: Singles, t: int, reach: float
 ) -> int:
     """The nearest of the centres that are within reach, by their exact distances."""
     best, least = 0, 1e300
@@ -165,7 +170,7 @@ def _nearest(
     fastmath=True,
 )
 def assign(
-    rows: Rows,
+    rows: PointRows,
     start: int,
     stop: int,
     centres: Floats,

@@ -4,7 +4,7 @@ import numpy as np
 from numba import uint64
 
 from algorithms.core.arrays import Floats, Integers
-from algorithms.methods.clustering.distance_kernels import FAST, Rows, signatures
+from algorithms.methods.clustering.distance_kernels import FAST, PointRows, signatures
 from algorithms.numerics.jit import kernel
 
 
@@ -20,7 +20,7 @@ def _add(sums: Floats, j: int, column: int, term: float) -> None:
 
 @kernel(signatures("void", "i8, i8, i4[::1], i4[::1], f8[:, :, ::1], i8[::1]"), _nrt=False)
 def transfer(
-    rows: Rows,
+    rows: PointRows,
     first: int,
     last: int,
     labels: Integers,

@@ -9,7 +9,7 @@ from numba import int64, uint64
 from algorithms.core.arrays import Array, Floats, Integers
 from algorithms.numerics.jit import kernel
 
-type Rows = tuple[Array, Integers, Integers]
+type PointRows = tuple[Array, Integers, Integers]
 
 
 def signatures(returned: str, arguments: str) -> list[str]:
@@ -31,7 +31,7 @@ CENTRES = "f8[:, ::1], f8[::1]"
 
 
 @kernel(**INNER)
-def _sparse_distance(rows: Rows, i: int, centres: Floats, norms: Floats, j: int) -> float:
+def _sparse_distance(rows: PointRows, i: int, centres: Floats, norms: Floats, j: int) -> float:
     values, starts, columns = rows
     total: float = norms[j]
     for at in range(uint64(starts[i]), uint64(starts[i + 1])):
@@ -50,7 +50,7 @@ def _sparse_distance(rows: Rows, i: int, centres: Floats, norms: Floats, j: int)
 
 
 @kernel(forceinline=True, **INNER)
-def distance(rows: Rows, i: int, centres: Floats, norms: Floats, j: int) -> float:
+def distance(rows: PointRows, i: int, centres: Floats, norms: Floats, j: int) -> float:
     """‖xᵢ − cⱼ‖²."""
     if len(rows[1]):
         return _sparse_distance(rows, i, centres, norms, j)
@@ -63,7 +63,13 @@ def distance(rows: Rows, i: int, centres: Floats, norms: Floats, j: int) -> floa
 
 @kernel(signatures("void", f"i8, i8, {CENTRES}, i4[::1], f8[::1]"), **FAST)
 def own_distances(
-    rows: Rows, start: int, stop: int, centres: Floats, norms: Floats, labels: Integers, out: Floats
+    rows: PointRows,
+    start: int,
+    stop: int,
+    centres: Floats,
+    norms: Floats,
+    labels: Integers,
+    out: Floats,
 ) -> None:
     """out[i] = ‖xᵢ − its centre‖²."""
     for i in range(start, stop):
@@ -72,7 +78,13 @@ def own_distances(
 
 @kernel(signatures("void", f"i8, i8, {CENTRES}, f8[::1], f8[:, ::1]"), **FAST)
 def capped_distances(
-    rows: Rows, start: int, stop: int, centres: Floats, norms: Floats, caps: Floats, out: Floats
+    rows: PointRows,
+    start: int,
+    stop: int,
+    centres: Floats,
+    norms: Floats,
+    caps: Floats,
+    out: Floats,
 ) -> None:
     """out[j, i] = min(‖xᵢ − cⱼ‖², caps[i])."""
     for i in range(start, stop):

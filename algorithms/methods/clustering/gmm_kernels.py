@@ -15,7 +15,7 @@ LOG_NEGLIGIBLE = -30.0
 _TILE = 128
 _LEAST_PANEL, _MOST_PANELS, _STACKED_ROWS = 8, 8, 128
 # A whitened mean of this squared length is far, and rows within this share of that are beside it.
-_FAR, _BESIDE = 1e12, 1e-6
+_REMEASURED_FROM, _BESIDE = 1e12, 1e-6
 
 _ROWS = "Array(float64, 2, 'C', readonly=True)"
 
@@ -123,7 +123,7 @@ def expect(rows: Floats, means: Floats, whiteners: Floats, peaks: Floats, out: F
                 part = white[j % len(whiteners) % batch * tall :][:tall]
                 _add_squares(part, centres[j, first:stop], ones, distances[j])
         for j in range(count):
-            if lengths[j] > _FAR:
+            if lengths[j] > _REMEASURED_FROM:
                 whitener = whiteners[j % len(whiteners)]
                 _remeasure(tile, means[j], whitener, _BESIDE * lengths[j], distances[j])
         for t in range(filled):

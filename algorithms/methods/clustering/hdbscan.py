@@ -4,7 +4,7 @@ Campello, Moulavi and Sander (2013), "Density-based clustering based on hierarch
 estimates".
 """
 
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pydantic
@@ -26,10 +26,23 @@ from algorithms.methods.clustering.hierarchy.planning import (
 from algorithms.methods.criteria import DENSITY_SILHOUETTE
 from algorithms.methods.method import Fit, FittedMethod, Method, bounded
 from algorithms.methods.outputs import CLUSTERS
+from algorithms.neighbors.graph import GRAPH_KERNELS, estimate_search
 from algorithms.neighbors.metrics import Metric, check_metric
+
+if TYPE_CHECKING:
+    from algorithms.methods.clustering.hierarchy.reachability import Reachability
+
+type _Links = tuple[Array, Integers]
+"""For each new row, a cost and the training row that the link leads to."""
 
 _MOSTLY_NOISE = 0.5
 _MANY_COLUMNS = 50
+# With no more rows or columns than these, the exact search is about as quick as listing neighbours.
+_EXACT_ROWS, _EXACT_COLUMNS = 10_000, 16
+# Lists of more neighbours would take too much memory.
+_MOST_LISTED = 256
+# Listed beyond a row's core distance. The more there are, the fewer links need a search.
+_SPARE_NEIGHBORS = 15
 
 
 class HdbscanParams(Strict):
@@ -39,10 +52,14 @@ class HdbscanParams(Strict):
     """A row's density is measured over this many rows, itself included; min_cluster_size by
     default. More makes the clusters smoother, and more rows noise."""
     metric: Metric = "euclidean"
+    algorithm: Literal["auto", "exact"] = "auto"
+    """On over 10,000 rows of over 16 columns, auto starts from lists of at least 99.5% of each
+    row's neighbours, which is far quicker. Elsewhere it is exact, and is reported as that."""
 
 
 class ResolvedHdbscanParams(HdbscanParams):
     min_samples: int
+    algorithm: Literal["auto", "exact"] = "exact"
 
 
 def resolve(params: HdbscanParams, summary: Summary) -> ResolvedHdbscanParams:
@@ -57,10 +74,16 @@ def resolve(params: HdbscanParams, summary: Summary) -> ResolvedHdbscanParams:
         most=summary.n_rows,
         because=f"as there are {summary.n_rows:,} rows",
     )
-    return params.as_type(ResolvedHdbscanParams, min_samples=min_samples)
+    is_large = summary.n_rows > _EXACT_ROWS and summary.n_columns > _EXACT_COLUMNS
+    algorithm = params.algorithm if is_large and min_samples <= _MOST_LISTED else "exact"
+    return params.as_type(ResolvedHdbscanParams, min_samples=min_samples, algorithm=algorithm)
 
 
 def estimate(params: ResolvedHdbscanParams, summary: Summary) -> Estimate:
+    if params.algorithm == "auto":
+        graph = estimate_search(summary, params.min_samples + _SPARE_NEIGHBORS, params.metric)
+        beyond = estimate_searches(summary, params.metric, 0.2)
+        return Estimate(2 * graph.seconds + beyond.seconds, graph.bytes + beyond.bytes)
     searches = estimate_searches(summary, params.metric, 2)
     sorting = 1e-8 * summary.n_rows * params.min_samples**1.3
     return Estimate(searches.seconds + sorting, searches.bytes)
@@ -71,9 +94,10 @@ def fit(table: Table, params: ResolvedHdbscanParams, context: Context) -> Fit:
     from algorithms.methods.clustering.hierarchy.reachability import Reachability
     from algorithms.methods.clustering.hierarchy.spanning_tree import spanning_tree
 
-    search = Reachability.of(table, params.metric, context)
-    cores = search.neighbor_costs(params.min_samples)
-    merges = spanning_tree(search, cores).as_merges()
+    search, rank = Reachability.of(table, params.metric, context), params.min_samples
+    lists = search.list_neighbors(rank + _SPARE_NEIGHBORS) if params.algorithm == "auto" else None
+    cores = lists.costs_at(rank) if lists else search.neighbor_costs(rank)
+    merges = spanning_tree(search, cores, lists).as_merges()
     labels, exits, births, deaths = stable_clusters(merges, params.min_cluster_size)
     _warn_of_noise(labels, table, context)
     fields = {
@@ -97,19 +121,34 @@ def transform(
     labels, births, deaths, cores, exits = (
         fitted[name][search.order] for name in ("labels", "births", "deaths", "cores", "exits")
     )
-    every, others = np.arange(table.matrix.shape[0]), fitted.params.min_samples - 1
-    search.arrange(np.where(labels == NOISE, np.inf, search.to_costs(cores)))
-    costs, hosts = search.cheapest(every, search.neighbor_costs(others) if others else 0)
+    floors = np.where(labels == NOISE, np.inf, search.to_costs(cores))
+    find_links = _listed_links if fitted.params.algorithm == "auto" else _exact_links
+    (costs, hosts), (gaps, twins) = find_links(search, floors, fitted.params.min_samples)
     heights = search.to_distances(costs)
     joins = heights < births[hosts]
     # A copy of a training row is that row, and no further neighbour of it.
-    search.arrange(0)
-    costs, twins = search.cheapest(every, limits=np.finfo(np.float32).tiny)
-    is_copy = costs == 0
+    is_copy = gaps == 0
     hosts, heights = np.where(is_copy, twins, hosts), np.where(is_copy, exits[twins], heights)
     found = np.where(joins | is_copy, labels[hosts], NOISE)
     fields = {"labels": found, "probabilities": _probabilities(found, heights, deaths[hosts])}
     return {name: _in_data_order(each, search.query_order) for name, each in fields.items()}
+
+
+def _exact_links(search: Reachability, floors: Array, min_samples: int) -> tuple[_Links, _Links]:
+    """Each new row's cheapest link, and one to a row that it equals, which alone costs 0."""
+    every, others = np.arange(len(search.query_order)), min_samples - 1
+    search.arrange(floors)
+    cheapest = search.cheapest(every, search.neighbor_costs(others) if others else 0)
+    search.arrange(0)
+    return cheapest, search.cheapest(every, limits=np.finfo(np.float32).tiny)
+
+
+def _listed_links(search: Reachability, floors: Array, min_samples: int) -> tuple[_Links, _Links]:
+    """The same among its nearest rows alone."""
+    lists = search.list_neighbors(min_samples + _SPARE_NEIGHBORS)
+    costs, hosts = lists.cheapest(floors)
+    cheapest = np.maximum(costs, lists.costs_at(min_samples)), hosts
+    return cheapest, lists.cheapest(np.zeros_like(floors))
 
 
 def _probabilities(labels: Integers, exits: Floats, deaths: Floats) -> Floats:
@@ -175,6 +214,6 @@ METHOD = Method(
     transform=transform,
     takes_sparse=True,
     needs_training=True,
-    kernels=TREE_KERNELS,
+    kernels=(*TREE_KERNELS, *GRAPH_KERNELS),
     criterion=DENSITY_SILHOUETTE,
 )

@@ -30,6 +30,7 @@ from algorithms.neighbors.frame import Frame
 from algorithms.neighbors.graph import uses_index
 from algorithms.neighbors.metrics import (
     ALL_PAIRS_ROWS,
+    GEOMETRIC,
     Distances,
     Metric,
     all_pairs_seconds,
@@ -70,12 +71,15 @@ def resolve(params: HierarchicalParams, summary: Summary) -> HierarchicalParams:
 def _searches(params: HierarchicalParams, summary: Summary) -> bool:
     """Whether the merges are found by searching, with no matrix of distances."""
     has_centres = params.linkage == "ward" and params.metric == "euclidean"
-    can_search = (has_centres or params.linkage == "single") and uses_index(summary, params.metric)
-    return can_search and summary.n_rows > FEW_ROWS
+    is_better = uses_index(summary, params.metric) or summary.n_rows > ALL_PAIRS_ROWS
+    can_search = has_centres or (params.linkage == "single" and params.metric in GEOMETRIC)
+    return can_search and is_better and summary.kind == "features" and summary.n_rows > FEW_ROWS
 
 
 def estimate(params: HierarchicalParams, summary: Summary) -> Estimate:
     if _searches(params, summary):
+        if params.linkage == "ward":  # its centres are dense
+            summary = summary.model_copy(update={"n_stored": None})
         searches = estimate_searches(summary, params.metric, 5)
         return Estimate(searches.seconds, 2 * searches.bytes)
     pairs = summary.n_rows**2 / 2

@@ -10,9 +10,7 @@ from algorithms.core.context import Context
 from algorithms.core.estimate import Estimate
 from algorithms.core.fields import AtMost, Axis, Field
 from algorithms.data.summary import Summary
-from algorithms.data.table import Table
 from algorithms.methods.method import bounded
-from algorithms.numerics.outliers import refuse_blurred
 from algorithms.numerics.principal import DEFAULT_COUNT, Axes, Wanted, estimate_axes
 from algorithms.numerics.solvers import WHOLE_SPECTRUM
 
@@ -69,9 +67,7 @@ def spectrum_fields(axes: Axes, divisor: int) -> dict[str, Floats | int | None]:
     return {"singular_values": axes.kept, "spectrum": shown**2 / divisor, "knee": axes.knee}
 
 
-def check_components(axes: Axes, table: Table, context: Context) -> None:
-    """Warn of components that are empty, and refuse those that far rows only make seem so."""
-    refuse_blurred(axes, table)
+def warn_of_empty_components(axes: Axes, context: Context) -> None:
     if not (rank := np.count_nonzero(axes.kept)):
         context.warn("All rows are equal, so every coordinate is zero.")
     elif rank < len(axes.kept):

@@ -22,15 +22,16 @@ from algorithms.data.table import LARGEST_VALUE, Table
 from algorithms.methods.criteria import ERROR_KNEE, NEIGHBORHOOD
 from algorithms.methods.linear.components import (
     ENCODER,
-    check_components,
     estimate_components,
     shape_of,
+    warn_of_empty_components,
 )
 from algorithms.methods.linear.dro import decode, encode
 from algorithms.methods.method import Fit, Method, bounded
 from algorithms.methods.outputs import COORDINATES
 from algorithms.numerics import linalg
-from algorithms.numerics.principal import DEFAULT_COUNT, principal_axes
+from algorithms.numerics.outliers import checked_axes
+from algorithms.numerics.principal import DEFAULT_COUNT
 
 _SETTLED = 1e-6
 # η² stays above this share of the least positive variance kept, or the likelihood is unbounded.
@@ -170,10 +171,10 @@ def estimate(params: ResolvedDrlvParams, summary: Summary) -> Estimate:
 
 def fit(table: Table, params: ResolvedDrlvParams, context: Context) -> Fit:
     n_rows, n_columns = table.matrix.shape
-    axes = principal_axes(table.matrix, params.n_components, context, centre=True)
+    axes = checked_axes(table, params.n_components, context)
     if not axes.kept[0]:
         raise InputError("All rows are equal, so there is no variance to model.")
-    check_components(axes, table, context)
+    warn_of_empty_components(axes, context)
     residuals, variances = axes.column_residuals(context), axes.kept**2 / n_rows
     leftover = float(residuals.sum()) / n_rows
     floor = _NOISE_FLOOR * float(variances[variances > 0][-1])

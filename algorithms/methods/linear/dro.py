@@ -19,16 +19,17 @@ from algorithms.methods.linear.components import (
     ENCODER,
     SPECTRUM_FIELDS,
     Components,
-    check_components,
     component_lengths,
     estimate_components,
     reciprocal,
     resolve_components,
     spectrum_fields,
+    warn_of_empty_components,
 )
 from algorithms.methods.method import Fit, FittedMethod, Method
 from algorithms.methods.outputs import COORDINATES
-from algorithms.numerics.principal import Wanted, principal_axes
+from algorithms.numerics.outliers import checked_axes
+from algorithms.numerics.principal import Wanted
 
 
 class DroParams(Strict):
@@ -46,8 +47,8 @@ def resolve(params: DroParams, summary: Summary) -> ResolvedDroParams:
 
 def fit(table: Table, params: ResolvedDroParams, context: Context) -> Fit:
     n_rows = table.matrix.shape[0]
-    axes = principal_axes(table.matrix, params.n_components, context, centre=True)
-    check_components(axes, table, context)
+    axes = checked_axes(table, params.n_components, context)
+    warn_of_empty_components(axes, context)
     deviations = axes.kept / np.sqrt(n_rows)
     encoder = axes.components.T * reciprocal(deviations)
     fields = {

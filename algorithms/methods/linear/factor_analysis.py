@@ -116,9 +116,8 @@ def fit(table: Table, params: ResolvedFactorAnalysisParams, context: Context) ->
 def transform(
     fitted: FittedMethod[ResolvedFactorAnalysisParams], table: Table, context: Context
 ) -> dict[str, Any]:
-    return {
-        "embedding": table.matrix.rescaled(fitted["mean"], fitted["scale"]).times(fitted["encoder"])
-    }
+    standardized = table.matrix.rescaled(fitted["mean"], fitted["scale"])
+    return {"embedding": standardized.times(fitted["encoder"])}
 
 
 def reconstruct(fitted: FittedMethod[ResolvedFactorAnalysisParams], codes: Floats) -> Floats:

@@ -21,7 +21,7 @@ _SLAB = 256
 # The eigensolver squares these values and adds them up.
 _LARGEST = 1e130
 # Past this γ‖x‖², a distance taken from inner products is too coarse for the kernel's width.
-_FAR = 1e5
+_REMEASURED_FROM = 1e5
 
 
 @dataclass(frozen=True)
@@ -97,7 +97,7 @@ class Similarity:
         values = left @ right.T
         values -= left_squares / 2
         values -= right_squares / 2
-        for row in np.flatnonzero(left_squares > _FAR / self.gamma):
+        for row in np.flatnonzero(left_squares > _REMEASURED_FROM / self.gamma):
             near = np.flatnonzero(values[row] > -20 / self.gamma - 1e-12 * left_squares[row])
             values[row, near] = -np.square(right[near] - left[row]).sum(axis=1) / 2
         values *= 2 * self.gamma

@@ -24,7 +24,7 @@ from algorithms.methods.linear.kernel_matrix import KernelMatrix, KernelName, Si
 from algorithms.methods.method import Fit, FittedMethod, Method, bounded
 from algorithms.methods.outputs import COORDINATES
 from algorithms.numerics import linalg
-from algorithms.numerics.outliers import distant_rows, far_rows_error
+from algorithms.numerics.outliers import refuse_far_rows
 from algorithms.numerics.principal import DEFAULT_COUNT
 
 EXACT_ROWS = 10_000
@@ -106,8 +106,7 @@ def fit(table: Table, params: ResolvedKernelPcaParams, context: Context) -> Fit:
         solution = _nystroem(matrix, landmarks, similarity, params.n_components, context)
     values, coordinates, weights, offset = solution
     if len(values) < params.n_components:
-        if len(rows := distant_rows(matrix)):
-            raise far_rows_error(table, rows, "rounding hides how the others vary")
+        refuse_far_rows(table)
         context.warn(
             f"Only {len(values):,} eigenvalue(s) of the centred kernel matrix are positive, so "
             f"that many components were kept, not {params.n_components:,}."

@@ -21,14 +21,11 @@ from algorithms.methods.criteria import NEIGHBORHOOD, NEIGHBORHOOD_KNEE
 from algorithms.methods.method import Fit, FittedMethod, Method, bounded
 from algorithms.methods.outputs import COORDINATES
 from algorithms.numerics import linalg
-from algorithms.numerics.outliers import far_rows_error
 from algorithms.numerics.principal import DEFAULT_COUNT
 from algorithms.numerics.solvers import whole_cost
 from algorithms.numerics.within import Classes, Whitener, fit_whitener
 
 _SECONDS_PER_CLASS = 2e-6
-# Shrinking by more than this share of the other rows' scatter would show in their directions.
-_UNNOTICED = 1e-3
 
 
 class LdaParams(Strict):
@@ -92,13 +89,7 @@ def fit(table: Table, params: ResolvedLdaParams, context: Context) -> Fit:
         context.warn(f"{unlabelled:,} row(s) without a label were placed, but not fitted on.")
     asked = None if params.shrinkage == "auto" else params.shrinkage
     means, whitener = fit_whitener(classes, asked, context)
-    far = whitener.far
-    if far.drown_others:
-        raise far_rows_error(table, far.rows, "rounding hides how the others' classes differ")
-    if asked is None and far.share < _UNNOTICED and whitener.shrinkage > _UNNOTICED * far.share:
-        raise far_rows_error(
-            table, far.rows, "the singular within-class scatter cannot be shrunk soundly"
-        )
+    whitener.far.refuse_if_harmful(table, whitener.shrinkage if asked is None else 0)
     centre = sizes @ means / n_labelled
     between_root = np.sqrt(sizes)[:, None] * (means - centre)
     eigenvalues, components = _discriminants(between_root, whitener, params.n_components, context)

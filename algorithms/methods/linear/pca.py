@@ -21,16 +21,17 @@ from algorithms.methods.criteria import ERROR_KNEE, NEIGHBORHOOD
 from algorithms.methods.linear.components import (
     SPECTRUM_FIELDS,
     Components,
-    check_components,
     component_lengths,
     estimate_components,
     reciprocal,
     resolve_components,
     spectrum_fields,
+    warn_of_empty_components,
 )
 from algorithms.methods.method import Fit, FittedMethod, Method
 from algorithms.methods.outputs import COORDINATES
-from algorithms.numerics.principal import Wanted, principal_axes
+from algorithms.numerics.outliers import checked_axes
+from algorithms.numerics.principal import Wanted
 from algorithms.numerics.scatter import column_products
 
 
@@ -60,15 +61,12 @@ def resolve(params: PcaParams, summary: Summary) -> ResolvedPcaParams:
 
 def fit(table: Table, params: ResolvedPcaParams, context: Context) -> Fit:
     divisor = table.matrix.shape[0] - params.ddof
-    axes = principal_axes(
-        table.matrix,
-        params.n_components,
-        context,
-        centre=params.variant != "buggy",
-        divisor=divisor if params.variant == "normalized" else None,
+    is_centred, is_scaled = params.variant != "buggy", params.variant == "normalized"
+    axes = checked_axes(
+        table, params.n_components, context, is_centred, divisor if is_scaled else None
     )
-    check_components(axes, table, context)
-    if params.variant == "normalized" and (constant := np.count_nonzero(axes.squares == 0)):
+    warn_of_empty_components(axes, context)
+    if is_scaled and (constant := np.count_nonzero(axes.squares == 0)):
         context.warn(f"{constant:,} constant column(s) cannot be scaled, and stay zero.")
     eigenvalues = axes.kept**2 / divisor
     fields = {
@@ -89,11 +87,8 @@ def transform(
     fitted: FittedMethod[ResolvedPcaParams], table: Table, context: Context
 ) -> dict[str, Any]:
     centred = table.matrix.rescaled(fitted["mean"], fitted["scale"])
-    return {
-        "embedding": _project(
-            centred, fitted["components"], fitted["eigenvalues"], fitted.params.whiten
-        )
-    }
+    components, eigenvalues = fitted["components"], fitted["eigenvalues"]
+    return {"embedding": _project(centred, components, eigenvalues, fitted.params.whiten)}
 
 
 def reconstruct(fitted: FittedMethod[ResolvedPcaParams], codes: Floats) -> Floats:

@@ -24,8 +24,8 @@ from algorithms.methods.method import Fit, FittedMethod, Method, bounded, job_me
 from algorithms.methods.outputs import COORDINATES
 from algorithms.neighbors.metrics import Distances, Metric, all_pairs_seconds, check_metric
 from algorithms.numerics import linalg
-from algorithms.numerics.outliers import refuse_blurred
-from algorithms.numerics.principal import DEFAULT_COUNT, principal_axes
+from algorithms.numerics.outliers import checked_axes
+from algorithms.numerics.principal import DEFAULT_COUNT
 
 MOST_ROWS = 10_000
 """Unless the rows are Euclidean features, every eigenvalue of an n × n matrix is needed."""
@@ -103,9 +103,8 @@ def transform(
 
 def _fit_principal_components(table: Table, count: int, context: Context) -> Fit:
     """The scaling of Euclidean distances is PCA, which needs no matrix of them."""
-    axes = principal_axes(table.matrix, min(count, table.matrix.shape[1]), context, centre=True)
+    axes = checked_axes(table, min(count, table.matrix.shape[1]), context)
     _refuse_unless(axes.kept.any())
-    refuse_blurred(axes, table)
     values, components = axes.kept[axes.kept > 0] ** 2, axes.components[axes.kept > 0]
     coordinates = axes.matrix.times(components.T)
     signs = linalg.signs(coordinates.T)

@@ -11,8 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import algorithms
-from algorithms.grading.gaussians import VARIANCE_FLOOR
 from algorithms.grading.graders.catalog import GRADERS
+from algorithms.grading.graders.gaussians import VARIANCE_FLOOR
 from algorithms.grading.report import Verdict, without_errors
 from algorithms.grading.verdict import graded_fields
 from tests.algorithms.grading import students as s
@@ -326,6 +326,15 @@ def test_labels_outside_the_rubric_back_an_objective_but_never_spoil_it():
     assert task.check({"objective": task["objective"], "labels": [0] * 500}, points=points)[
         "passed"
     ]
+
+
+def test_means_whose_squares_would_overflow_fail():
+    task = algorithms.fit("gmm", IRIS[:, 2:] * [1, 1e-130], n_clusters=2)
+
+    (check,) = task.check({"means": [[1, 1e20], [5, 0]]})["checks"]
+
+    assert not check["passed"]
+    assert "too far" in check["message"]
 
 
 def test_other_readings_pass_with_a_note():

@@ -4,8 +4,11 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 
 from algorithms.core.context import Context
+from algorithms.data.summary import Summary
 from algorithms.data.table import Table
-from algorithms.neighbors.graph import neighbor_graph, neighbors_among
+from algorithms.neighbors.graph import neighbor_graph, neighbors_among, uses_index
+from algorithms.preparation.planning import plan_shapes
+from algorithms.preparation.steps import Prepare
 
 METRICS = ["euclidean", "cosine", "correlation", "manhattan", "jaccard", "braycurtis"]
 
@@ -66,3 +69,34 @@ def test_equal_rows_do_not_all_choose_the_same_neighbours():
     graph = neighbor_graph(Table.of(np.repeat(np.eye(2), 400, axis=0)), 10, "jaccard", Context())
     assert not graph.distances.any()
     assert np.bincount(graph.indices.ravel()).max() < 40
+
+
+@pytest.mark.parametrize("count", [1, 40, 299])
+def test_sparse_copies_are_at_no_distance_and_far_rows_keep_their_digits(count):
+    rows = counts(300, 600, 0.02)
+    rows[:100] = rows[0]
+    rows[100:200, 7] = 1e9
+    rows[-5:] = 0
+    graph = neighbor_graph(Table.of(sparse.csr_array(rows)), count, "euclidean", Context())
+    assert_nearest(graph, without_selves(cdist(rows, rows)))
+    assert np.bincount(graph.indices[:100].ravel()).max() <= 2 * count + 5
+
+
+@pytest.mark.parametrize(
+    ("n_rows", "metric", "is_made_dense"),
+    [(30_000, "cosine", False), (30_000, "correlation", True), (500_000, "euclidean", True)],
+)
+def test_thin_rows_stay_sparse_while_that_is_quicker(n_rows, metric, is_made_dense):
+    summary = Summary(n_rows=n_rows, n_columns=4000, n_stored=40 * n_rows)
+    assert uses_index(summary, metric) == is_made_dense
+
+
+def test_standardised_rows_have_no_zeros_to_keep_under_cosine():
+    given = Table.of(sparse.random_array((20_001, 400), density=0.01, rng=0, format="csr"))
+    steps = Prepare(standardize=True)
+    planned = plan_shapes(given.summary(), steps).prepared
+    centred = Table(given.matrix.rescaled(given.matrix.moments.mean)).summary()
+    assert not uses_index(given.summary(), "cosine")
+    assert uses_index(planned, "cosine")
+    assert uses_index(centred, "cosine")
+    assert not uses_index(centred, "euclidean")

@@ -3,8 +3,7 @@ import pytest
 from sklearn.neighbors import NearestNeighbors
 
 from algorithms.core.context import Context
-from algorithms.neighbors import index as neighbours
-from algorithms.neighbors.index import Index, all_squared_distances
+from algorithms.neighbors.index import USUAL_EFFORT, Index, all_squared_distances
 from tests.algorithms.methods.manifold.tsne import oracles
 
 RANDOM = np.random.default_rng(0)
@@ -17,9 +16,9 @@ KINDS = {
 }
 
 
-def search(rows, count, context=None):
+def search(rows, count, context=None, effort=USUAL_EFFORT):
     index = Index.of(rows.astype(np.float32), Context())
-    found = index.neighbours(count, context or Context())
+    found = index.neighbors(count, context or Context(), effort=effort)
     return index.rows.astype(float), found.rows[:, :count], found.squared_distances[:, :count]
 
 
@@ -50,10 +49,18 @@ def test_copies_share_their_neighbours_out_evenly():
     assert np.bincount(found.ravel()).max() < 4 * 30
 
 
-def test_a_search_cut_short_says_so(monkeypatch):
-    monkeypatch.setattr(neighbours, "_MOST_CANDIDATES", 500)
+def test_many_cells_are_found_through_groups_of_their_centres(monkeypatch):
+    monkeypatch.setattr("algorithms.neighbors.index._CELL_ROWS", 32)
+    monkeypatch.setattr("algorithms.neighbors.index._MOST_SCANNED_CENTRES", 100)
+    rows = np.random.default_rng(0).normal(size=(20_000, 4))
+    assert len(Index.of(rows, Context()).centres.cells) > 10
+    rows, found, _ = search(rows, 10)
+    assert np.mean((found[:, :, None] == exact(rows, 10)[1][:, None]).any(axis=2)) > 0.96
+
+
+def test_a_search_cut_short_says_so():
     context = Context()
-    search(KINDS["noise"], 10, context)
+    search(KINDS["noise"], 10, context, USUAL_EFFORT._replace(most_candidates=500))
     assert "nearest neighbours were found" in context.warnings[0]
 
 

@@ -93,6 +93,11 @@ def search_by_sketch():
     fit("neighbors", random.normal(size=(2003, 3)) @ random.normal(size=(3, 259)), threads=1)
 
 
+def search_by_postings():
+    rows = sparse.random_array((83, 211), density=0.02, rng=0, format="csr")
+    fit("neighbors", rows[np.arange(100) % 83], threads=1).transform(rows[:5])
+
+
 def main(width):
     jit.WIDE_SIMD = is_wide = width == "wide"
     methods = (
@@ -102,6 +107,7 @@ def main(width):
         uncalled = watch_kernels()
         assert_lanes_are_checked()
         search_by_sketch()
+        search_by_postings()
     for rows in inputs():
         for method in methods:
             if method.name != "sne" or rows.shape[0] < 1000:

@@ -7,7 +7,10 @@ from scipy import sparse
 
 from algorithms import InputError, Table, fit
 from algorithms.data.labels import Labels
-from algorithms.solution import as_data, operate
+from algorithms.model.rows import rows_table
+from algorithms.model.run import Inputs
+from algorithms.operations.catalog import perform
+from algorithms.solution import as_data, operate, parse_spec
 
 RANDOM = np.random.default_rng(0)
 CLASSES = np.arange(300) % 3
@@ -101,3 +104,29 @@ def test_incomplete_rows_keep_their_places():
     clusters = fit("kmeans", reduced, n_clusters=3)
     assert np.isnan(reduced.transform(gapped)).all(axis=1).tolist() == [False, True, False, False]
     assert clusters.transform(gapped).tolist() == [0, -1, 2, 0]
+
+
+def with_ages(ages):
+    return Table.of(ROWS[: len(ages), 1:], columns=["visits", "income"], annotations={"age": ages})
+
+
+def test_a_later_link_treats_gaps_in_its_annotations_as_it_was_told():
+    reduced = fit("pca", with_ages(ROWS[:, 0]), prepare={"standardize": True})
+    steps = {"columns": ["pca_1", "pca_2", "age"], "standardize": True}
+    gapped = with_ages(ROWS[:4, 0] * [1, np.nan, 1, 1])
+    with pytest.raises(InputError, match=r"missing value.* row 2, column 'age'"):
+        fit("kmeans", reduced, n_clusters=3, prepare=steps).transform(gapped)
+    clusters = fit("kmeans", reduced, n_clusters=3, prepare=steps | {"missing": "drop"})
+    assert clusters.transform(gapped).tolist() == [0, -1, 2, 0]
+    placed = operate(clusters.run, "transform", as_data(gapped), None)
+    columns = {column.name: column.values for column in rows_table(placed)}
+    np.testing.assert_allclose(columns["pca_1"], reduced["embedding"][:4, 0] * [1, np.nan, 1, 1])
+
+
+def test_a_sweep_on_a_job_can_use_the_sources_annotations():
+    reduced = fit("pca", with_ages(ROWS[:, 0]), prepare={"standardize": True})
+    steps = {"columns": ["pca_1", "pca_2", "age"], "standardize": True}
+    spec = parse_spec(
+        "sweep", {"method": "kmeans", "over": {"n_clusters": [2, 3]}, "prepare": steps}
+    )
+    assert perform(spec, Inputs(reduced.run)).fields["recommended"] == 3

@@ -56,6 +56,17 @@ def test_a_saved_model_finds_its_training_rows_by_name(name):
     assert np.array_equal(found[METHODS[name].output.field], solution.transform(cdist(new, ROWS)))
 
 
+def test_no_metric_is_reported_for_distances_even_through_their_neighbours():
+    graph = fit("neighbors", distances())
+    for name, data in (("mds", distances()), ("neighbors", distances()), ("leiden", graph)):
+        first = fit(name, data)
+        assert "metric" not in first.params
+        assert fit(name, data, **first.params).params == first.params
+    assert (
+        fit("hierarchical", fit("mds", distances()), n_clusters=3).params["metric"] == "euclidean"
+    )
+
+
 def test_a_chain_takes_new_distances_through_mds():
     clusters = fit("kmeans", fit("mds", distances()), n_clusters=3)
     assert np.array_equal(clusters.transform(cdist(ROWS[:9], ROWS)), clusters["labels"][:9])

@@ -14,6 +14,7 @@ from algorithms.numerics.jit import WIDE_SIMD, kernel
 from algorithms.numerics.simd_kernels import (
     LANES,
     bits_at_most,
+    in_both_precisions,
     load,
     load_minus,
     maximum,
@@ -36,11 +37,7 @@ _COLUMNS_PER_CHECK = 16
 _EVERY_LANE = (1 << LANES) - 1
 
 
-def _either(signature: str) -> list[str]:
-    return [signature.replace("T", dtype) for dtype in ("f4", "f8")]
-
-
-@kernel(_either("i8(T[:, ::1], i8, i8[::1], i8[:, ::1], f8[::1], f8[:, ::1])"))
+@kernel(in_both_precisions("i8(T[:, ::1], i8, i8[::1], i8[:, ::1], f8[::1], f8[:, ::1])"))
 def divide(
     rows: Array, leaf_rows: int, order: Array, nodes: Array, cuts: Floats, moments: Floats
 ) -> int:
@@ -79,7 +76,7 @@ def divide(
     return n_nodes
 
 
-@kernel(_either("void(T[:, ::1], i8[:, ::1], T[:, :, ::1])"))
+@kernel(in_both_precisions("void(T[:, ::1], i8[:, ::1], T[:, :, ::1])"))
 def enclose(rows: Array, nodes: Array, boxes: Array) -> None:
     """boxes[node] holds the least and the greatest value of each column in the node's rows."""
     for node in range(len(nodes) - 1, -1, -1):
@@ -127,7 +124,7 @@ def _measure(packet: Array, rows: Array, row: int, reach: Any, lanes: Singles) -
 
 
 @kernel(
-    _either(
+    in_both_precisions(
         "void(T[:, ::1], f4[:, ::1], i8[:, ::1], f8[::1], T[:, :, ::1], f4[:, :, ::1], "
         "T[:, ::1], f4[:, ::1], f4[::1], i8[::1], T[:, ::1], f4[:, ::1], i8[::1])"
     )

@@ -1,4 +1,4 @@
-"""Exact searches under mutual reachability: the largest of two rows' distance and their floors.
+"""Searches under mutual reachability: the largest of two rows' distance and their floors.
 
 A row's floor is its core distance, or any lower bound on its links that is known. Queries are the
 rows themselves, or new ones.
@@ -14,11 +14,14 @@ from algorithms.core.context import Context
 from algorithms.data.matrix import Matrix
 from algorithms.data.table import Table
 from algorithms.methods.clustering.hierarchy.kdtree import KDTree, traits_of
+from algorithms.methods.clustering.hierarchy.neighbor_lists import NeighborLists
 from algorithms.neighbors.frame import Frame
-from algorithms.neighbors.graph import uses_index
+from algorithms.neighbors.graph import neighbor_graph, neighbors_among, uses_index
+from algorithms.neighbors.index import Effort, Index
 from algorithms.neighbors.metrics import ANGULAR, Distances, metric_in_use
 
 _NO_GROUP = -1
+_LISTED_RECALL, _FEWEST_PROBES = 0.995, 12
 
 
 class Reachability(ABC):
@@ -32,8 +35,7 @@ class Reachability(ABC):
     def of(rows: Table, metric: str, context: Context, new: Table | None = None) -> Reachability:
         if uses_index(rows.summary(), metric):
             return _ByTree(rows.matrix, metric, context, new.matrix if new else None)
-        distances = Distances.of(rows.matrix, metric_in_use(metric, rows))
-        return _ByAllPairs(distances, (new or rows).matrix, context)
+        return _ByAllPairs(rows, metric, context, new)
 
     @abstractmethod
     def to_distances(self, costs: Array) -> Floats: ...
@@ -60,6 +62,10 @@ class Reachability(ABC):
         """The cost of each chosen query's cheapest link out of its group, and the row it leads to;
         the query's limit and -1, if none costs less than that."""
 
+    @abstractmethod
+    def list_neighbors(self, count: int) -> NeighborLists:
+        """Nearly all of each query's `count` nearest rows, but for itself."""
+
 
 class _ByTree(Reachability):
     """Costs are squared distances in the rows' frame, in single precision."""
@@ -69,6 +75,7 @@ class _ByTree(Reachability):
         self._tree = KDTree.of(self._frame.rows(rows, context))
         asking = self._tree if new is None else KDTree.of(self._frame.rows(new, context))
         self.order, self.query_order, self._queries = self._tree.order, asking.order, asking.rows
+        self._new_rows = None if new is None else asking.rows
 
     def to_distances(self, costs: Array) -> Floats:
         return self._frame.distances(costs)
@@ -95,13 +102,23 @@ class _ByTree(Reachability):
         queries, traits = self._queries.take(chosen, 0), traits_of(len(chosen), floors, 0.5, groups)
         return self._tree.search(queries, traits, self._context, "links", limits=limits)
 
+    def list_neighbors(self, count: int) -> NeighborLists:
+        index = Index.of(self._tree.rows, self._context)
+        effort = Effort(_LISTED_RECALL, _FEWEST_PROBES, most_candidates=len(self.order))
+        found = index.neighbors(count, self._context, self._new_rows, effort)
+        places = index.order.argsort() if self._new_rows is None else slice(None)
+        others = index.order.astype(np.int32)[found.rows[places, :count]]
+        return NeighborLists(others, found.squared_distances[places, :count])
+
 
 class _ByAllPairs(Reachability):
     """Costs are the distances themselves. No link is too dear to find, so limits are ignored."""
 
-    def __init__(self, distances: Distances, queries: Matrix, context: Context) -> None:
-        self._distances, self._queries, self._context = distances, queries, context
-        self.order, self.query_order = np.arange(distances.n_rows), np.arange(queries.shape[0])
+    def __init__(self, rows: Table, metric: str, context: Context, new: Table | None) -> None:
+        self._rows, self._metric, self._new, self._context = rows, metric, new, context
+        self._queries = queries = (new or rows).matrix
+        self._distances = Distances.of(rows.matrix, metric_in_use(metric, rows))
+        self.order, self.query_order = np.arange(rows.matrix.shape[0]), np.arange(queries.shape[0])
 
     def to_distances(self, costs: Array) -> Floats:
         return costs
@@ -137,3 +154,9 @@ class _ByAllPairs(Reachability):
         if len(chosen):
             self._distances.map_lines(select, self._queries.take(chosen), self._context)
         return np.maximum(costs, floors), partners
+
+    def list_neighbors(self, count: int) -> NeighborLists:
+        search = count, self._metric, self._context
+        rows, new = self._rows, self._new
+        graph = neighbors_among(rows, new, *search) if new else neighbor_graph(rows, *search)
+        return NeighborLists(graph.indices, graph.distances)

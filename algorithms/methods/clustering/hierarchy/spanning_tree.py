@@ -6,6 +6,7 @@ import numpy as np
 
 from algorithms.core.arrays import Array, Floats, Integers
 from algorithms.methods.clustering.hierarchy import merge_kernels as kernels
+from algorithms.methods.clustering.hierarchy.neighbor_lists import NeighborLists
 from algorithms.methods.clustering.hierarchy.reachability import Reachability
 
 # One row in so many searches first, so that the others have a cost to beat.
@@ -27,12 +28,13 @@ class Edges(NamedTuple):
         return merges
 
 
-def spanning_tree(search: Reachability, cores: Array) -> Edges:
+def spanning_tree(search: Reachability, cores: Array, lists: NeighborLists | None = None) -> Edges:
     """In each round, every group of rows takes its cheapest link to another.
 
     Args:
         search: Among the rows themselves.
         cores: Each row's core distance, in the search's order and scale.
+        lists: If given, only the links that may lie beyond them are searched for.
     """
     n_rows = n_groups = len(cores)
     # A row's cheapest link out of its group costs at least this, and just this if it has a partner.
@@ -42,7 +44,9 @@ def spanning_tree(search: Reachability, cores: Array) -> Edges:
         search.arrange(cores, groups)
         linked = np.flatnonzero(partners >= 0)
         partners[linked[groups[partners[linked]] == groups[linked]]] = -1
-        linked = linked[partners[linked] >= 0]
+        if lists:
+            lists.settle(costs, partners, cores, groups)
+        linked = np.flatnonzero(partners >= 0)
         best = np.full(n_groups, np.inf, costs.dtype)
         np.minimum.at(best, groups[linked], costs[linked])
         for step in (_SCOUTS, 1) if n_groups * _SCOUTS < n_rows else (1,):

@@ -12,7 +12,7 @@ from algorithms.core.fields import LABELS, Field
 from algorithms.core.validation import Strict
 from algorithms.data.summary import Summary
 from algorithms.data.table import Table
-from algorithms.methods.clustering.restarts import numbering
+from algorithms.methods.clustering.restarts import numbered_by_appearance
 from algorithms.methods.criteria import SILHOUETTE
 from algorithms.methods.method import Fit, FittedMethod, Method
 from algorithms.methods.neighbors import MOST_NEIGHBORS, neighborhood_size, resolve_metric
@@ -63,8 +63,7 @@ def _fit(table: Table, params: ResolvedLeidenParams, context: Context) -> Fit:
     copies = linked_groups(neighbors.indices, are_equal) if are_equal.any() else None
     graph = fuzzy_graph(neighbors, context)
     labels, modularity = find_communities(graph, params.resolution, context, copies)
-    n_clusters = int(labels.max()) + 1
-    labels = numbering(labels, n_clusters)[labels]
+    labels, n_clusters = numbered_by_appearance(labels), int(labels.max()) + 1
     return Fit({"labels": labels, "n_clusters": n_clusters, "modularity": modularity})
 
 

@@ -20,7 +20,7 @@ from algorithms.methods.manifold.tsne.params import (
     MapParams,
     ResolvedMapParams,
     map_lengths,
-    neighbour_count,
+    neighbor_count,
     with_defaults,
 )
 from algorithms.methods.manifold.tsne.schedule import setting, weak_edge_patience
@@ -51,7 +51,7 @@ def _estimate(params: ResolvedMapParams, summary: Summary) -> Estimate:
     if params.algorithm == "exact":
         return estimate_all_pairs(params, summary, 2e-10)
     n_rows = summary.n_rows
-    count = neighbour_count(params.perplexity, n_rows)
+    count = neighbor_count(params.perplexity, n_rows)
     edges, search = n_rows * count, estimate_search(summary, count, params.metric)
     iteration = 1e-4 + edges * 7e-10 + n_rows * (3e-7 if params.n_components == 3 else 7e-8)
     memory = 26 * edges + 12 * summary.n_cells + 200 * n_rows
@@ -59,12 +59,12 @@ def _estimate(params: ResolvedMapParams, summary: Summary) -> Estimate:
 
 
 def _neighbors_needed(params: ResolvedMapParams, summary: Summary) -> int:
-    return 0 if params.algorithm == "exact" else neighbour_count(params.perplexity, summary.n_rows)
+    return 0 if params.algorithm == "exact" else neighbor_count(params.perplexity, summary.n_rows)
 
 
 def _fit(table: Table, params: ResolvedMapParams, context: Context) -> Fit:
     from algorithms.methods.manifold.tsne import affinities, distances, forces, optimiser
-    from algorithms.neighbors.sketch import own_neighbours
+    from algorithms.neighbors.sketch import own_neighbors
 
     rows = distances.as_points(table, params.metric, context)
     start = starting_map(rows, params, context)
@@ -73,10 +73,10 @@ def _fit(table: Table, params: ResolvedMapParams, context: Context) -> Fit:
         exact = forces.DenseStudent(affinities.conditional(squared, params.perplexity, context))
         return Fit(optimiser.descend(exact, start, np.arange(len(rows)), params, setting, context))
     # Each stage's input is let go as soon as it has served: together they would double the peak.
-    count = neighbour_count(params.perplexity, len(rows))
+    count = neighbor_count(params.perplexity, len(rows))
     if table.neighbors is None and uses_index(table.summary(), params.metric):
         # Straight from the index, whose order keeps a row's neighbours near it in memory.
-        found, order = own_neighbours(rows, count, context)
+        found, order = own_neighbors(rows, count, context)
         del rows
     else:
         order = np.arange(len(rows))

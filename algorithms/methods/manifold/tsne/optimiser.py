@@ -10,7 +10,7 @@ from algorithms.core.context import Context
 from algorithms.methods.manifold.tsne import force_kernels as kernels
 from algorithms.methods.manifold.tsne.forces import DenseGaussian, DenseStudent, Objective
 from algorithms.methods.manifold.tsne.params import ResolvedMapParams
-from algorithms.methods.manifold.tsne.schedule import Schedule
+from algorithms.methods.manifold.tsne.schedule import SettingRule
 
 _NARROWEST_MAP = 1e-5
 _RECENTRE_EVERY = 10
@@ -25,7 +25,7 @@ def descend(
     start: Floats,
     order: Array,
     params: ResolvedMapParams,
-    schedule: Schedule,
+    schedule: SettingRule,
     context: Context,
 ) -> dict[str, Any]:
     """The result fields. The objective's point i is row `order[i]` of the start and of the maps."""

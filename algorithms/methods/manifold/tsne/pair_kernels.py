@@ -26,7 +26,7 @@ from algorithms.numerics.simd_kernels import (
 _LANE_NUMBERS = np.arange(LANES, dtype=np.float32)
 # Points whose coordinates and sums fit the fastest cache together.
 _STRETCH = 1024
-_FAR = 1e37
+_OUT_OF_REACH = 1e37
 
 
 @kernel(forceinline=True)
@@ -111,8 +111,8 @@ def _to_others(planes: Singles, row: int, at: int, n_rows: int) -> Any:
     if at <= row < at + LANES or at + LANES > n_rows:
         numbers = load(_LANE_NUMBERS, (0,))
         apart = numbers - (row - at)
-        itself = zero_unless_below(_FAR, apart * apart, 1)
-        return squared + itself + zero_unless_below(_FAR, n_rows - at - 1, numbers)
+        itself = zero_unless_below(_OUT_OF_REACH, apart * apart, 1)
+        return squared + itself + zero_unless_below(_OUT_OF_REACH, n_rows - at - 1, numbers)
     return squared
 
 
@@ -122,7 +122,7 @@ def gaussian_normalisers(planes: Singles, start: int, stop: int, logs: Floats) -
     for row in range(start, stop):
         nearest = np.float32(0)
         for _ in range(2):
-            smallest, masses = splat(_FAR), splat(0)
+            smallest, masses = splat(_OUT_OF_REACH), splat(0)
             for at in range(0, len(logs), LANES):
                 squared = _to_others(planes, row, at, len(logs))
                 masses += decay(squared - nearest)

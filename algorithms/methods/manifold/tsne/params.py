@@ -14,7 +14,7 @@ from algorithms.neighbors.metrics import Metric
 
 FEWEST_LATE_ITERATIONS = 170
 """What the fast schedule runs after the exaggeration on large data."""
-ALL_PAIRS_ROWS = 20_000
+MOST_EXACT_ROWS = 20_000
 """The affinities of all pairs then take 1.6 GB."""
 _MOST_ITERATIONS = 100_000
 _NEIGHBOURS_PER_PERPLEXITY = 3
@@ -91,7 +91,7 @@ FIELDS = (
 )
 
 
-def neighbour_count(perplexity: float, n_rows: int) -> int:
+def neighbor_count(perplexity: float, n_rows: int) -> int:
     return min(n_rows - 1, int(_NEIGHBOURS_PER_PERPLEXITY * perplexity))
 
 
@@ -162,9 +162,9 @@ def _check(params: ResolvedMapParams, n_rows: int) -> None:
             f"since each of the {n_rows:,} rows has only that many others.",
             "/params/perplexity",
         )
-    if params.algorithm == "exact" and n_rows > ALL_PAIRS_ROWS:
+    if params.algorithm == "exact" and n_rows > MOST_EXACT_ROWS:
         raise InputError(
-            f"Summing over all pairs is limited to {ALL_PAIRS_ROWS:,} rows, but there are "
+            f"Summing over all pairs is limited to {MOST_EXACT_ROWS:,} rows, but there are "
             f"{n_rows:,}. Use tsne with algorithm 'auto', or fewer rows (prepare.sample).",
             "/params/algorithm",
         )

@@ -20,7 +20,7 @@ class Setting(NamedTuple):
     longest_step: float
 
 
-type Schedule = Callable[[ResolvedMapParams, int, int], Setting]
+type SettingRule = Callable[[ResolvedMapParams, int, int], Setting]
 
 
 def setting(params: ResolvedMapParams, iteration: int, n_rows: int) -> Setting:

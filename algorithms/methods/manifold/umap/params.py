@@ -13,7 +13,6 @@ from algorithms.neighbors.metrics import Metric
 
 COST_EVERY = 10
 _MOST_COMPONENTS = 32
-_SMALL_DATA_ROWS = 10_000
 
 
 class UmapParams(Strict):
@@ -26,8 +25,8 @@ class UmapParams(Strict):
     spread: float = pydantic.Field(1.0, ge=0.001, le=1000)
     """The map's scale: the distance over which similarity fades beyond min_dist."""
     metric: Metric = "euclidean"
-    iterations: int | None = pydantic.Field(None, ge=1, le=100_000)
-    """Epochs of the layout: 500 up to 10,000 rows, and 200 above."""
+    iterations: int = pydantic.Field(200, ge=1, le=100_000)
+    """Epochs of the layout."""
     init: Literal["isomap", "pca", "random"] | list[list[Coordinate]] = "isomap"
     """The starting map: from paths in the graph, from distances, from noise, or a matrix."""
 
@@ -35,7 +34,6 @@ class UmapParams(Strict):
 class ResolvedUmapParams(UmapParams):
     n_components: int
     n_neighbors: int
-    iterations: int
 
 
 def resolve(params: UmapParams, summary: Summary) -> ResolvedUmapParams:
@@ -55,5 +53,4 @@ def resolve(params: UmapParams, summary: Summary) -> ResolvedUmapParams:
         n_components=width,
         n_neighbors=neighborhood_size(params.n_neighbors, summary),
         metric=resolve_metric(params, summary),
-        iterations=params.iterations or (500 if summary.n_rows <= _SMALL_DATA_ROWS else 200),
     )

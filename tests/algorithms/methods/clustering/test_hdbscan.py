@@ -146,3 +146,32 @@ def test_a_sweep_is_not_won_by_calling_the_hard_rows_noise():
     full, sparing = (trial.run.fields for trial in sweep.inputs.trials)
     assert sparing["silhouette"] > full["silhouette"]
     assert sweep.fields["recommended"] == 5
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
+@pytest.mark.parametrize("min_samples", [1, 10])
+@pytest.mark.parametrize(
+    "rows",
+    [BLOBS, np.repeat(BLOBS[:20], 30, axis=0), np.r_[BLOBS[:300], BLOBS[:300] / 100 + 9]],
+    ids=["blobs", "copies", "a tight group of groups"],
+)
+def test_links_beyond_the_listed_neighbours_are_found(rows, metric, min_samples):
+    search = Reachability.of(Table.of(rows), metric, Context())
+    lists = search.list_neighbors(20)
+    exact = spanning_tree(search, search.neighbor_costs(min_samples)).as_merges()[:, 2]
+    listed = spanning_tree(search, lists.costs_at(min_samples), lists).as_merges()[:, 2]
+    np.testing.assert_allclose(listed, exact, 1e-6)
+
+
+@pytest.mark.slow
+def test_many_wide_rows_get_nearly_the_exact_clusters_and_say_that_they_may_not():
+    rows = make_blobs(10_500, 20, centers=60, cluster_std=3.5, random_state=0)[0]
+    default, exact = (fit("hdbscan", rows, **given) for given in ({}, {"algorithm": "exact"}))
+    assert exact["n_clusters"] > 30
+    assert adjusted_rand_score(default["labels"], exact["labels"]) > 0.99
+    new = np.r_[rows[:500], rows[:2000] + np.random.default_rng(0).normal(size=(2000, 20))]
+    placed = default.transform(new)
+    assert np.array_equal(placed[:500], default["labels"][:500])
+    assert adjusted_rand_score(placed, exact.transform(new)) > 0.99
+    assert default.params["algorithm"] == "auto"
+    assert fit("hdbscan", rows[:100]).params["algorithm"] == "exact"

@@ -20,7 +20,7 @@ def test_affinities_of_all_pairs_match_the_oracle(perplexity):
 
 @pytest.mark.parametrize("count", [15, 16, 33])
 def test_the_graph_matches_the_oracle_on_nearest_neighbours(count):
-    graph = joint_graph(Index.of(ROWS, Context()).neighbours(count, Context()), 5, Context())
+    graph = joint_graph(Index.of(ROWS, Context()).neighbors(count, Context()), 5, Context())
     squared = oracles.squared_distances(ROWS)
     squared[squared > np.sort(squared)[:, [count - 1]]] = np.inf
     starts = np.append(graph.strong_starts, graph.weak_starts[1:])

@@ -19,7 +19,7 @@ def probabilities():
 
 
 def graph():
-    return joint_graph(Index.of(ROWS, Context()).neighbours(36, Context()), 8, Context())
+    return joint_graph(Index.of(ROWS, Context()).neighbors(36, Context()), 8, Context())
 
 
 def as_points(embedding):

@@ -84,10 +84,8 @@ class Gaussians:
         current = self
         for step in range(steps):
             context.report("grading", step, steps)
-            before, current = (
-                current,
-                self.maximising(self.rows, self.kind, current.responsibilities, fixed),
-            )
+            before = current
+            current = self.maximising(self.rows, self.kind, before.responsibilities, fixed)
             if not current.likelihood - before.likelihood > tol:
                 break
         return current
