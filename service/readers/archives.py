@@ -21,7 +21,7 @@ DECOMPRESSORS: dict[str, Callable[[BinaryIO], Any]] = {
     "xz": lzma.open,
     "zstd": zstd.open,
 }
-Members = dict[str, Callable[[], Any]]
+type Members = dict[str, Callable[[], Any]]
 """What opens each file of an archive, by its name."""
 _CLUTTER = re.compile(r"^__MACOSX/|(^|/)(\._[^/]*|\.DS_Store|)$")
 

@@ -1,4 +1,4 @@
-"""Unpacks a file, and hands it to its format's reader."""
+"""Finds what a file holds, and hands that to its format's reader."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -7,15 +7,9 @@ from typing import BinaryIO
 
 from algorithms.core.errors import InputError, TooLargeError
 from service.readers.archives import DECOMPRESSORS, Members, members_of, unpacked
-from service.readers.binary.tenx import folders_in, read_folder
 from service.readers.grid import Grid
 from service.readers.options import Limits, ReadOptions
-from service.readers.reading import (
-    PathOrBytes,
-    ReadContext,
-    open_binary,
-    quoted,
-)
+from service.readers.reading import PathOrBytes, ReadContext, open_binary, quoted
 from service.readers.signatures import DOCUMENTS, HEAD_BYTES, REFUSALS, recognise
 
 # Each module is imported on first use, since most bring a large library with them.
@@ -47,7 +41,8 @@ def can_crash_reader(source: PathOrBytes) -> bool:
     """Whether damage to this file could crash or hang its parser. A packed file may hold any."""
     context = ReadContext(ReadOptions(), Limits())
     with open_binary(source) as file, suppress(InputError), as_input_error(context):
-        return _format_of(file, context)[0] not in ("text", "json", "npy", "npz", "idx")
+        reader = _READERS.get(_format_of(file, context)[0], "")
+        return not reader.startswith(("text.", "binary.numpy_files"))
     return False
 
 
@@ -62,20 +57,16 @@ def open_grid(source: PathOrBytes, context: ReadContext) -> Iterator[Grid]:
 
 def _grid_of_file(file: BinaryIO, stack: ExitStack, context: ReadContext) -> Grid:
     def unpack(name: str) -> BinaryIO:
-        member = unpacked(members[name](), stack, context.limits)
-        decompress = DECOMPRESSORS.get(recognise(member.read(HEAD_BYTES)))
-        member.seek(0)
-        return unpacked(decompress(member), stack, context.limits) if decompress else member
+        return _decompressed(unpacked(members[name](), stack, context.limits), stack, context)
 
+    file = _decompressed(file, stack, context)
     kind, members = _format_of(file, context)
-    if kind in DECOMPRESSORS:
-        context.read_as["compression"] = kind
-        file = unpacked(DECOMPRESSORS[kind](file), stack, context.limits)
-        kind, members = _format_of(file, context)
     if kind in ("zip", "tar"):
+        from service.readers.binary.tenx import folders_in, read_folder
+
         context.read_as.setdefault("compression", kind)
-        if folders_in(list(members)):
-            return read_folder(list(members), unpack, context)
+        if folders := folders_in(list(members)):
+            return read_folder(folders, unpack, context)
         file = unpack(_only_member(members))
         kind, _ = _format_of(file, context)
     if kind not in _READERS:
@@ -84,8 +75,17 @@ def _grid_of_file(file: BinaryIO, stack: ExitStack, context: ReadContext) -> Gri
     return grid
 
 
-def _format_of(file: BinaryIO, context: ReadContext) -> tuple[str, Members]:
+def _decompressed(file: BinaryIO, stack: ExitStack, context: ReadContext) -> BinaryIO:
+    kind = recognise(file.read(HEAD_BYTES))
     file.seek(0)
+    if kind not in DECOMPRESSORS:
+        return file
+    context.read_as["format"] = kind
+    context.read_as.setdefault("compression", kind)
+    return unpacked(DECOMPRESSORS[kind](file), stack, context.limits)
+
+
+def _format_of(file: BinaryIO, context: ReadContext) -> tuple[str, Members]:
     kind = context.read_as["format"] = recognise(file.read(HEAD_BYTES), context.options.encoding)
     members = members_of(kind, file, context.limits) if kind in ("zip", "tar") else {}
     if kind == "zip" and "xl/workbook.xml" in members:

@@ -1,7 +1,7 @@
 """A file's cells, before it is settled which columns are features, labels or names."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,10 +9,12 @@ import numpy as np
 
 from algorithms.core.arrays import Array, Integers, Mask
 from algorithms.core.errors import InputError
+from algorithms.core.threads import split
 from algorithms.data.names import name_key
 from service.readers.reading import listing, quote, quoted
 
 ROW_NAMES = "row_names"
+ZERO_PADDED = re.compile(r"0\d+")
 
 
 @dataclass
@@ -24,18 +26,20 @@ class Grid:
     """For each column that has any text: its text cells, and None for the others."""
     lines: Integers | None = None
     """Each row's line in the file."""
-    spelling: Callable[[int], Array] | None = None
-    """A column's cells as the file wrote them, where making numbers of them loses that."""
+    spelling: Callable[[int], Iterator[Array]] | None = None
+    """A column's cells as the file wrote them, a block at a time; numbers may have lost that."""
     decimal: str | None = None
     """The decimal mark of numbers that are written as text; None if text is never a number."""
     n_index_columns: int = 0
     """How many of the first columns the file declares to be an index."""
     categorical: set[int] = field(default_factory=set)
     """The columns that the file declares to be categories, even if they look like numbers."""
-    zero_padded: set[int] = field(default_factory=set)
-    """The columns with cells such as 007."""
     annotations: dict[str, Array] = field(default_factory=dict)
     """What the file keeps beside the matrix, with any names of its rows as `ROW_NAMES`."""
+    column_annotations: dict[str, Array] = field(default_factory=dict)
+    """What it says of each column, which is kept only if the columns are the samples."""
+    samples_in_columns: bool = False
+    """The format's convention, which the transpose option overrides."""
     labels: tuple[str, Array] | None = None
     """A name and one value a row, where the file keeps labels apart from the matrix."""
     usual_label: str | None = None
@@ -70,6 +74,15 @@ class Grid:
     def is_mostly_text(self, column: int) -> bool:
         return column in self.words and 2 * int(self.has_word(column).sum()) > self.n_rows
 
+    def replace_words(self, column: int, numbers: Mapping[str, float]) -> None:
+        """Puts a number, or NaN, in place of each of those words."""
+        words = self.words[column]
+        is_known = np.fromiter(map(numbers.__contains__, words), bool, len(words))
+        self.numbers[is_known, column] = list(map(numbers.get, words[is_known]))
+        words[is_known] = None
+        if not self.has_word(column).any():
+            del self.words[column]
+
     def values_of(self, column: int) -> Array:
         """The column as text and None if it has any text, else as numbers."""
         numbers = self.numbers_of(column)
@@ -78,18 +91,24 @@ class Grid:
         too_long = self.spelling is not None and (np.abs(numbers) >= 2**53).any()
         if column not in self.words and not too_long:
             return numbers.astype(np.int64) if is_whole(numbers) and is_number.all() else numbers
-        text = self.words.get(column, np.full(self.n_rows, None)).copy()
-        if is_number.any():
-            spelled = self.spelling(column) if self.spelling else as_text(numbers)
-            text[is_number] = spelled[is_number]
-        return text
+        return self._spelled(column, is_number)
 
     def names_in(self, column: int) -> Array:
         """The column as names, among which NA is not missing and 007 is not 7."""
-        has_gaps = column in self.words and not self.has_word(column).all()
-        if self.spelling and (has_gaps or column in self.zero_padded):
-            return self.spelling(column)
+        if self.spelling and column in self.words:
+            return self._spelled(column, ~self.has_word(column))
+        top = next(self.spelling(column))[:100] if self.spelling else ()
+        if any(ZERO_PADDED.fullmatch(cell or "") for cell in top):
+            return self._spelled(column, np.full(self.n_rows, True))
         return self.values_of(column)
+
+    def _spelled(self, column: int, chosen: Mask) -> Array:
+        """The column's words, with the chosen cells as they were written."""
+        text = self.words.get(column, np.full(self.n_rows, None)).copy()
+        if chosen.any():
+            blocks = self.spelling(column) if self.spelling else [as_text(self.numbers_of(column))]
+            text[chosen] = np.concatenate(list(blocks))[chosen]
+        return text
 
     def name_of(self, column: int) -> str:
         return (self.names and self.names[column]) or f"x{column + 1}"
@@ -97,6 +116,9 @@ class Grid:
     def name_column(self, column: int) -> str:
         named = self.names and self.names[column]
         return f"column {quote(named) if named else column + 1}"
+
+    def name_columns(self, columns: Iterable[int], most: int = 5) -> str:
+        return listing(map(self.name_column, columns), most)
 
     def name_row(self, row: int) -> str:
         if self.lines is None or self.lines[row] == row + 1:
@@ -113,9 +135,11 @@ class Grid:
             return int(numbered[1]) - 1 if int(numbered[1]) <= self.n_columns else None
         return found
 
-    def find(self, wanted: str, option: str) -> int:
-        found = self.position(wanted)
-        if found is None:
+    def find(self, wanted: str, option: str) -> int | str:
+        """The name of the annotation that an option means, or else the position of the column."""
+        if (found := find_name(wanted, annotations := list(self.annotations))) is not None:
+            return annotations[found]
+        if (found := self.position(wanted)) is None:
             names = [quote(name) for name in (*self.annotations, *(self.names or ())) if name]
             choices = listing(names if self.names else [*names, f"x1 to x{self.n_columns}"], 30)
             raise InputError(
@@ -220,7 +244,8 @@ def from_columns(names: list[str] | None, columns: Sequence[Array]) -> Grid:
     dtypes = {column.dtype.name for column in columns}
     dtype = dtypes.pop() if dtypes in ({"uint8"}, {"float32"}) else "float64"
     numbers = np.empty((len(columns[0]) if columns else 0, len(columns)), dtype, order="F")
-    grid = Grid(numbers, names, spelling=lambda column: as_text(columns[column]))
+    blocks = split(len(numbers), 1000)
+    grid = Grid(numbers, names, spelling=lambda at: (as_text(columns[at][rows]) for rows in blocks))
     for position, column in enumerate(columns):
         numbers[:, position] = np.nan if column.dtype == object else column
         if column.dtype == object:

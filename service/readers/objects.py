@@ -11,10 +11,10 @@ import numpy as np
 
 from algorithms.core.arrays import Array
 from algorithms.core.errors import InputError
-from service.readers.binary.annotated import IndexedColumns, read_annotated
+from service.readers.binary.annotated import SCHEMAS, read_annotated
 from service.readers.binary.arrays import column_of, grid_of
 from service.readers.binary.frames import NamedColumn, cell_text, frame_grid, polars_grid
-from service.readers.grid import Grid, as_text, text_array
+from service.readers.grid import ROW_NAMES, Grid, as_text, text_array
 from service.readers.reading import ReadContext
 from service.readers.text.json_tables import grid_of_document
 
@@ -107,16 +107,12 @@ def _annotated_grid(data: Any, context: ReadContext) -> Grid:
         is_entry = group in ("layers", "obsm")
         part = getattr(data, group)[name] if is_entry else attrgetter(path.replace("/", "."))(data)
         if hasattr(part, "iloc"):
-            return _annotated_frame(part)
+            columns = {_name(name): column_of(_values(each)) for name, each in part.items()}
+            return columns | {ROW_NAMES: as_text(_values(part.index))}
         return _copy(part.to_memory() if hasattr(part, "to_memory") else part)
 
     paths = [path for path, part in (("X", data.X), ("raw/X", data.raw)) if part is not None]
     paths += [
         f"{each}/{name}" for each in ("layers", "obsm") for name in getattr(data, each) if name
     ]
-    return read_annotated(paths, load, context)
-
-
-def _annotated_frame(frame: Any) -> IndexedColumns:
-    columns = {_name(name): column_of(_values(series)) for name, series in frame.items()}
-    return as_text(_values(frame.index)), columns
+    return read_annotated(SCHEMAS["h5ad"], paths, load, context)

@@ -84,6 +84,7 @@ class ReadOptions(BaseModel, frozen=True, extra="forbid", use_attribute_docstrin
             return None
         try:
             known = webencodings.lookup(value) or webencodings.lookup(codecs.lookup(value).name)
+            codecs.lookup(known.codec_info.name if known else value)  # a few are browsers' alone
         except LookupError:
             known = None
         if known is None:

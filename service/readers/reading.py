@@ -34,7 +34,7 @@ class ReadContext:
     row_names: Container[str] = ()
     """For a file of labels, the names of the data's rows."""
     has_labels: bool = False
-    """Whether a second file gives the labels, so that none are looked for in this one."""
+    """Whether labels are given apart from the table, so that none are looked for in it."""
     warnings: list[str] = field(default_factory=list)
     read_as: ReadAs = field(default_factory=dict)
 

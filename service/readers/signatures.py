@@ -5,6 +5,7 @@ import re
 import webencodings
 
 HEAD_BYTES = 1 << 16
+TABLE_SIGNATURE = b"\x93LOWDIM TABLE\x01"
 _SAVE_AS_CSV = "Save its table as CSV, and send that."
 # The formats that are known but not read: how each begins, what it is, and what to do.
 _FOREIGN = {

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,10 +11,8 @@ import numpy as np
 from algorithms.core.arrays import Array
 from algorithms.core.errors import InputError
 from algorithms.data.names import name_key
-from service.readers.columns.names import LABEL_NAMES, is_genes_heading
-from service.readers.columns.notation import mark_missing
-from service.readers.columns.roles import interpreted
-from service.readers.columns.suspicions import TRANSPOSE_REMEDY
+from service.readers.columns.labels import LABEL_NAMES
+from service.readers.columns.orientation import GENES_HEADING, TRANSPOSE_REMEDY
 from service.readers.grid import (
     Grid,
     choose,
@@ -24,6 +22,7 @@ from service.readers.grid import (
     several,
     text_array,
 )
+from service.readers.options import Limits
 from service.readers.reading import ReadContext, listing, quote
 
 _LABEL_VARIABLES = (*LABEL_NAMES, "y", "gnd", "targets", "classes")
@@ -65,30 +64,30 @@ def matlab_object(name: str, kind: str) -> Variable:
     return Variable(name, (), False, refuse, is_opaque=True)
 
 
-def grid_of(array: Any, context: ReadContext, *, samples_in_columns: bool = False) -> Grid:
+def grid_of(array: Any, context: ReadContext) -> Grid:
     """One row for each sample, with images flattened and `transpose` applied."""
-    if array.dtype.names and array.ndim == 1:
-        columns = [column_of(array[name]) for name in array.dtype.names]
-        return interpreted(from_columns(list(array.dtype.names), columns), context)
+    if (fields := array.dtype.names) and array.ndim == 1:
+        return from_columns(list(fields), [column_of(array[name]) for name in fields])
     if context.for_labels and array.dtype.kind in "bSUO":
         return from_columns(None, [column_of(array)])
-    if array.ndim <= 2:
-        return interpreted(matrix_grid(array), context, samples_in_columns=samples_in_columns)
-    if context.options.transpose:
-        array, context.read_as["transpose"] = np.moveaxis(array, -1, 0), True
-    elif context.options.transpose is None and _may_count_last(array.shape):
-        context.warn(
-            f"The array of shape {array.shape} was read as {len(array):,} samples. If its last "
-            "axis counts the samples, set transpose=true."
-        )
+    shape, transpose = array.shape, context.options.transpose
+    if transpose and len(shape) > 1:
+        array = array.T if len(shape) == 2 else np.moveaxis(array, -1, 0)
+        context.read_as["transpose"] = True
     grid = matrix_grid(array)
-    grid.image_shape = array.shape[1:]
-    mark_missing(grid, context.options.na)
+    if len(shape) > 2:
+        grid.image_shape = array.shape[1:]
+        # MATLAB stacks images along the last axis.
+        if transpose is None and (shape[0] == shape[1] != shape[-1] or shape[-1] > max(shape[:-1])):
+            context.warn(
+                f"The array of shape {shape} was read as {len(array):,} samples. If its last "
+                "axis counts the samples, set transpose=true."
+            )
     return grid
 
 
 def matrix_grid(array: Any) -> Grid:
-    """A dense or sparse array as it stands, not yet `interpreted`."""
+    """A dense or sparse array as it stands."""
     if not isinstance(array, np.ndarray):
         return Grid(checked_sparse(array))
     _check_real(array)
@@ -97,21 +96,21 @@ def matrix_grid(array: Any) -> Grid:
     return Grid(array.reshape(len(array), -1))
 
 
-def _may_count_last(shape: tuple[int, ...]) -> bool:
-    """MATLAB stacks images along the last axis."""
-    return shape[0] == shape[1] != shape[-1] or shape[-1] > max(shape[:-1])
-
-
-def compressed(layout: str, parts: tuple[Array, ...], shape: tuple[int, ...]) -> Any:
-    """A CSR, CSC or BSR matrix from its values, indices and pointers."""
+def sparse_matrix(layout: str, parts: Sequence[Array], shape: Any, limits: Limits) -> Any:
+    """From its values, and then its indices in the order that SciPy takes for that layout."""
     from scipy import sparse
 
-    values, indices, pointers = parts
-    # SciPy would round the one, and drop the values that the other leaves out.
-    if {indices.dtype.kind, pointers.dtype.kind} - {"i", "u"} or pointers[-1] != len(values):
+    values, *indices = parts
+    limits.check_sparse(shape, values.size)
+    if len(shape) != 2:
+        raise InputError(f"The sparse array has shape {shape}. Save a matrix.")
+    has_pointers = layout in ("csr", "csc", "bsr")
+    # SciPy would round fractions, and drop the values that the pointers leave out.
+    are_whole = all(each.dtype.kind in "iu" for each in indices)
+    if not are_whole or (has_pointers and indices[-1][-1] != len(values)):
         raise ValueError("its sparse matrix has damaged indices")
-    build = {"csr": sparse.csr_array, "csc": sparse.csc_array, "bsr": sparse.bsr_array}[layout]
-    return build(parts, shape=shape)
+    build = getattr(sparse, f"{layout}_array")
+    return build((values, tuple(indices)) if layout == "coo" else tuple(parts), shape=shape)
 
 
 def checked_sparse(matrix: Any) -> Any:
@@ -122,9 +121,8 @@ def checked_sparse(matrix: Any) -> Any:
         if (matrix.indptr[1:] < matrix.indptr[:-1]).any():
             raise ValueError("its sparse matrix has damaged indices")
         matrix.check_format(full_check=True)
-    return matrix.astype(np.float64, copy=False).asformat(
-        "csc" if matrix.format == "csc" else "csr"
-    )
+    compressed = matrix.asformat("csc" if matrix.format == "csc" else "csr")
+    return compressed.astype(np.float64, copy=False)  # which would sort a list of entries, slowly
 
 
 def _check_real(array: Any) -> None:
@@ -162,6 +160,7 @@ def read_variables(variables: list[Variable], context: ReadContext) -> Grid:
         found = find_name(chosen, [variable.name for variable in others])
         if found is not None:
             grid.labels = others[found].name, column_of(others[found].load())
+            context.change(label=None)
         elif grid.position(chosen) is None:
             raise InputError(
                 f"There is no variable {quote(chosen)} to take labels from. Give a column, or "
@@ -193,12 +192,12 @@ def _choose_matrix(variables: list[Variable], context: ReadContext) -> Variable:
 
 
 def _warn_of_genes_in_rows(grid: Grid, others: list[Variable], context: ReadContext) -> None:
-    """A file such as loom's keeps the names of the rows apart from the matrix."""
+    """A file may keep the names of the rows apart from the matrix."""
     if context.knows_orientation or context.for_labels or grid.n_rows == grid.n_columns:
         return
     for each in others:
         is_one_a_row = each.rank == 1 and each.size == grid.n_rows
-        if is_one_a_row and is_genes_heading(each.name.rpartition("/")[2]):
+        if is_one_a_row and GENES_HEADING.fullmatch(each.name.rpartition("/")[2][:80]):
             context.warn(f"The variable {each} has a gene for each row. {TRANSPOSE_REMEDY}")
             return
 

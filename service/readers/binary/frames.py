@@ -6,9 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from algorithms.core.arrays import Array
-from service.readers.columns.notation import ZERO_PADDED
-from service.readers.columns.roles import interpreted
-from service.readers.grid import Grid, from_columns, text_array
+from service.readers.grid import ZERO_PADDED, Grid, from_columns, text_array
 from service.readers.reading import ReadContext
 
 if TYPE_CHECKING:
@@ -33,7 +31,7 @@ def frame_grid(
         for column, words in grid.words.items()
         if any(ZERO_PADDED.fullmatch(word) for word in words[:1000] if word)
     }
-    return interpreted(grid, context)
+    return grid
 
 
 def polars_grid(frame: pl.DataFrame, index: dict[str, str], context: ReadContext) -> Grid:

@@ -1,4 +1,4 @@
-"""HDF5: AnnData's .h5ad, 10x Genomics' .h5, MATLAB's .mat 7.3, and plain files of arrays."""
+"""HDF5: .h5ad, Loom, GCTX, 10x Genomics' .h5, MATLAB's .mat 7.3, and plain files of arrays."""
 
 import math
 from collections.abc import Iterator
@@ -11,20 +11,23 @@ import numpy as np
 from algorithms.core.arrays import Array
 from algorithms.core.errors import InputError, TooLargeError
 from service.readers.binary import tenx
-from service.readers.binary.annotated import IndexedColumns, read_annotated
+from service.readers.binary.annotated import SCHEMAS, read_annotated
 from service.readers.binary.arrays import (
     Variable,
     column_of,
-    compressed,
     matlab_object,
     read_variables,
+    sparse_matrix,
 )
-from service.readers.grid import Grid, decoded, text_array
+from service.readers.grid import ROW_NAMES, Grid, decoded, text_array
 from service.readers.reading import ReadContext, quote
 
 MOST_OBJECTS = 100_000
 # Deflate, shuffle, Fletcher-32, SZIP, N-bit, scale-offset, LZF; any other is a plugin to load.
 BUILT_IN_FILTERS = {1, 2, 3, 4, 5, 6, 32000}
+# What names the rows of a frame that does not say, in AnnData, Loom and GCTX; the first wins.
+_INDEX_NAMES = ("_index", "obs_names", "var_names", "CellID", "Gene", "id", "Accession")
+_FRAMES = {"raw/var", *(path for each in SCHEMAS.values() for path in (each.rows, each.columns))}
 
 
 def read_hdf5(file: BinaryIO, context: ReadContext) -> Grid:
@@ -32,13 +35,15 @@ def read_hdf5(file: BinaryIO, context: ReadContext) -> Grid:
     with h5py.File(file, "r") as root:
         _refuse_links(root)
         loader = _ArrayLoader(root, is_matlab, context)
-        if not is_matlab and "obs" in root and "var" in root:
-            context.read_as["format"] = "h5ad"
-            paths = [path for path in ("X", "raw/X") if path in root]
-            paths += [
-                f"{each}/{name}" for each in ("layers", "obsm") for name in root.get(each, ())
-            ]
-            return read_annotated(paths, loader.annotated_part, context)
+        wanted = context.options.variable
+        for name, schema in () if is_matlab else SCHEMAS.items():
+            if schema.rows in root and schema.columns in root:
+                paths = [path for path in (schema.matrix, "raw/X") if path in root]
+                paths += [f"{at}/{each}" for at in ("layers", "obsm") for each in root.get(at, ())]
+                if wanted and wanted not in paths and wanted in root:  # any other array, as it is
+                    break
+                context.read_as["format"] = name
+                return read_annotated(schema, paths, loader.annotated_part, context)
         if runs := [name for name in root if all(f"{name}/{part}" in root for part in tenx.PARTS)]:
             return tenx.read_groups(root, runs, loader.array, context)
         context.read_as["format"] = "mat" if is_matlab else "hdf5"
@@ -108,8 +113,8 @@ class _ArrayLoader:
         self.limits.check_sparse(shape, 0)
         layout = _attribute(node, "encoding-type") or _attribute(node, "h5sparse_format")
         parts = ("data", "ir", "jc") if self.is_matlab else ("data", "indices", "indptr")
-        arrays = tuple(self.array(node[part]) for part in parts)
-        return compressed("csr" if layout.startswith("csr") else "csc", arrays, shape)
+        arrays = [self.array(node[part]) for part in parts]
+        return sparse_matrix("csr" if "csr" in layout else "csc", arrays, shape, self.limits)
 
     def _matlab_array(self, node: Any) -> Array:
         # MATLAB stores columns first, and text as UTF-16 code units.
@@ -137,21 +142,21 @@ class _ArrayLoader:
 
     def annotated_part(self, path: str) -> Any:
         node = self.root[path]
-        is_frame = (
-            path in ("obs", "var", "raw/var") or _attribute(node, "encoding-type") == "dataframe"
-        )
+        is_frame = path in _FRAMES or _attribute(node, "encoding-type") == "dataframe"
         return self._frame(node) if is_frame else self.matrix(node)
 
-    def _frame(self, node: Any) -> IndexedColumns:
+    def _frame(self, node: Any) -> dict[str, Array]:
         if isinstance(node, h5py.Dataset):
             records = self.array(node)
-            columns = {name: column_of(records[name]) for name in records.dtype.names or ()}
-            return columns.pop(next(iter(columns))), columns
-        index = _attribute(node, "_index") or "_index"
+            index, *names = records.dtype.names or ()
+            columns = {name: column_of(records[name]) for name in names}
+            return columns | {ROW_NAMES: column_of(records[index])}
+        index = _attribute(node, "_index") or next((n for n in _INDEX_NAMES if n in node), "")
         # A name with a slash is stored as a path, so only the declared order has it whole.
         names = [str(name) for name in node.attrs.get("column-order", node)]
-        names = [name for name in names if name in node and name not in (index, "__categories")]
-        return self._column(node, index), {name: self._column(node, name) for name in names}
+        names = [name for name in names if name not in (index, "__categories")]
+        columns = {name: self._column(node, name) for name in names if _is_column(node.get(name))}
+        return columns | ({ROW_NAMES: self._column(node, index)} if index else {})
 
     def _column(self, frame: Any, name: str) -> Array:
         node = frame[name]
@@ -170,6 +175,13 @@ class _ArrayLoader:
         values = self.array(dataset)
         is_truth = values.dtype.kind == "b"
         return column_of(text_array(["False", "True"])[values.astype(int)] if is_truth else values)
+
+
+def _is_column(node: Any) -> bool:
+    """Among a Loom file's attributes are also embeddings and records."""
+    if isinstance(node, h5py.Dataset):
+        return sum(length != 1 for length in node.shape) <= 1 and not node.dtype.names
+    return node is not None
 
 
 def _sparse_shape(node: Any) -> tuple[int, ...] | None:

@@ -11,13 +11,15 @@ from numpy.lib import format as npy
 
 from algorithms.core.arrays import Array
 from algorithms.core.errors import InputError
-from service.readers.binary.arrays import Variable, compressed, grid_of, read_variables
+from service.readers.binary.arrays import Variable, grid_of, read_variables, sparse_matrix
 from service.readers.grid import Grid
 from service.readers.options import Limits
 from service.readers.reading import ReadContext, size_of
 
 IDX_TYPES = {8: "u1", 9: "i1", 11: ">i2", 12: ">i4", 13: ">f4", 14: ">f8"}
-_SPARSE_PARTS = {"format", "shape", "data", "indices", "indptr", "row", "col", "coords", "offsets"}
+# The arrays that place the values of each of SciPy's layouts.
+_INDICES = {"coo": ["row", "col"], "dia": ["offsets"]}
+_INDICES |= {layout: ["indices", "indptr"] for layout in ("csr", "csc", "bsr")}
 
 
 def read_npy(file: BinaryIO, context: ReadContext) -> Grid:
@@ -35,9 +37,7 @@ def read_npz(file: BinaryIO, context: ReadContext) -> Grid:
                 load = partial(_load_member, archive, member, context.limits)
                 variables[name] = Variable(name, shape, dtype.kind in "buifc", load)
         if {"format", "shape", "data"} <= variables.keys():
-            parts = {name: variables.pop(name).load() for name in _SPARSE_PARTS & variables.keys()}
-            variables.pop("_is_array", None)
-            matrix = _sparse(parts, context.limits)
+            matrix = _take_sparse(variables, context.limits)
             variables["data"] = Variable("data", matrix.shape, True, lambda: matrix)
         return read_variables(list(variables.values()), context)
 
@@ -86,19 +86,11 @@ def _check_length(shape: tuple[int, ...], dtype: np.dtype[Any], n_bytes: int) ->
         )
 
 
-def _sparse(parts: dict[str, Array], limits: Limits) -> Any:
-    from scipy import sparse
-
-    shape, data = tuple(parts["shape"].tolist()), parts["data"]
-    limits.check_sparse(shape, data.size)
-    if len(shape) != 2:
-        raise InputError(f"The sparse array has shape {shape}. Save a matrix.")
-    layout = parts["format"].astype(str).item()
-    if layout == "coo":
-        at = tuple(parts["coords"]) if "coords" in parts else (parts["row"], parts["col"])
-        if any(index.dtype.kind not in "iu" for index in at):
-            raise ValueError("its sparse matrix has damaged indices")
-        return sparse.coo_array((data, at), shape=shape)
-    if layout == "dia":
-        return sparse.dia_array((data, parts["offsets"]), shape=shape)
-    return compressed(layout, (data, parts["indices"], parts["indptr"]), shape)
+def _take_sparse(variables: dict[str, Variable], limits: Limits) -> Any:
+    """Puts together the arrays that scipy.sparse.save_npz writes, which are then no variables."""
+    layout, shape, values = (variables.pop(name).load() for name in ("format", "shape", "data"))
+    layout = layout.astype(str).item()
+    variables.pop("_is_array", None)
+    arrays = (variables.pop(name).load() for name in _INDICES[layout])
+    indices = variables.pop("coords").load() if "coords" in variables else arrays
+    return sparse_matrix(layout, [values, *indices], tuple(shape.tolist()), limits)

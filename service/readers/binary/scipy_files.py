@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 
 import scipy.io
 
-from service.readers.binary.arrays import Variable, grid_of, matlab_object, read_variables
+from service.readers.binary.arrays import Variable, matlab_object, matrix_grid, read_variables
 from service.readers.grid import Grid
 from service.readers.options import Limits
 from service.readers.reading import ReadContext
@@ -22,7 +22,9 @@ _COMPRESSED = 15
 def read_matrix_market(file: BinaryIO, context: ReadContext) -> Grid:
     is_cell_ranger = b"\n%metadata_json:" in file.read(200)  # which writes genes × cells
     file.seek(0)
-    return grid_of(load_matrix_market(file, context), context, samples_in_columns=is_cell_ranger)
+    grid = matrix_grid(load_matrix_market(file, context))
+    grid.samples_in_columns = is_cell_ranger
+    return grid
 
 
 def load_matrix_market(file: BinaryIO, context: ReadContext) -> Any:

@@ -8,6 +8,7 @@ that follow. Both are as `algorithms.model.codec` names them.
 import io
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -27,8 +28,8 @@ from service.readers.binary.numpy_files import read_header
 from service.readers.columns.distances import with_kind
 from service.readers.options import Limits, ReadOptions
 from service.readers.reading import ReadContext, size_of
+from service.readers.signatures import TABLE_SIGNATURE
 
-TABLE_SIGNATURE = b"\x93LOWDIM TABLE\x01"
 _PIECE_BYTES = 1 << 20
 
 
@@ -73,6 +74,7 @@ def dump_table(table: Table, warnings: Sequence[str]) -> list[bytes | memoryview
 
 def read_table(file: BinaryIO, context: ReadContext) -> Table:
     """Raises `ValueError`, or an error of looking up what is not there, unless all parts agree."""
+    context.read_as["format"] = "lowdim"
     if context.has_labels or context.options != ReadOptions():
         raise InputError("This table has been read already, so it takes no options or labels.")
     size, limits = size_of(file), context.limits
@@ -87,17 +89,10 @@ def read_table(file: BinaryIO, context: ReadContext) -> Table:
     _check_rows(table)
     context.warnings += index.warnings
     checked = Table.of(
-        table.matrix.values,
-        columns=table.columns,
-        labels=table.labels,
-        annotations=table.annotations,
-        row_names=table.row_names,
-        image_shape=table.image_shape,
-        dropped=about.dropped,
-        copy=False,
+        table.matrix.values, columns=table.columns, annotations=table.annotations, copy=False
     )
     context.change(kind=about.kind)
-    return with_kind(checked, context, guess=False)
+    return with_kind(replace(table, matrix=checked.matrix, kind="features"), context, guess=False)
 
 
 def _read_array(file: BinaryIO, size: int) -> Array:

@@ -6,8 +6,7 @@ from typing import Any, BinaryIO
 
 from algorithms.core.arrays import Array
 from algorithms.core.errors import InputError
-from service.readers.binary.arrays import checked_sparse, column_of, compressed
-from service.readers.columns.roles import interpreted
+from service.readers.binary.arrays import checked_sparse, column_of, sparse_matrix
 from service.readers.grid import ROW_NAMES, Grid, as_text, choose, several, text_array
 from service.readers.reading import ReadContext, quote, quoted
 from service.readers.text.lines import whole_text
@@ -28,11 +27,10 @@ def folders_in(names: Sequence[str]) -> dict[str, list[str]]:
 
 
 def read_folder(
-    names: Sequence[str], unpack: Callable[[str], BinaryIO], context: ReadContext
+    folders: dict[str, list[str]], unpack: Callable[[str], BinaryIO], context: ReadContext
 ) -> Grid:
     from service.readers.binary.scipy_files import load_matrix_market
 
-    folders = folders_in(names)
     *tables, matrix = folders[_choose_run(list(folders), context)]
     barcodes, genes = (
         [line.split("\t") for line in whole_text(unpack(name), None).decode().splitlines() if line]
@@ -58,7 +56,8 @@ def read_groups(
 
     shape = tuple(load("shape").tolist())
     context.limits.check_sparse(shape, 0)
-    matrix = compressed("csc", (load("data"), load("indices"), load("indptr")), shape)
+    parts = [load("data"), load("indices"), load("indptr")]
+    matrix = sparse_matrix("csc", parts, shape, context.limits)
     if "features" in group:
         genes, types = load("features/name"), load("features/feature_type")
     else:
@@ -95,5 +94,5 @@ def _grid(matrix: Any, barcodes: Array, genes: Array, types: Array, context: Rea
                 f"Only the features of type {quote(kind)} were read. For "
                 f"{quoted(kinds)}, set the variable option."
             )
-    grid = Grid(matrix, as_text(barcodes).tolist(), annotations={ROW_NAMES: genes})
-    return interpreted(grid, context, samples_in_columns=True)
+    names = as_text(barcodes).tolist()
+    return Grid(matrix, names, annotations={ROW_NAMES: genes}, samples_in_columns=True)

@@ -9,7 +9,7 @@ from algorithms.core.errors import InputError
 from algorithms.core.threads import split
 from algorithms.data.table import LARGEST_VALUE
 from service.readers.columns.notation import is_number, is_quantity
-from service.readers.columns.suspicions import orientation_doubt
+from service.readers.columns.orientation import orientation_doubt
 from service.readers.grid import Grid
 from service.readers.reading import ReadContext, listing, quote
 
@@ -76,7 +76,7 @@ def _stray_words(grid: Grid, columns: list[int], context: ReadContext) -> InputE
         remedy += f", or keep the columns out of the matrix with drop={names}"
     else:
         remedy += f", or keep the column out of the matrix with drop={names} or label={names}"
-    return InputError(f"{fault}. {remedy}. {orientation_doubt(grid, context) or ''}".rstrip())
+    return InputError(f"{fault}. {remedy}. {orientation_doubt(grid, context)}".rstrip())
 
 
 def _second_header(grid: Grid, column: int) -> InputError:
@@ -90,7 +90,7 @@ def _second_header(grid: Grid, column: int) -> InputError:
 
 def check_totals(grid: Grid, context: ReadContext) -> None:
     """A row is totals only if its numbers are; a name such as Total says where to look."""
-    if grid.n_rows < 3:
+    if grid.n_rows < 3 or grid.lines is None:
         return
     last, numbers = grid.n_rows - 1, grid.numbers[:, :: grid.n_columns // 16 + 1]
     for row in (*range(max(2, grid.n_rows - _SUMMARY_ROWS), grid.n_rows), 0):

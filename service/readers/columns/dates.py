@@ -1,13 +1,14 @@
 """Dates as people write them, turned into ISO 8601."""
 
 import re
-from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import date, time
-from functools import partial
+from functools import cache
+
+import numpy as np
 
 from algorithms.core.arrays import Array
-from service.readers.grid import text_array
+from service.readers.grid import Grid, is_whole, text_array
 from service.readers.reading import ReadContext, quote
 
 _MOMENT = re.compile(
@@ -21,6 +22,31 @@ _IN_WORDS = ("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%B %d
 # Where two of these fit, the one that has the day first comes first.
 _DAY_FORMS = _YEAR_FIRST + _DAY_FIRST + _MONTH_FIRST + _IN_WORDS
 _TIME_FORMS = ("%H:%M", "%H:%M:%S", "%I:%M %p", "%I:%M:%S %p")
+# An update is no date, nor are sales to date, and a column called day often counts days.
+_DATE_NAME = re.compile(
+    r"(?!.*(?i:to[\W_]?date))"
+    r"(?:(?i:dob|birth(day|date)|(.*[\W_])?(date|datum|fecha)([\W_].*)?)"
+    r"|.*[a-z]Date|[dD]ate[A-Z].*)"
+)
+# Spreadsheets count days from here. The range is 1908 to 2099, which leaves out numbers of years.
+_DAY_ZERO, _SERIAL_RANGE = np.datetime64("1899-12-30"), (3000, 73_050)
+
+
+def read_serial_dates(grid: Grid, context: ReadContext) -> None:
+    """Makes dates of the day numbers that a spreadsheet shows once it has lost their format."""
+    for column, name in enumerate(grid.names or () if grid.decimal else ()):
+        if column in grid.words or not _DATE_NAME.fullmatch(name[:80]):
+            continue
+        is_given = grid.has_number(column)
+        days = grid.numbers_of(column)[is_given]
+        if len(days) and is_whole(days) and np.array_equal(days, days.clip(*_SERIAL_RANGE)):
+            dates = (_DAY_ZERO + days.astype("timedelta64[D]")).astype(str)
+            grid.numbers[:, column], grid.words[column] = np.nan, np.full(grid.n_rows, None)
+            grid.words[column][is_given] = dates
+            context.warn(
+                f"The numbers in {grid.name_column(column)} were read as a spreadsheet's dates, "
+                f"{days[0]:.0f} as {dates[0]}. If they are measurements, rename the column."
+            )
 
 
 def looks_like_dates(values: Array) -> bool:
@@ -49,24 +75,15 @@ def _readings(values: Array) -> list[dict[str, str]]:
         return []
     matches = {word: _MOMENT.fullmatch(word) for word in dict.fromkeys(values) if word}
     parts = {word: match.groups("00:00") for word, match in matches.items() if match}
-    times = _parse_all({clock for _, clock in parts.values()}, _iso_time)
-    if len(parts) < len(matches) or not times:
-        return []
-    if set(times.values()) == {"T00:00:00"}:
-        times = dict.fromkeys(times, "")
-    readings, days = [], {day for day, _ in parts.values()}
-    for form in _DAY_FORMS:
-        if iso := _parse_all(days, partial(_iso_date, form)):
-            reading = {word: iso[day] + times[clock] for word, (day, clock) in parts.items()}
-            if reading not in readings:
-                readings.append(reading)
+    iso_date, iso_time, readings = cache(_iso_date), cache(_iso_time), []
+    for form in _DAY_FORMS if len(parts) == len(matches) else ():
+        with suppress(ValueError):
+            iso = {word: iso_date(form, day) + iso_time(at) for word, (day, at) in parts.items()}
+            if all(moment.endswith("T00:00:00") for moment in iso.values()):
+                iso = {word: moment.removesuffix("T00:00:00") for word, moment in iso.items()}
+            if iso not in readings:
+                readings.append(iso)
     return readings
-
-
-def _parse_all(texts: Iterable[str], parse: Callable[[str], str]) -> dict[str, str]:
-    with suppress(ValueError):
-        return {text: parse(text) for text in texts}
-    return {}
 
 
 def _iso_date(form: str, day: str) -> str:

@@ -26,10 +26,9 @@ def with_kind(table: Table, context: ReadContext, *, guess: bool) -> Table:
     names = table.annotations.get(table.row_names or "")
     rows = None if names is None else unique_names(name or "" for name in as_text(names))
     if kind == "distances":
-        return _as_distances(table, rows)
-    if kind or not guess or n_rows != n_columns or n_rows < 2 or _is_mostly_absent(table):
+        return _as_distances(table, _dense(table), rows)
+    if kind or not guess or n_rows != n_columns or n_rows < 2 or (values := _dense(table)) is None:
         return table
-    values = _dense(table)
     is_like_correlations = _is_symmetric(values, diagonal=1) and not is_whole(values)
     if is_like_correlations and np.abs(values).max() <= 1 + _ROUNDING:
         context.warn(
@@ -47,16 +46,15 @@ def with_kind(table: Table, context: ReadContext, *, guess: bool) -> Table:
         "The matrix is square and symmetric with zeros on its diagonal, so it was read as the "
         "distances between its rows. If its columns are features, set kind=features."
     )
-    return _as_distances(table, rows)
+    return _as_distances(table, values, rows)
 
 
-def _as_distances(table: Table, rows: list[str] | None) -> Table:
-    if _is_mostly_absent(table):
+def _as_distances(table: Table, values: Array | None, rows: list[str] | None) -> Table:
+    if values is None or not values.size:
         raise InputError(
             "Most distances are absent from the matrix. Give every one, or set kind=features.",
             "/kind",
         )
-    values = _dense(table)
     is_wrong = ~(values >= -_ROUNDING * np.fmax.reduce(values, None))
     if is_wrong.any():
         row, column = divmod(int(is_wrong.argmax()), values.shape[1])
@@ -77,16 +75,13 @@ def _as_distances(table: Table, rows: list[str] | None) -> Table:
     return replace(table, matrix=Matrix(values), columns=columns, kind="distances")
 
 
-def _dense(table: Table) -> Array:
-    """Unlike `Matrix.dense`, this neither copies nor widens what is dense already."""
-    values: Array = table.matrix.values.toarray() if table.matrix.is_sparse else table.matrix.values
+def _dense(table: Table) -> Array | None:
+    """None if most values are absent. Unlike `Matrix.dense`, this copies nothing that is dense."""
+    held, (n_rows, n_columns) = table.matrix.values, table.matrix.shape
+    if table.matrix.is_sparse and 2 * held.nnz < n_rows * n_columns:
+        return None
+    values: Array = held.toarray() if table.matrix.is_sparse else held
     return values
-
-
-def _is_mostly_absent(table: Table) -> bool:
-    n_rows, n_columns = table.matrix.shape
-    is_sparse = table.matrix.is_sparse
-    return not n_columns or (is_sparse and 2 * table.matrix.values.nnz < n_rows * n_columns)
 
 
 def _is_symmetric(values: Array, diagonal: int) -> bool:

@@ -9,8 +9,8 @@ from algorithms.core.errors import InputError
 from algorithms.data.names import name_key, unique_names
 from algorithms.data.table import Table
 from service.readers.columns.dates import with_iso_dates
-from service.readers.columns.labels import could_be_classes, make_labels
-from service.readers.columns.names import INDEX_NAME, LABEL_NAMES, is_label_name
+from service.readers.columns.identifiers import INDEX_NAME
+from service.readers.columns.labels import LABEL_NAMES, could_be_classes, is_label_name, make_labels
 from service.readers.grid import (
     Grid,
     all_differ,
@@ -43,7 +43,7 @@ def with_label_file(table: Table, sheet: Grid, wanted: str | None, context: Read
             f"unless the option names one of these: {quoted(names)}.",
             "/label",
         )
-    labels = make_labels(columns.pop(name), name, context)
+    labels = make_labels(name, columns.pop(name), context)
     unique = unique_names(columns, [*table.annotations, *(table.columns or ())])
     annotations = {
         name: with_iso_dates(name, values, context)
@@ -62,17 +62,13 @@ def _aligned_columns(table: Table, sheet: Grid, context: ReadContext) -> dict[st
     if sheet.n_columns > 2 and not (sheet.words or sheet.names):
         raise _not_labels(sheet)
     cells = [sheet.values_of(column) for column in range(sheet.n_columns)]
-    key: int | None
-    may_have_header = sheet.lines is not None and not sheet.names
-    if match := _match_by_name(table, sheet):
-        key, rows = match
-        has_header = may_have_header and 0 not in rows and _is_like_header(cells)
+    match = _match_by_name(table, sheet)
+    is_top_spare = 0 not in match[1] if match else sheet.n_rows == n_rows + 1
+    may_have_header = sheet.lines is not None and not sheet.names and is_top_spare
+    has_header = may_have_header and _is_like_header(cells)
+    if match:
         context.warn("Its rows were matched to the data's by their names.")
-    else:
-        has_header = may_have_header and sheet.n_rows == n_rows + 1
-        has_header = has_header and _is_like_header(cells)
-        key = _check_by_position(sheet, cells, has_header, n_rows, context)
-        rows = np.arange(n_rows) + int(has_header)
+    key, rows = match or _match_by_position(sheet, cells, has_header, n_rows, context)
     header = [as_text(column[:1])[0] or "" for column in cells] if has_header else sheet.names
     if has_header and sheet.n_columns == 1:
         context.warn(f"Its first line, {quote(cells[0][0])}, was taken as a header.")
@@ -140,24 +136,25 @@ def _is_like_header(columns: list[Array]) -> bool:
     return has_blank_corner or any(is_new)
 
 
-def _check_by_position(
+def _match_by_position(
     sheet: Grid, cells: list[Array], has_header: bool, n_rows: int, context: ReadContext
-) -> int | None:
-    """Returns the sheet's own column of names, if it has one."""
+) -> tuple[int | None, Integers]:
+    """The sheet's own column of names, if it has one, and its row for each of the table's."""
     n_labels, top = sheet.n_rows - has_header, cells[-1][0]
     is_heading = isinstance(top, str) and name_key(top) in (*LABEL_NAMES, "x", "y")
     if n_labels == n_rows > 3 and not has_header and is_heading and _is_like_header(cells[-1:]):
         n_labels -= 1
     if n_labels != n_rows:
         raise InputError(f"There are {n_labels:,} labels for {n_rows:,} rows; give one a row.")
+    rows = np.arange(n_rows) + int(has_header)
     if sheet.n_columns == 1:
-        return None
+        return None, rows
     is_named = 0 in sheet.words and sheet.has_word(0)[-1] and all_differ(cells[0])
     has_ids = is_named or sheet.n_index_columns or counts_rows(sheet.numbers_of(0)[1:])
     if not (has_ids or has_header or sheet.names):
         raise _not_labels(sheet)
     context.warn("Its rows were matched to the data's by position, since they share no names.")
-    return 0 if has_ids and (sheet.n_columns == 2 or not is_named) else None
+    return 0 if has_ids and (sheet.n_columns == 2 or not is_named) else None, rows
 
 
 def _not_labels(sheet: Grid) -> InputError:

@@ -3,7 +3,6 @@
 import math
 import unicodedata
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -11,11 +10,18 @@ from algorithms.core.arrays import Array
 from algorithms.core.errors import InputError
 from algorithms.data.labels import Labels
 from algorithms.data.names import name_key
+from algorithms.data.table import Table
 from service.readers.columns.dates import looks_like_dates
-from service.readers.columns.names import is_label_name
 from service.readers.columns.notation import is_truth
 from service.readers.grid import all_differ, is_whole, spell
 from service.readers.reading import ReadContext, quote
+
+LABEL_NAMES = ("label", "labels", "class", "target")
+_CLASS_NAMES = (*LABEL_NAMES, "cluster", "group", "category", "species", "digit")
+
+
+def is_label_name(name: str) -> bool:
+    return name_key(name) in LABEL_NAMES
 
 
 def guess_label(columns: dict[str, Array]) -> str | None:
@@ -37,8 +43,34 @@ def could_be_classes(values: Array) -> bool:
     return len(classes) <= max(20, len(values) / 2) and not all(map(is_truth, classes))
 
 
+def warn_of_labels(table: Table, names: dict[int, str], context: ReadContext) -> None:
+    """`names` are those of the features to look at."""
+    values, n_columns = table.matrix.values, table.matrix.shape[1]
+    suspects = [column for column, name in names.items() if is_label_name(name)]
+    if not table.labels and context.options.label is None:
+        named = [column for column, name in names.items() if name_key(name) in _CLASS_NAMES]
+        others = range(0, n_columns, n_columns // 8 + 1)
+        are_rare = 2 * sum(_is_like_classes(values[:, at]) for at in others) <= len(others)
+        ends = [n_columns - 1, 0] if are_rare else []
+        suspects += [column for column in named + ends if _is_like_classes(values[:, column])]
+    if suspects and (context.label or context.options.label is None):
+        name = names[suspects[0]]
+        context.warn(
+            f"The column {quote(name)} looks like class labels, but was read as a feature. If it "
+            f"is not one, set label={name} or drop={name}."
+        )
+
+
+def _is_like_classes(numbers: Array) -> bool:
+    if not (is_whole(numbers[:100]) and is_whole(numbers)):  # the first spares most a full pass
+        return False
+    classes = np.unique(numbers[~np.isnan(numbers)])
+    few = 2 <= len(classes) <= min(30, len(numbers) // 5)
+    return bool(few and classes[0] >= -1 and classes[-1] <= 2 * len(classes) + 1)
+
+
 def make_labels(
-    values: Array, name: str, context: ReadContext, *, declared: bool = False
+    name: str, values: Array, context: ReadContext, *, declared: bool = False
 ) -> Labels:
     """Classes that the file has `declared` are spelled as they are meant."""
     labels = Labels.of(values, name) if declared else _one_spelling_each(values, name)
@@ -74,37 +106,31 @@ def _one_spelling_each(values: Array, name: str) -> Labels:
     if values.dtype.kind in "iu":  # which spares a pass in Python
         classes, codes = np.unique(values, return_inverse=True)
         return Labels(classes.tolist(), codes.astype(np.int32), name)
-    listed = values.tolist()
-    distinct = dict.fromkeys(listed)
-    for value in distinct:
+    given = Labels.of(values, name)
+
+    def row_of(code: int) -> int:
+        return int((given.codes == code).argmax()) + 1
+
+    for code, value in enumerate(given.classes):
         if isinstance(value, float) and math.isinf(value):
             raise InputError(
-                f"The label of row {listed.index(value) + 1} is infinite. Correct it, or leave "
-                "it empty.",
+                f"The label of row {row_of(code)} is infinite. Correct it, or leave it empty.",
                 "/labels",
             )
-    if not any(isinstance(value, str) for value in distinct):
-        return Labels.of(listed, name)
-    tidy = {value: _tidy(value) for value in distinct}
-    first_spelling: dict[str, Any] = {}
+    if not any(isinstance(value, str) for value in given.classes):
+        return given
+    texts = (value if isinstance(value, str) else spell(value) for value in given.classes)
+    tidy = [unicodedata.normalize("NFKC", text).strip() for text in texts]
     # Among names, such as the words of a vocabulary, The and the are two.
-    are_names = len(tidy) > max(3, 0.9 * len(listed))
-    for value, text in () if are_names else tidy.items():
-        other = first_spelling.setdefault(name_key(text or ""), value)
-        if tidy[other] != text:
+    are_names = len(tidy) + (given.codes < 0).any() > max(3, 0.9 * len(values))
+    first_spelling: dict[str, int] = {}
+    for code, text in enumerate(() if are_names else tidy):
+        if tidy[other := first_spelling.setdefault(name_key(text), code)] != text:
             raise InputError(
-                f"The labels {quote(tidy[other])} (row {listed.index(other) + 1}) and "
-                f"{quote(text)} (row {listed.index(value) + 1}) in {quote(name)} differ only in "
-                "case. Spell them alike if they are one class, or rename one if they are two.",
+                f"The labels {quote(tidy[other])} (row {row_of(other)}) and {quote(text)} (row "
+                f"{row_of(code)}) in {quote(name)} differ only in case. Spell them alike if they "
+                "are one class, or rename one if they are two.",
                 "/labels",
             )
-    spellings = Labels.of(list(tidy.values()), name)
-    code_of = dict(zip(tidy, spellings.codes.tolist(), strict=True))
-    return replace(spellings, codes=np.fromiter(map(code_of.get, listed), np.int32, len(listed)))
-
-
-def _tidy(value: Any) -> str | None:
-    if value is None or value != value:
-        return None
-    text = value if isinstance(value, str) else spell(value)
-    return unicodedata.normalize("NFKC", text).strip() or None
+    merged = Labels.of([*(text or None for text in tidy), None], name)  # the last is code -1's
+    return replace(merged, codes=merged.codes[given.codes])

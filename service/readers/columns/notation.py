@@ -14,7 +14,6 @@ MISSING = frozenset(
     {"", "?", "na", "n/a", "nan", "-nan", "null", "<na>", "#na", "#n/a", "#div/0!", "#value!"}
     | {"#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!", "#nv", "#wert!", "#valeur!"}
 )
-ZERO_PADDED = re.compile(r"0\d+")
 _SIGN = "[-+]?"
 # Typeset minus signs, full-width digits, and the invisible marks that copying leaves behind.
 _PLAIN = str.maketrans(
@@ -86,6 +85,10 @@ def is_quantity(cell: str) -> bool:
     return is_number(re.sub(r"[%$€£¥₹()]", "", cell).strip())
 
 
+def is_word(cell: str) -> bool:
+    return not is_missing(cell) and not is_quantity(cell)
+
+
 def guess_decimal(cells: Iterable[str], delimiter: str) -> str:
     """The decimal mark that most of those cells can only be read with."""
     votes = {".": 0, ",": 0}
@@ -105,10 +108,8 @@ def guess_decimal(cells: Iterable[str], delimiter: str) -> str:
 def mark_missing(grid: Grid, marks: str | None) -> None:
     """Empties the cells that hold any of the marks, which are separated by commas."""
     for mark in filter(None, map(str.strip, (marks or "").split(","))):
-        for column, words in list(grid.words.items()):
-            words[words == mark] = None
-            if not grid.has_word(column).any():
-                del grid.words[column]
+        for column in list(grid.words):
+            grid.replace_words(column, {mark: np.nan})
         if (number := parse(mark, ".")) is not None:
             is_single = grid.numbers.dtype == np.float32
             grid.numbers = grid.numbers.astype(np.float32 if is_single else np.float64)
@@ -126,7 +127,8 @@ def read_spelled_numbers(grid: Grid, kept: set[int], context: ReadContext) -> No
     for column, words in list(grid.words.items()):
         if decimal is None or column in grid.categorical or (column in kept and grid.lines is None):
             continue
-        distinct = [word for word in dict.fromkeys(words.tolist()) if word and not is_missing(word)]
+        cells = [word for word in dict.fromkeys(words.tolist()) if word is not None]
+        distinct = [word for word in cells if not is_missing(word)]
         if not any(is_number(word) or _undress(word)[1] for word in distinct[:20]):
             continue
         unit = "" if column in kept or context.for_labels else _shared_unit(grid, column, distinct)
@@ -143,13 +145,8 @@ def read_spelled_numbers(grid: Grid, kept: set[int], context: ReadContext) -> No
             separated.append(f"{grid.name_column(column)} ({example})")
         if unit:
             dressed.append(f"{quote(unit)} from {grid.name_column(column)}")
-        numbers = np.array([values.get(word) for word in words.tolist()], np.float64)
-        found = ~np.isnan(numbers)
         grid.numbers = grid.numbers.astype(np.float64, copy=False)
-        grid.numbers[found, column] = numbers[found]
-        words[found] = None
-        if len(values) == len(distinct):
-            del grid.words[column]
+        grid.replace_words(column, values | {word: np.nan for word in cells if is_missing(word)})
     if separated:
         context.warn(f"Thousands separators were removed from {listing(separated, 5)}.")
     if dressed:
@@ -195,11 +192,11 @@ def read_truth_values(grid: Grid, columns: Iterable[int], context: ReadContext) 
     for column in sorted(columns):
         words = grid.words[column]
         if all(map(is_truth, filter(None, words))) and not grid.has_number(column).any():
-            grid.numbers[:, column] = [_TRUTHS.get((word or "").lower(), np.nan) for word in words]
-            del grid.words[column]
-            turned.append(grid.name_column(column))
+            truths = {word: _TRUTHS.get(word.lower(), np.nan) for word in set(words) - {None}}
+            grid.replace_words(column, truths)
+            turned.append(column)
     if turned:
-        context.warn(f"True and false were read as 1 and 0 in {listing(turned, 5)}.")
+        context.warn(f"True and false were read as 1 and 0 in {grid.name_columns(turned)}.")
 
 
 def _is_grouped(cell: str, decimal: str) -> bool:

@@ -38,7 +38,6 @@ def spread_vectors(grid: Grid, kept: set[int], context: ReadContext) -> Grid:
         words={moved[at]: words for at, words in grid.words.items() if at in moved},
         spelling=spelling and (lambda column: spelling(origins[column][0])),
         categorical={moved[at] for at in grid.categorical if at in moved},
-        zero_padded={moved[at] for at in grid.zero_padded if at in moved},
     )
 
 

@@ -1,14 +1,13 @@
 """Weka's ARFF, dense or sparse. SciPy's reader knows neither strings nor sparse rows."""
 
 import re
-from dataclasses import dataclass
+from itertools import zip_longest
 from typing import BinaryIO
 
 import numpy as np
 
 from algorithms.core.errors import InputError
 from service.readers.columns.notation import parse
-from service.readers.columns.roles import interpreted
 from service.readers.grid import Grid, text_array
 from service.readers.reading import ReadContext, quote
 from service.readers.text.delimited import read_rows
@@ -21,97 +20,76 @@ _ATTRIBUTE = re.compile(rf"(?im)^[ \t]*@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\{{[
 _SPARSE_ROW = re.compile(r"(?m)^[ \t]*\{")
 _WEIGHT = re.compile(r"(?m)\{[-+\d.eE]+\}[ \t]*$")
 _DATA = re.compile(r"(?im)^[ \t]*@data\b.*")
-
-
-@dataclass(frozen=True)
-class _Attribute:
-    name: str
-    type: str
-    """`numeric`, `string`, `date` and the like, or `{` and the categories."""
-
-    @property
-    def categories(self) -> list[str]:
-        return _values(self.type) if self.type.startswith("{") else []
-
-    @property
-    def is_number(self) -> bool:
-        """An indicator counts, as true and false do in other formats."""
-        return self.type.lower() in ("numeric", "real", "integer") or self.categories == ["0", "1"]
+# An indicator counts, as true and false do in other formats.
+_NUMBER_TYPES = ("numeric", "real", "integer", ["0", "1"])
 
 
 def read_arff(file: BinaryIO, context: ReadContext) -> Grid:
     header, *body = _DATA.split(whole_text(file, context.options.encoding).decode(), 1)
-    attributes = [_Attribute(_unquoted(name), kind) for name, kind in _ATTRIBUTE.findall(header)]
-    if not (attributes and body):
+    names, types = [], []
+    for name, kind in _ATTRIBUTE.findall(header):
+        names.append(_unquoted(name))
+        types.append(_values(kind) if kind.startswith("{") else kind.lower())
+    if not (names and body):
         raise ValueError("it lacks @attribute or @data")
-    if any(attribute.type.lower() == "relational" for attribute in attributes):
+    if "relational" in types:
         raise InputError("The file has relational attributes. Save one flat table.")
-    first_line = header.count("\n") + 1
     rows, n_weights = _WEIGHT.subn("", body[0])
     if n_weights:
         context.warn(f"The weights of {n_weights:,} row(s) were ignored: every row counts once.")
-    read = _read_sparse if _SPARSE_ROW.search(rows) else _read_dense
-    grid = read(rows, attributes, first_line, context)
-    if attributes[-1].categories:  # Weka's convention
-        grid.usual_label = attributes[-1].name
-    return interpreted(grid, context)
-
-
-def _read_dense(
-    body: str, attributes: list[_Attribute], first_line: int, context: ReadContext
-) -> Grid:
-    # Unlike CSV, it may have single quotes, comments, and blanks for commas.
-    if re.search(r"""['"% \t]|,,""", body):
-        body = "\n".join(map(_as_csv, body.split("\n")))
-    layout = Layout(len(attributes), [attribute.name for attribute in attributes], first_line)
-    grid = read_rows(body.encode(), ",", layout, context)
-    grid.categorical = {at for at, attribute in enumerate(attributes) if not attribute.is_number}
+    layout = Layout(",", len(names), names, header.count("\n") + 1)
+    # Each attribute that is no number, with the value that it has where a sparse row omits it.
+    defaults = {
+        at: kind[0] if isinstance(kind, list) and kind else None
+        for at, kind in enumerate(types)
+        if kind not in _NUMBER_TYPES
+    }
+    if "{" in rows and _SPARSE_ROW.search(rows):
+        grid = _read_sparse(rows, names, defaults, layout.first_line, context)
+    else:
+        # Unlike CSV, it may have single quotes, comments, and blanks for commas.
+        if any(mark in rows for mark in (*"'\"% \t", ",,")):
+            rows = "\n".join(map(_as_csv, rows.split("\n")))
+        grid = read_rows(rows.encode(), layout, context)
+        grid.categorical = set(defaults)
+    if isinstance(types[-1], list):  # Weka's convention
+        grid.usual_label = names[-1]
     return grid
 
 
 def _read_sparse(
-    body: str, attributes: list[_Attribute], first_line: int, context: ReadContext
+    body: str, names: list[str], defaults: dict[int, str | None], line: int, context: ReadContext
 ) -> Grid:
     from scipy import sparse
 
     rows = [
-        (line, cells)
-        for line, text in enumerate(body.split("\n"), first_line)
+        (number, cells)
+        for number, text in enumerate(body.split("\n"), line)
         if (cells := _values(text)) or _SPARSE_ROW.match(text)
     ]
-    numeric = [at for at, attribute in enumerate(attributes) if attribute.is_number]
+    numeric = [at for at in range(len(names)) if at not in defaults]
     column_of = {str(at): column for column, at in enumerate(numeric)}
-    others = {str(at): each for at, each in enumerate(attributes) if str(at) not in column_of}
-    context.limits.check_sparse(
-        (len(rows),), len(rows) * len(others) + sum(len(cells) // 2 for _, cells in rows)
-    )
-    # A category that is left out is the first one.
-    texts: dict[str, list[str | None]] = {
-        at: [next(iter(each.categories), None)] * len(rows) for at, each in others.items()
-    }
+    n_stored = sum(len(defaults) + len(cells) // 2 for _, cells in rows)
+    context.limits.check_sparse((len(rows),), n_stored)
+    texts = {str(at): text_array([default] * len(rows)) for at, default in defaults.items()}
     entries = []
-    for row, (line, cells) in enumerate(rows):
-        for at, cell in zip(cells[::2], cells[1::2], strict=False):
-            value = np.nan if cell == "?" else parse(cell, ".")
-            if at in texts:
+    for row, (number, cells) in enumerate(rows):
+        for at, cell in zip_longest(cells[::2], cells[1::2]):
+            value = np.nan if cell == "?" else parse(cell or "", ".")
+            if at in texts and cell is not None:
                 texts[at][row] = None if cell == "?" else cell
             elif at in column_of and value is not None:
                 entries.append((value, row, column_of[at]))
             else:
-                raise _not_an_entry(line, f"{at} {cell}")
-        if len(cells) % 2:
-            raise _not_an_entry(line, cells[-1])
+                entry = at if cell is None else f"{at} {cell}"
+                raise InputError(
+                    f"Line {number} has {quote(entry)}, which is not the index and the value of "
+                    "an attribute. Correct it."
+                )
     values, *places = np.array(entries).reshape(-1, 3).T
     matrix = sparse.coo_array((values, np.array(places, np.int64)), (len(rows), len(numeric)))
-    annotations = {others[at].name: text_array(cells) for at, cells in texts.items()}
-    return Grid(matrix.tocsr(), [attributes[at].name for at in numeric], annotations=annotations)
-
-
-def _not_an_entry(line: int, text: str) -> InputError:
-    return InputError(
-        f"Line {line} has {quote(text)}, which is not the index and the value of an attribute. "
-        "Correct it."
-    )
+    annotations = {names[at]: texts[str(at)] for at in defaults}
+    return Grid(matrix.tocsr(), [names[at] for at in numeric], annotations=annotations)
 
 
 def _values(text: str) -> list[str]:

@@ -4,14 +4,13 @@ The block is parsed as one long column, so the cost is the same for any shape of
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from algorithms.core.arrays import Array, Floats, Integers, Mask
-from algorithms.core.errors import InputError
 from algorithms.data.table import narrowest
 from service.readers.columns.notation import is_missing
 from service.readers.grid import text_array
@@ -24,8 +23,7 @@ _PIECE_BYTES = 1 << 19
 _ONE_COLUMN = {"cell": pl.Float64}
 
 
-@dataclass(frozen=True)
-class Rows:
+class Rows(NamedTuple):
     """The rows of the table that one block holds. Lines count from the block's first, as 0."""
 
     numbers: Array
@@ -40,16 +38,6 @@ class Rows:
 
 class RaggedRowError(Exception):
     """Its arguments are the line in the block, from 0, and how many cells that has."""
-
-
-def ragged_row(line: int, n_cells: int, width: int, delimiter: str) -> InputError:
-    hint = "Leave a missing value as an empty cell, and quote text that has the delimiter."
-    if delimiter == WHITESPACE:
-        hint = "Write NA for a missing value, and quote text that has spaces."
-    return InputError(
-        f"The row on line {line} has {n_cells:,} cell(s), but the table has {width:,} column(s). "
-        f"Give every row one cell a column. {hint}"
-    )
 
 
 class Block:

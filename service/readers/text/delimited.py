@@ -1,9 +1,9 @@
-"""Delimited text, read a block at a time."""
+"""Delimited text, read several blocks at a time."""
 
 import io
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 from typing import BinaryIO
 
@@ -11,15 +11,15 @@ import numpy as np
 
 from algorithms.core.arrays import Array
 from algorithms.core.errors import InputError
-from service.readers.columns.notation import ZERO_PADDED, guess_decimal
-from service.readers.columns.roles import interpreted
+from algorithms.core.memory import keep_freed_blocks
+from algorithms.core.threads import available_cores
+from service.readers.columns.notation import guess_decimal
 from service.readers.grid import Grid
 from service.readers.options import WHITESPACE
 from service.readers.reading import ReadContext, size_of
-from service.readers.text.assembly import Assembly, in_parallel
-from service.readers.text.cells import Block, RaggedRowError, Rows, ragged_row
+from service.readers.text.cells import Block, RaggedRowError, Rows
 from service.readers.text.delimiter import DECLARATION, guess_delimiter
-from service.readers.text.layout import Layout, find_layout
+from service.readers.text.layout import Layout, find_layout, ragged_row
 from service.readers.text.lines import (
     HIDDEN,
     is_top_quoted,
@@ -30,29 +30,10 @@ from service.readers.text.lines import (
 )
 
 DECIMAL_SAMPLE_BYTES = 1 << 16
+_PEEK_BYTES = 1 << 14
+# Each thread holds a few copies of its block.
+MOST_THREADS = 4
 _OCTAVE_VARIABLE = re.compile(rb"\n# name: (\w+)\n# type: ")
-_MAY_BE_PADDED = re.compile(rb"0(?<![\d.]0)\d")
-
-
-@dataclass(frozen=True)
-class _Body:
-    """The rows of a file, below `n_skipped` lines."""
-
-    file: BinaryIO
-    encoding: str | None
-    n_skipped: int
-    delimiter: str
-    layout: Layout
-
-    def blocks(self) -> Iterator[bytes]:
-        blocks = unquoted_blocks(raw_blocks(self.file, self.encoding), self.delimiter)
-        head = next(blocks, b"").split(b"\n", self.n_skipped)[-1]
-        return filter(None, chain([head], blocks))
-
-    def spelling(self, column: int) -> Array:
-        """Reads the file again, which few need, rather than keep the text of every number."""
-        blocks = (Block(text, self.delimiter, self.layout.width) for text in self.blocks())
-        return np.concatenate([block.spelling(column) for block in blocks])
 
 
 def read_text(file: BinaryIO, context: ReadContext, delimiter: str | None = None) -> Grid:
@@ -70,39 +51,86 @@ def read_text(file: BinaryIO, context: ReadContext, delimiter: str | None = None
         context.read_as["delimiter"] = "whitespace" if delimiter == WHITESPACE else delimiter
     top = next(unquoted_blocks(chain([head], raw), delimiter), b"")
     layout = find_layout(top, delimiter, is_top_quoted(head), context)
-    grid = _read(_Body(file, options.encoding, layout.first_line - 1, delimiter, layout), context)
     context.read_as["header"] = layout.names is not None
-    return interpreted(grid, context)
+    return _read(file, options.encoding, layout.first_line - 1, layout, context)
 
 
-def read_rows(rows: bytes, delimiter: str, layout: Layout, context: ReadContext) -> Grid:
-    """The rows of a format that declares their layout, not yet `interpreted`."""
-    return _read(_Body(io.BytesIO(rows), None, 0, delimiter, layout), context)
+def read_rows(rows: bytes, layout: Layout, context: ReadContext) -> Grid:
+    """The rows of a format that declares their layout."""
+    return _read(io.BytesIO(rows), None, 0, layout, context)
 
 
-def _read(body: _Body, context: ReadContext) -> Grid:
-    size, delimiter, width = size_of(body.file), body.delimiter, body.layout.width
-    blocks = body.blocks()
-    head = next(blocks, b"")
-    decimal = context.options.decimal or _guess_decimal(head, delimiter)
-    context.read_as["decimal"] = decimal
+def _read(
+    file: BinaryIO, encoding: str | None, n_skipped: int, layout: Layout, context: ReadContext
+) -> Grid:
+    delimiter, width = layout.delimiter, layout.width
+
+    def blocks() -> Iterator[bytes]:
+        texts = unquoted_blocks(raw_blocks(file, encoding), delimiter)
+        return filter(None, chain([next(texts, b"").split(b"\n", n_skipped)[-1]], texts))
+
+    def spelling(column: int) -> Iterator[Array]:
+        """Reads the file again, which few need, rather than keep the text of every number."""
+        for text in blocks():
+            cut = text.find(b"\n", _PEEK_BYTES) + 1  # often the first rows are all that is wanted
+            for part in filter(None, (text[:cut], text[cut:])):
+                yield Block(part, delimiter, width).spelling(column)
 
     def read(text: bytes) -> Rows:
         return Block(text, delimiter, width).read(decimal)
 
-    assembly = Assembly(body.layout, size / max(len(head), 1), context)
+    size, rest = size_of(file), blocks()
+    head = next(rest, b"\n")
+    decimal = context.options.decimal or _guess_decimal(head, delimiter)
+    context.read_as["decimal"] = decimal
+    if (n_blocks := size / len(head)) < 2:  # starting a thread would take longer
+        grid = _joined(map(read, chain([head], rest)), n_blocks, layout, context)
+    else:
+        keep_freed_blocks()
+        # A thread spends half its time waiting for polars, which has threads of its own.
+        n_threads = min(2 * available_cores(), MOST_THREADS)
+        with ThreadPoolExecutor(n_threads) as pool:
+            parts = pool.map(read, chain([head], rest), buffersize=n_threads)
+            grid = _joined(parts, n_blocks, layout, context)
+    grid.spelling, grid.decimal = spelling, decimal
+    return grid
+
+
+def _joined(blocks: Iterator[Rows], n_blocks: float, layout: Layout, context: ReadContext) -> Grid:
+    """Each block's numbers go straight to their place, so they are held only once."""
+    numbers: Array = np.empty((0, layout.width), np.uint8)
+    n_rows, line, parts = 0, layout.first_line, []
     try:
-        for rows in in_parallel(read, filter(None, chain([head], blocks))):
-            assembly.add(rows)
+        for rows in blocks:
+            start, n_rows = n_rows, n_rows + len(rows.lines)
+            context.limits.check_cells(n_rows * layout.width)
+            dtype = np.promote_types(numbers.dtype, rows.numbers.dtype)
+            if n_rows > len(numbers) or dtype != numbers.dtype:
+                # Room that is never written to takes no memory.
+                wanted = max(len(numbers), n_rows * (2 if start else max(1, 1.2 * n_blocks)))
+                room = min(int(wanted), context.limits.max_cells // layout.width)
+                larger = np.empty((room, layout.width), dtype)
+                larger[:start] = numbers[:start]
+                numbers = larger
+            numbers[start:n_rows] = rows.numbers
+            parts.append((rows.words, rows.lines + line, rows.comments + line, rows.empty + line))
+            line += rows.n_lines
     except RaggedRowError as error:
-        line, n_cells = error.args
-        raise ragged_row(assembly.line + line, n_cells, width, delimiter) from None
-    grid = assembly.grid()
-    grid.spelling, grid.decimal = body.spelling, decimal
-    top = unpad(head[: 1 << 14] + b"\n", delimiter)
-    for line in filter(_MAY_BE_PADDED.search, top.splitlines()[:100]):
-        cells = enumerate(split_line(line, delimiter))
-        grid.zero_padded |= {column for column, cell in cells if ZERO_PADDED.fullmatch(cell)}
+        at, n_cells = error.args
+        raise ragged_row(line + at, n_cells, layout.width, layout.delimiter) from None
+    if not n_rows:
+        raise InputError(
+            "The file has a header but no rows. Give one row of numbers for each sample."
+        )
+    words, *of_lines = zip(*parts, strict=True)
+    lines, comments, empty = map(np.concatenate, of_lines)
+    for what, skipped in (("comment(s)", comments), ("empty row(s)", empty[empty < lines[-1]])):
+        if len(skipped):
+            context.warn(f"{len(skipped):,} {what} were skipped, from line {skipped[0]} on.")
+    grid = Grid(numbers[:n_rows], layout.names, lines=lines)
+    for column in sorted({*chain(*words)}):
+        cells = [found.get(column, np.full(len(at), None)) for found, at, *_ in parts]
+        grid.words[column] = np.concatenate(cells)
     return grid
 
 

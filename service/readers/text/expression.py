@@ -6,7 +6,6 @@ from typing import BinaryIO
 from algorithms.core.errors import InputError
 from algorithms.data.names import unique_names
 from service.readers.columns.notation import typed_column
-from service.readers.columns.roles import interpreted
 from service.readers.grid import ROW_NAMES, Grid
 from service.readers.reading import ReadContext
 from service.readers.text.delimited import read_rows
@@ -23,15 +22,14 @@ def read_gct(file: BinaryIO, context: ReadContext) -> Grid:
     if min(n_samples, n_columns, n_rows) < 0 or len(names) <= n_names or n_rows > len(rest):
         raise ValueError("the sizes on its second line do not fit its table")
     *about, rows = rest.split(b"\n", n_rows)
-    grid = read_rows(rows, "\t", Layout(len(names), names, 4 + n_rows), context)
+    grid = read_rows(rows, Layout("\t", len(names), names, 4 + n_rows), context)
     if (grid.n_rows, len(names) - n_names) != (n_genes, n_samples):
         context.warn(
             f"Line 2 declares {n_genes:,} genes and {n_samples:,} samples, but there are "
             f"{grid.n_rows:,} and {len(names) - n_names:,}."
         )
-    grid.n_index_columns = n_names
     fields = [(cells[0], cells[n_names:]) for cells in map(_cells, about)]
-    return _with_samples_described(grid, fields, context)
+    return _with_samples_described(grid, n_names, fields)
 
 
 def read_series_matrix(file: BinaryIO, context: ReadContext) -> Grid:
@@ -48,10 +46,9 @@ def read_series_matrix(file: BinaryIO, context: ReadContext) -> Grid:
             "sequencing. Send the table of counts from the series' supplementary files."
         )
     names = _cells(header)
-    grid = read_rows(rows, "\t", Layout(len(names), names, top.count(b"\n") + 3), context)
-    grid.n_index_columns = 1
+    grid = read_rows(rows, Layout("\t", len(names), names, top.count(b"\n") + 3), context)
     lines = (line for line in top.splitlines() if line.startswith(b"!Sample_"))
-    return _with_samples_described(grid, filter(None, map(_sample_field, lines)), context)
+    return _with_samples_described(grid, 1, filter(None, map(_sample_field, lines)))
 
 
 def _sample_field(line: bytes) -> tuple[str, list[str]] | None:
@@ -70,17 +67,12 @@ def _cells(line: bytes) -> list[str]:
 
 
 def _with_samples_described(
-    grid: Grid, fields: Iterable[tuple[str, list[str]]], context: ReadContext
+    grid: Grid, n_names: int, fields: Iterable[tuple[str, list[str]]]
 ) -> Grid:
-    samples = (grid.names or [])[grid.n_index_columns :]
-    grid = interpreted(grid, context, samples_in_columns=True)
-    if ROW_NAMES in grid.annotations:
-        remaining = grid.annotations[ROW_NAMES]
-        kept = list(range(len(samples)))
-        if len(remaining) < len(samples):  # some were dropped
-            place = {name: position for position, name in enumerate(samples)}
-            kept = [place[name] for name in remaining]
-        for name, cells in fields:
-            values = typed_column(cells + [""] * len(samples))[kept]
-            grid.annotations[unique_names([name], grid.annotations)[0]] = values
+    """The first `n_names` columns are about the genes. A field has a cell for each other column."""
+    grid.n_index_columns, grid.samples_in_columns = n_names, True
+    for name, cells in fields:
+        padded = ([""] * n_names + cells + [""] * grid.n_columns)[: grid.n_columns]
+        (unique,) = unique_names([name], [ROW_NAMES, *grid.column_annotations])
+        grid.column_annotations[unique] = typed_column(padded)
     return grid

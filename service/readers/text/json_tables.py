@@ -11,11 +11,10 @@ import orjson
 from algorithms.core.arrays import Array
 from algorithms.core.errors import InputError
 from service.readers.columns.notation import is_missing
-from service.readers.columns.roles import interpreted
 from service.readers.grid import ROW_NAMES, Grid, text_array
 from service.readers.reading import ReadContext, listing, quote, quoted
 from service.readers.text.json_text import load_json
-from service.readers.text.lines import decoded_chunks
+from service.readers.text.lines import whole_text
 
 _NUMERIC = {int, float, type(None)}
 _MEMBERS = ("data", "labels", "columns", "index", "schema")
@@ -24,7 +23,7 @@ _BETWEEN_LINES = re.compile(rb"\n\s*+")
 
 
 def read_json(file: BinaryIO, context: ReadContext) -> Grid:
-    raw = b"".join(decoded_chunks(file, context.options.encoding))
+    raw = whole_text(file, context.options.encoding).rstrip()
     if _JSON_LINES.match(raw):
         # The line ends stay, so that a message names the right line.
         raw = b"[" + _BETWEEN_LINES.sub(rb",\g<0>", raw.strip()) + b"]"
@@ -49,7 +48,7 @@ def grid_of_document(document: Any, context: ReadContext) -> Grid:
     grid.decimal = "."
     if isinstance(index, list) and len(index) == grid.n_rows and index != list(range(len(index))):
         grid.annotations = {ROW_NAMES: text_array(list(map(str, index)))}
-    return _finish(grid, document.get("labels"), context)
+    return _with_labels(grid, document.get("labels"))
 
 
 def _from_named_series(document: dict[str, Any], context: ReadContext) -> dict[str, Any]:
@@ -84,11 +83,10 @@ def _from_named_series(document: dict[str, Any], context: ReadContext) -> dict[s
 
 def grid_of_json(data: Any, labels: Any, columns: Any, context: ReadContext) -> Grid:
     """A request's own data, in which text is never a number."""
-    return _finish(_from_list(data, columns, context, allows_text=False), labels, context)
+    return _with_labels(_from_list(data, columns, context, allows_text=False), labels)
 
 
-def _finish(grid: Grid, labels: Any, context: ReadContext) -> Grid:
-    grid = interpreted(grid, context)
+def _with_labels(grid: Grid, labels: Any) -> Grid:
     if labels is not None:
         grid.labels = "label", _labels(labels)
     return grid

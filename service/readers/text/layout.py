@@ -4,17 +4,14 @@ import io
 import re
 from collections import Counter
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 
 from algorithms.core.errors import InputError
-from service.readers.columns.names import NAMES_HEADING
-from service.readers.columns.notation import is_missing, is_quantity, parse
+from service.readers.columns.notation import is_missing, is_quantity, is_word
 from service.readers.options import WHITESPACE
 from service.readers.reading import ReadContext, quote
-from service.readers.text.cells import ragged_row
-from service.readers.text.lines import split_line, unpad
-from service.readers.text.numeric_names import INTEGER, HeaderGuess, are_ids, judge_first_row
+from service.readers.text.header import INTEGER, is_header
+from service.readers.text.lines import Line, split_line
 
 HEAD_ROWS = 30
 HEAD_CELLS = 200_000
@@ -23,41 +20,21 @@ _COMMA_NUMBER = re.compile(r"[-+]?\d+,\d+")
 
 @dataclass(frozen=True)
 class Layout:
+    delimiter: str
     width: int
     names: list[str] | None
     first_line: int
     """Of the data, counting from 1."""
 
 
-@dataclass
-class Line:
-    number: int
-    cells: list[str]
-    is_quoted: bool = False
-    """Whether the file marks its cells as text, although it leaves numbers bare."""
-
-    @cached_property
-    def extent(self) -> int:
-        """How many cells there are, up to the last that is not empty."""
-        return next((at for at in range(len(self.cells), 0, -1) if self.cells[at - 1]), 0)
-
-    @cached_property
-    def n_filled(self) -> int:
-        return len(self.cells) - self.cells.count("")
-
-    @cached_property
-    def has_number(self) -> bool:
-        return any(is_quantity(self.cells[at]) for at in _sample(len(self.cells)))
-
-    @property
-    def is_all_words(self) -> bool:
-        return self.is_quoted or (not self.has_number and not all(map(is_missing, self.cells)))
-
-    def fits(self, width: int) -> bool:
-        return self.extent <= width <= len(self.cells)
-
-    def cell(self, column: int) -> str:
-        return self.cells[column] if column < len(self.cells) else ""
+def ragged_row(line: int, n_cells: int, width: int, delimiter: str) -> InputError:
+    hint = "Leave a missing value as an empty cell, and quote text that has the delimiter."
+    if delimiter == WHITESPACE:
+        hint = "Write NA for a missing value, and quote text that has spaces."
+    return InputError(
+        f"The row on line {line} has {n_cells:,} cell(s), but the table has {width:,} column(s). "
+        f"Give every row one cell a column. {hint}"
+    )
 
 
 def find_layout(block: bytes, delimiter: str, is_top_quoted: bool, context: ReadContext) -> Layout:
@@ -69,8 +46,8 @@ def find_layout(block: bytes, delimiter: str, is_top_quoted: bool, context: Read
     width = _width(rows)
     if context.for_labels:  # whether it has a header is told from the data's rows
         if len(rows) > 1 and _lacks_corner(rows[0], rows[1:], width):
-            return Layout(width, ["", *rows[0].cells[: width - 1]], rows[1].number)
-        return Layout(width, None, rows[0].number)
+            return Layout(delimiter, width, ["", *rows[0].cells[: width - 1]], rows[1].number)
+        return Layout(delimiter, width, None, rows[0].number)
     start = next((at for at in range(len(rows)) if not _is_title(rows[at:], width)), 0)
     titles, first, below = rows[:start], rows[start], rows[start + 1 :]
     header = context.options.header
@@ -79,29 +56,22 @@ def find_layout(block: bytes, delimiter: str, is_top_quoted: bool, context: Read
     may_lack_corner = titles and not first.is_all_words and header is not False
     if may_lack_corner and _lacks_corner(titles[-1], rows[start:], width):
         _warn_of_titles(titles[:-1], context)
-        return Layout(width, ["", *titles[-1].cells[: width - 1]], first.number)
-    if header is None and _names_both_axes(first, below, width):
-        header = True
-    elif header is None:
-        header = first.is_quoted or _is_header(first, below, width, context)
-        if header and first.has_number:
-            context.warn(
-                f"Line {first.number} was taken as the header, although it has numbers. If it is "
-                "a sample, set header=false."
-            )
+        return Layout(delimiter, width, ["", *titles[-1].cells[: width - 1]], first.number)
+    if header is None:
+        header = is_header(first, below, width, context)
     if not header:
         for title, after in pairwise([*titles, first]):
             apart = after.number > title.number + 1 or context.options.header is False
-            if not _is_word(title.cells[0]) or (title.n_filled > 1 and not apart):
+            if not is_word(title.cells[0]) or (title.n_filled > 1 and not apart):
                 raise ragged_row(title.number, len(title.cells), width, delimiter)
     _warn_of_titles(titles, context)
     if header:
         if not first.fits(width):
             raise ragged_row(first.number, len(first.cells), width, delimiter)
-        return Layout(width, first.cells[:width], first.number + 1)
+        return Layout(delimiter, width, first.cells[:width], first.number + 1)
     if comment and comment.number == first.number - 1 and context.options.header is None:
-        return Layout(width, _names_in_comment(comment, width, context), first.number)
-    return Layout(width, None, first.number)
+        return Layout(delimiter, width, _names_in_comment(comment, width, context), first.number)
+    return Layout(delimiter, width, None, first.number)
 
 
 def _names_in_comment(comment: Line, width: int, context: ReadContext) -> list[str] | None:
@@ -116,26 +86,18 @@ def _names_in_comment(comment: Line, width: int, context: ReadContext) -> list[s
 
 def _head(block: bytes, delimiter: str, context: ReadContext) -> tuple[Line | None, list[Line]]:
     """The last of the comments at the top, and the first rows below them."""
-    comment, kept, n_cells = None, list[tuple[int, bytes]](), 0
+    comment, rows, n_cells = None, list[Line](), 0
     for number, text in enumerate(io.BytesIO(block), 1):
-        if not text.strip(b" \t\n" + delimiter.encode()):
-            continue
         if _is_comment(text, delimiter, context.for_labels):
-            comment = comment if kept else (number, text.lstrip(b"# \t"))
-            continue
-        kept.append((number, text))
-        n_cells += text.count(delimiter.encode())
-        if delimiter != WHITESPACE:  # a run of spaces is one delimiter
-            context.limits.check_cells(text.count(delimiter.encode()))
-        if len(kept) == HEAD_ROWS or (len(kept) > 5 and n_cells > HEAD_CELLS):
+            comment = comment if rows else Line.of(number, text.lstrip(b"# \t"), delimiter)
+        elif text.strip(b" \t\n" + delimiter.encode()):
+            if delimiter != WHITESPACE:  # a run of spaces is one delimiter
+                context.limits.check_cells(text.count(delimiter.encode()))
+            rows.append(Line.of(number, text, delimiter))
+            n_cells += len(rows[-1].cells)
+        if len(rows) == HEAD_ROWS or (len(rows) > 5 and n_cells > HEAD_CELLS):
             break
-    numbered = [comment, *kept] if comment else kept
-    texts = unpad(b"".join(text for _, text in numbered), delimiter).split(b"\n")
-    lines = [
-        Line(number, split_line(text, delimiter))
-        for (number, _), text in zip(numbered, texts, strict=False)
-    ]
-    return (lines[0], lines[1:]) if comment else (None, lines)
+    return comment, rows
 
 
 def _is_comment(text: bytes, delimiter: str, for_labels: bool) -> bool:
@@ -157,22 +119,11 @@ def _width(rows: list[Line]) -> int:
     return max(1, *(row.extent for row in rows if len(row.cells) == usual or row.extent == usual))
 
 
-def _sample(width: int) -> list[int]:
-    """The columns that stand for the rest: both ends, and some between."""
-    if width <= 32:
-        return list(range(width))
-    return [*range(8), *range(8, width - 8, width // 16), *range(width - 8, width)]
-
-
-def _is_word(cell: str) -> bool:
-    return not is_missing(cell) and not is_quantity(cell)
-
-
 def _is_title(rows: list[Line], width: int) -> bool:
     row = rows[0]
     if not row.fits(width):
         return True
-    if len(rows) < 2 or not _is_word(row.cells[0]):
+    if len(rows) < 2 or not is_word(row.cells[0]):
         return False
     if row.n_filled == 1 < width:
         return True
@@ -210,72 +161,5 @@ def _lacks_corner(header: Line, rows: list[Line], width: int) -> bool:
     if header.extent != width - 1 or len(set(names)) < len(names):
         return False
     if not any(map(is_quantity, names)):
-        return header.is_all_words or not _is_word(header.cells[0])
+        return header.is_all_words or not is_word(header.cells[0])
     return header.is_all_words and all(map(INTEGER.fullmatch, names))
-
-
-def _is_header(first: Line, below: list[Line], width: int, context: ReadContext) -> bool:
-    is_names = first.is_all_words and len(set(first.cells) - {""}) > 1
-    is_names = is_names and not any(map(is_missing, first.cells[1:width]))
-    if is_names and (not below or any(row.has_number for row in below)):
-        return True
-    columns = {at: [row.cell(at) for row in below[:10]] for at in _sample(width)}
-    numeric = [at for at, cells in columns.items() if _is_numeric(cells)]
-    if not numeric:  # a category comes again below, and a heading does not
-        n_repeated = sum(first.cell(at) in (row.cell(at) for row in below) for at in columns)
-        return first.is_all_words and 2 * n_repeated <= len(columns)
-    words = [at for at in numeric if _is_word(first.cell(at))]
-    numbers = [at for at in numeric if is_quantity(first.cell(at))]
-    # One word in every column, such as "-", may stand for missing values.
-    if not numbers and (len(words) <= 1 or len({first.cell(at) for at in words}) > 1):
-        return bool(words)
-    verdict = HeaderGuess.SAMPLE
-    if numbers:
-        has_heading = bool(words) or any(
-            _is_heading(first.cell(at), cells) for at, cells in columns.items() if at not in numbers
-        )
-        stacks = [[first.cells[at], *columns[at]] for at in numbers]
-        verdict = judge_first_row(first.cells, stacks, has_heading)
-        is_over_names = 0 not in numeric and NAMES_HEADING.fullmatch(first.cells[0])
-        if is_over_names and len(numbers) > 1 and are_ids(first.cells[1:width]):
-            verdict = HeaderGuess.HEADER
-    if verdict is HeaderGuess.HEADER:
-        return True
-    if words or verdict is HeaderGuess.EITHER:
-        found = (
-            f"has {quote(first.cell(words[0]))} in column {words[0] + 1}, above numbers"
-            if words
-            else f"begins {quote(' '.join(first.cells[:8]))}"
-        )
-        raise InputError(
-            f"Line {first.number} {found}, so it could be a header or a sample. Say which with "
-            "header=true or header=false.",
-            "/header",
-        )
-    if verdict is HeaderGuess.ODD_SAMPLE:
-        context.warn(
-            f"Line {first.number} was read as a sample, but is unlike the rows below. If it names "
-            "the columns, set header=true."
-        )
-    return False
-
-
-def _names_both_axes(first: Line, below: list[Line], width: int) -> bool:
-    """Whether the first row repeats the first column, as a matrix of distances has it."""
-    names = [row.cell(0) for row in below][: width - 1]
-    are_names = len(set(names)) == len(names) > 1 and not is_quantity(first.cells[0])
-    pairs = zip(first.cells[1:], names, strict=False)
-    agree = all((parse(top, ".") or top) == (parse(side, ".") or side) for top, side in pairs)
-    return are_names and agree and bool(below[0].cell(1))
-
-
-def _is_numeric(cells: list[str]) -> bool:
-    present = [cell for cell in cells if not is_missing(cell)]
-    return bool(present) and 2 * sum(map(is_quantity, present)) >= len(present)
-
-
-def _is_heading(cell: str, below: list[str]) -> bool:
-    """Whether this is text, or a blank corner, that is unlike the rest of its column."""
-    if not cell:
-        return len(below) > 1 and all(below) and len(set(below)) == len(below)
-    return _is_word(cell) and cell not in below and len(set(below)) <= len(below) / 2

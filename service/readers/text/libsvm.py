@@ -9,17 +9,17 @@ from scipy import sparse
 
 from algorithms.core.errors import InputError
 from service.readers.columns.notation import typed_column
-from service.readers.columns.roles import interpreted
 from service.readers.grid import Grid
 from service.readers.reading import ReadContext, quote
 from service.readers.text.cells import parse_cells
-from service.readers.text.lines import raw_blocks
+from service.readers.text.lines import NEWLINE, raw_blocks
 
 _LINE = re.compile(
     rb"\s*+(?P<label>[^\s:#]++(?!:))?(?:\s++qid:\d++)?"
     rb"(?P<pairs>(?:\s*+\d{1,12}+:(?:[-+]?+(?:\d++\.?+\d*+|\.\d++)(?:[eE][-+]?\d++)?|nan)(?![^\s#]))*+)"
     rb"\s*+(?:#.*)?"
 )
+_ONE_CELL_A_LINE = bytes.maketrans(b": \t\v\f", b"\n" * 5)
 
 
 def read_libsvm(file: BinaryIO, context: ReadContext) -> Grid:
@@ -37,10 +37,11 @@ def read_libsvm(file: BinaryIO, context: ReadContext) -> Grid:
                 labels.append((match["label"] or b"").decode())
                 lengths.append(match["pairs"].count(b":"))
                 pairs.append(match["pairs"])
-        cells = b" ".join(pairs).replace(b":", b" ").split()
-        n_stored += len(cells) // 2
+        codes = np.frombuffer(b" ".join([b"", *pairs]).translate(_ONE_CELL_A_LINE), np.uint8)
+        is_end = codes == NEWLINE
+        parts.append(parse_cells(codes[1:][~(is_end[1:] & is_end[:-1])]))
+        n_stored += len(parts[-1]) // 2
         context.limits.check_sparse((len(labels),), n_stored)
-        parts.append(parse_cells(np.frombuffer(b"\n".join(cells), np.uint8)))
     indices, values = np.concatenate(parts).reshape(-1, 2).T
     highest = int(indices.max())
     first, last = _index_range(int(indices.min()), highest, context)
@@ -58,8 +59,7 @@ def read_libsvm(file: BinaryIO, context: ReadContext) -> Grid:
     is_full = math.prod(matrix.shape) <= min(2 * n_stored, context.limits.max_cells)
     # As an annotation, it becomes the labels unless it is the target of a regression.
     annotations = {"label": typed_column(labels)} if any(labels) else {}
-    grid = Grid(matrix.toarray() if is_full else matrix, annotations=annotations)
-    return interpreted(grid, context)
+    return Grid(matrix.toarray() if is_full else matrix, annotations=annotations)
 
 
 def _index_range(lowest: int, highest: int, context: ReadContext) -> tuple[int, int]:

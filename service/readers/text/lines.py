@@ -1,19 +1,21 @@
-"""Text as blocks of whole lines in one form: UTF-8, line feeds, no quotes and no padding."""
+"""Text as whole lines in one form: UTF-8, line feeds, no quotes and no padding."""
 
 import io
 import re
 from collections.abc import Iterable, Iterator
-from functools import cache, partial
+from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import islice
 from typing import BinaryIO
 
 import numpy as np
 import webencodings
 
 from algorithms.core.errors import InputError
+from service.readers.columns.notation import is_missing, is_quantity
 from service.readers.options import WHITESPACE
 from service.readers.reading import quote
 
-CHUNK_BYTES = 1 << 19
 BLOCK_BYTES = 1 << 21
 # However wide the table, the first block shows enough rows to tell its layout.
 FEWEST_LINES = 12
@@ -27,16 +29,25 @@ NO_DELIMITER = "\x1e"
 _QUOTED_LINE = re.compile(rb'(?:"[^"\n,]*+"[,;\t ])++"[^"\n,]*+"\n([^\n]*)')
 
 
-def decoded_chunks(file: BinaryIO, encoding: str | None) -> Iterator[bytes]:
-    """The text as UTF-8, with a line feed for every kind of line end."""
+class _Text(io.TextIOWrapper):
+    def close(self) -> None:
+        """Leaves the file open, since it may be read again."""
+
+
+def raw_blocks(file: BinaryIO, encoding: str | None) -> Iterator[bytes]:
+    """Whole lines as UTF-8, each ending in a line feed. A byte-order mark overrides `encoding`."""
     file.seek(0)
-    line_ends = io.IncrementalNewlineDecoder(None, translate=True)
-    raw = iter(partial(file.read, min(CHUNK_BYTES, BLOCK_BYTES)), b"")
+    _, found = webencodings.decode(file.read(4), encoding or "utf-8")
+    file.seek(0)
     try:
-        for text in webencodings.iter_decode(raw, encoding or "utf-8", "strict")[0]:
-            if "\0" in text or HIDDEN.decode() in text:
+        text = _Text(file, found.codec_info.name)
+        block = "".join(islice(text, FEWEST_LINES)).removeprefix("\ufeff")
+        # DOS ends a file with a mark of its own.
+        while block := (block + text.read(BLOCK_BYTES) + text.readline()).removesuffix("\x1a"):
+            if "\0" in block or HIDDEN.decode() in block:
                 raise UnicodeError
-            yield line_ends.decode(text).encode()
+            yield block.encode() + b"\n" * (not block.endswith("\n"))
+            block = ""
     except UnicodeError as error:
         raise InputError(
             f"The file is not {encoding or 'UTF-8'} text, nor of another known format. If it is "
@@ -48,22 +59,6 @@ def decoded_chunks(file: BinaryIO, encoding: str | None) -> Iterator[bytes]:
 
 def whole_text(file: BinaryIO, encoding: str | None) -> bytes:
     return b"".join(raw_blocks(file, encoding))
-
-
-def raw_blocks(file: BinaryIO, encoding: str | None) -> Iterator[bytes]:
-    """Whole lines, each ending in a line feed."""
-    pending: list[bytes] = []
-    needed, size = FEWEST_LINES, 0
-    for chunk in decoded_chunks(file, encoding):
-        if needed > 0:
-            needed -= chunk.count(b"\n")
-        size += len(chunk)
-        if size >= BLOCK_BYTES and needed <= 0 and (end := chunk.rfind(b"\n") + 1):
-            yield b"".join([*pending, memoryview(chunk)[:end]])
-            pending, chunk, size = [], chunk[end:], 0
-        pending.append(chunk)
-    if last := b"".join(pending).removesuffix(b"\x1a"):  # DOS's end-of-file mark
-        yield last.removesuffix(b"\n") + b"\n"
 
 
 def is_top_quoted(block: bytes) -> bool:
@@ -163,6 +158,50 @@ def unpad(block: bytes, delimiter: str) -> bytes:
     padding = codes == SPACE
     padding[1:-1] &= edge[:-2] | edge[2:]
     return (codes[~padding] if padding.any() else codes).tobytes()
+
+
+@dataclass
+class Line:
+    """One of a file's first lines, cut into cells."""
+
+    number: int
+    cells: list[str]
+    is_quoted: bool = False
+    """Whether the file marks its cells as text, although it leaves numbers bare."""
+
+    @classmethod
+    def of(cls, number: int, text: bytes, delimiter: str) -> Line:
+        return cls(number, split_line(unpad(text, delimiter), delimiter))
+
+    @cached_property
+    def extent(self) -> int:
+        """How many cells there are, up to the last that is not empty."""
+        return next((at for at in range(len(self.cells), 0, -1) if self.cells[at - 1]), 0)
+
+    @cached_property
+    def n_filled(self) -> int:
+        return len(self.cells) - self.cells.count("")
+
+    @cached_property
+    def has_number(self) -> bool:
+        return any(is_quantity(self.cells[at]) for at in sampled_columns(len(self.cells)))
+
+    @property
+    def is_all_words(self) -> bool:
+        return self.is_quoted or (not self.has_number and not all(map(is_missing, self.cells)))
+
+    def fits(self, width: int) -> bool:
+        return self.extent <= width <= len(self.cells)
+
+    def cell(self, column: int) -> str:
+        return self.cells[column] if column < len(self.cells) else ""
+
+
+def sampled_columns(width: int) -> list[int]:
+    """The columns that stand for the rest: both ends, and some between."""
+    if width <= 32:
+        return list(range(width))
+    return [*range(8), *range(8, width - 8, width // 16), *range(width - 8, width)]
 
 
 def split_line(line: bytes, delimiter: str) -> list[str]:

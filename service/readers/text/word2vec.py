@@ -2,7 +2,6 @@
 
 from typing import BinaryIO
 
-from service.readers.columns.roles import interpreted
 from service.readers.grid import Grid
 from service.readers.options import WHITESPACE
 from service.readers.reading import ReadContext
@@ -15,8 +14,8 @@ def read_word2vec(file: BinaryIO, context: ReadContext) -> Grid:
     counts, _, rows = whole_text(file, context.options.encoding).partition(b"\n")
     n_words, length = map(int, counts.split())
     context.limits.check_cells(length)
-    grid = read_rows(rows, WHITESPACE, Layout(length + 1, None, 2), context)
+    grid = read_rows(rows, Layout(WHITESPACE, length + 1, None, 2), context)
     if grid.n_rows != n_words:
         context.warn(f"The first line declares {n_words:,} vectors, but there are {grid.n_rows:,}.")
     grid.n_index_columns = 1
-    return interpreted(grid, context)
+    return grid

@@ -182,6 +182,19 @@ def test_the_dates_of_workbooks_and_parquet_are_in_iso_8601():
         )
 
 
+@pytest.mark.parametrize("name", ["date", "Order Date", "BirthDate", "date_of_visit", "DOB"])
+def test_a_spreadsheets_day_numbers_under_a_dates_name_are_dates(name):
+    reading = read(f"x,{name}\n1.5,46082\n2.5,\n3.5,9000\n")
+    assert values(reading) == [[1.5], [2.5], [3.5]]
+    assert reading.table.annotations[name].tolist() == ["2026-03-01", None, "1924-08-21"]
+    assert "46082 as 2026-03-01" in reading.warnings[0]
+
+
+def test_other_numbers_are_no_day_numbers():
+    header = "update,sales_to_date,steps_per_day,date,day,end_date\n"
+    assert read(header + "46082,46082,9000,2026,3500,46082.5\n").table.matrix.shape == (1, 6)
+
+
 VECTORS = [[0.1, -0.5, 2e-9], [0.7, 0.25, 4.0]]
 RECORDS = [
     {"v": vector, "id": name, "tags": list(name)}

@@ -41,6 +41,17 @@ def cell_ranger(group, names):
     return hdf5(fill)
 
 
+def loom_file(root):
+    root.update({"matrix": COUNTS, "layers/spliced": 2 * COUNTS, "row_attrs/Gene": GENES})
+    root.update({"col_attrs/CellID": SAMPLES, "col_attrs/tissue": ["liver", "liver", "skin"]})
+    root.update({"row_attrs/Accession": list("abcd"), "col_attrs/tSNE": np.eye(3, 2)})
+
+
+def gctx_file(root):
+    root.update({"0/DATA/0/matrix": COUNTS.T, "0/META/ROW/id": GENES, "0/META/COL/id": SAMPLES})
+    root["0/META/COL/tissue"] = ["liver", "liver", "skin"]
+
+
 SERIES = (
     b'!Series_title\t"Toy"\n\n!Sample_title\t"a"\t"b"\t"c"\n'
     b'!Sample_characteristics_ch1\t"tissue: liver"\t"tissue: liver"\t"tissue: skin"\n'
@@ -54,6 +65,8 @@ EXPRESSION = {
     + b"tissue\tna\tna\tliver\tliver\tskin\n"
     + rows("abcd", "1234"),
     "geo": SERIES % rows(),
+    "gctx": hdf5(gctx_file),
+    "loom": hdf5(loom_file),
     "10x .h5": cell_ranger(
         "matrix", {"features/name": GENES, "features/feature_type": ["Gene Expression"] * 4}
     ),
@@ -90,11 +103,16 @@ def test_a_folders_compressed_files_keep_to_the_limit_on_bytes():
     assert "unpacks" in refusal(written(archive, **files), TooLargeError, limits=limits)
 
 
-@pytest.mark.parametrize("name", ["gct 1.3", "geo"])
+@pytest.mark.parametrize("name", ["gct 1.3", "geo", "gctx", "loom"])
 def test_what_describes_the_samples_becomes_labels_and_annotations(name):
     assert read(EXPRESSION[name]).table.labels.values() == ["liver", "liver", "skin"]
     assert read(EXPRESSION[name], drop="s2").table.labels is None
     assert read(EXPRESSION["geo"], label="age").table.labels.values() == [30, 41, 52]
+
+
+def test_a_loom_file_has_layers_and_its_other_arrays_can_be_read():
+    assert values(read(EXPRESSION["loom"], variable="spliced")) == (2 * COUNTS.T).tolist()
+    assert values(read(EXPRESSION["loom"], variable="col_attrs/tSNE")) == np.eye(3, 2).tolist()
 
 
 def test_a_series_without_values_says_where_they_are():

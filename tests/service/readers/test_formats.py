@@ -211,6 +211,11 @@ def test_every_json_layout_of_pandas_gives_the_table(orient):
     assert (values(reading), reading.table.labels.values()) == (MATRIX.tolist(), SPECIES)
 
 
+def test_a_column_named_as_labels_beside_the_files_own_is_no_feature():
+    table = read('{"data": [[1, 2], [3, 4]], "labels": ["a", "b"]}', label="x2").table
+    assert (table.labels.values(), list(table.annotations)) == (["a", "b"], ["x2"])
+
+
 def test_json_that_could_be_either_way_up_is_refused():
     text = FRAME.set_axis(list("abcd")).to_json(orient="index")
     assert "transpose=true" in refusal(text)
@@ -301,6 +306,11 @@ def test_a_workbook_keeps_every_digit_and_counts_errors_as_missing():
     rows = [[0.1234567890123456, 1e-12], ["2.5", np.nan], [123456789.1234567, 4]]
     read_back = read(written(workbook, S=[["x", "y"], *rows])).table.matrix.dense()
     np.testing.assert_array_equal(read_back, np.array(rows, float))
+
+
+def test_a_workbooks_dates_without_their_format_are_still_dates():
+    table = read(written(workbook, S=[["x", "Date"], [1.5, 46082], [2.5, 46083]])).table
+    assert table.annotations["Date"].tolist() == ["2026-03-01", "2026-03-02"]
 
 
 def test_a_sheet_of_notes_is_passed_over():
