@@ -10,7 +10,7 @@ from lowdim.engine import Engine
 from lowdim.errors import ServiceError
 from lowdim.frames import Origin
 from lowdim.job import FinishedJob, Input
-from lowdim.remote import Record, Remote, path_of
+from lowdim.remote import JsonObject, Remote, id_of, path_of
 from lowdim.result import JobData, Result
 
 _DEFAULT_URL = "http://127.0.0.1:8000"
@@ -67,7 +67,7 @@ class Client(Engine):
             lambda _, report: self._remote.find(id, report), id, callback
         )
 
-    def jobs(self, **filters: str) -> list[Record]:
+    def jobs(self, **filters: str) -> list[JsonObject]:
         """Your jobs, newest first, as the HTTP API shows them.
 
         Args:
@@ -75,11 +75,11 @@ class Client(Engine):
         """
         return list(self._connection.items("/jobs", **filters))
 
-    def datasets(self) -> list[Record]:
+    def datasets(self) -> list[JsonObject]:
         """Your datasets, newest first, as the HTTP API shows them."""
         return list(self._connection.items("/datasets"))
 
-    def usage(self) -> Record:
+    def usage(self) -> JsonObject:
         """What you keep on the service: `bytes`, `datasets`, `jobs` and `available_bytes`."""
         return dict(self._connection.call("GET", "/usage").json())
 
@@ -94,7 +94,7 @@ class Client(Engine):
             target: A result, or the id of a job or of a dataset.
             cascade: Whether to delete the jobs that build on it too. Otherwise they prevent it.
         """
-        id = target if isinstance(target, str) else self._remote.id_of(target.job)
+        id = target if isinstance(target, str) else id_of(target.job)
         path = path_of("jobs" if id.startswith("job") else "datasets", id)
         try:
             self._connection.call("DELETE", path, params={"cascade": cascade})

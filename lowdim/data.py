@@ -10,6 +10,7 @@ from algorithms.core.errors import InputError
 from algorithms.data.dataset import Dataset
 from algorithms.data.table import Table
 from algorithms.preparation.encoding import recommends_encode
+from algorithms.preparation.selection import NameIndex
 from lowdim.errors import warn
 from lowdim.files import read_dataset
 from lowdim.frames import Origin
@@ -67,6 +68,9 @@ class Source:
         Args:
             **options: `columns`, and the plot options, such as `color`, `title` or `dpi`.
         """
+        if isinstance(options.get("columns"), list | tuple):  # a name may hold a comma
+            index, names = NameIndex(self.columns), options.pop("columns")
+            options["axes"] = [index.require(str(name), "/columns") + 1 for name in names]
         chosen = parse_options(ScatterOptions, options)
         return Plot("scatter", lambda format: draw_dataset(format, self.dataset, chosen))
 

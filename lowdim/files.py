@@ -19,19 +19,21 @@ def read_dataset(data: Any, options: Mapping[str, Any], labels: Any = None) -> D
     given = parse(ReadOptions, {name: each for name, each in options.items() if each is not None})
     data = _packed(data) if isinstance(data, Path) and data.is_dir() else data
     arguments = (data, given, Limits(), labels)
-    if not any(
+    is_risky = any(
         isinstance(each, Path | bytes) and can_crash_reader(each) for each in (data, labels)
-    ):
-        reading = read_data(*arguments)
-        return Dataset(reading.table, reading.warnings)
+    )
+    reading = _read_in_helper(*arguments) if is_risky else read_data(*arguments)
+    return Dataset(reading.table, reading.warnings)
+
+
+def _read_in_helper(*arguments: Any) -> Any:
     from service.helpers.isolation import Helper
 
     helper = Helper()
     try:
         from service.settings import ApiSettings  # slow to import, so meanwhile the helper starts
 
-        reading = helper.call(read_data, arguments, ApiSettings().helper_time_limit_seconds)
-        return Dataset(reading.table, reading.warnings)
+        return helper.call(read_data, arguments, ApiSettings().helper_time_limit_seconds)
     finally:
         helper.kill()
 

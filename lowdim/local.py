@@ -9,7 +9,7 @@ from algorithms.core.context import Callback
 from algorithms.core.errors import InputError
 from algorithms.model.chain import Model
 from algorithms.model.file import dump_model, load_model, saveable_model
-from algorithms.model.rows import clusters_on, rows_table
+from algorithms.model.rows import rows_table
 from algorithms.model.run import Inputs, Run
 from algorithms.operations.catalog import perform
 from algorithms.solution import Solution, parse_spec
@@ -61,8 +61,9 @@ class LocalJob(FinishedJob):
         options: plots.PlotOptions,
         clustering: FinishedJob | None,
     ) -> bytes:
-        clusters = clusters_on(self.run, run_of(clustering)) if clustering else None
-        return plots.draw(name, format, self.run, options, clusters)
+        return plots.draw(
+            name, format, self.run, options, run_of(clustering) if clustering else None
+        )
 
 
 class LocalModel(Parent):

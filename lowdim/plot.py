@@ -10,7 +10,7 @@ from algorithms.core.validation import parse
 from lowdim.files import format_of
 from service.plots import ImageFormat, PlotOptions
 
-_SEPARATORS = {"axes": ",", "columns": ",", "shape": "x"}
+_SEPARATORS = {"axes": ",", "shape": "x"}
 
 
 class Plot:

@@ -28,7 +28,7 @@ from service.results.table_formats import TableFormat
 if TYPE_CHECKING:
     import polars as pl
 
-type Record = dict[str, Any]
+type JsonObject = dict[str, Any]
 """A job or a dataset, as the HTTP API shows it."""
 
 _WAIT_SECONDS, _WAIT_SECONDS_WITH_PROGRESS = 30, 0.25
@@ -36,6 +36,15 @@ _WAIT_SECONDS, _WAIT_SECONDS_WITH_PROGRESS = 30, 0.25
 
 def path_of(collection: str, record_id: str) -> str:
     return f"/{collection}/{quote(record_id, safe='')}"
+
+
+def id_of(job: FinishedJob) -> str:
+    if job.id is None:
+        raise InputError(
+            "That result was computed in this process, so the service does not have it. Fit the "
+            "whole chain with the client."
+        )
+    return job.id
 
 
 class Uploads:
@@ -82,12 +91,12 @@ class Remote:
     ) -> RemoteJob:
         parse_spec(operation, options)  # before any data is sent
         body = as_plain(options) | {"ttl": self._ttl}
-        path = "/jobs" if operation == "fit" else f"/{operation}s"
-        path = f"{parent.path}/{operation}" if parent else path
+        collection = "/jobs" if operation == "fit" else f"/{operation}s"
+        path = f"{parent.path}/{operation}" if parent else collection
         if data is None:
             return self._submit(path, body, callback)
         member = "embedding" if OPERATIONS[operation].rows_member == "embedding" else "dataset"
-        data_id = self.uploads.id_of(data) if isinstance(data, Source) else self.id_of(data)
+        data_id = self.uploads.id_of(data) if isinstance(data, Source) else id_of(data)
         try:
             return self._submit(path, body | {member: data_id}, callback)
         except ServiceError as error:
@@ -110,15 +119,7 @@ class Remote:
             if callback:
                 callback(Progress(*(record["progress"][name] for name in Progress._fields)))
 
-    def id_of(self, job: FinishedJob) -> str:
-        if job.id is None:
-            raise InputError(
-                "That result was computed in this process, so the service does not have it. Fit "
-                "the whole chain with the client."
-            )
-        return job.id
-
-    def _submit(self, path: str, body: Record, callback: Callback | None) -> RemoteJob:
+    def _submit(self, path: str, body: JsonObject, callback: Callback | None) -> RemoteJob:
         # The standard encoder keeps NaN, which a student's answer may hold.
         headers = {"Content-Type": "application/json", "Idempotency-Key": secrets.token_hex(16)}
         request, job_id = {"content": json.dumps(body), "headers": headers}, None
@@ -137,7 +138,7 @@ class Remote:
 class RemoteJob(FinishedJob):
     """Its fields are in memory. Its rows table, plots and model are fetched when asked for."""
 
-    def __init__(self, remote: Remote, record: Record) -> None:
+    def __init__(self, remote: Remote, record: JsonObject) -> None:
         self._remote, self.path = remote, path_of("jobs", record["id"])
         self.id, self.operation, self.method = record["id"], record["operation"], record["method"]
         self.params, self.warnings = record["params"], record["warnings"]
@@ -167,13 +168,13 @@ class RemoteJob(FinishedJob):
     def rows_file(
         self, others: Sequence[FinishedJob], features: bool, format: TableFormat
     ) -> bytes:
-        more = {"with": ",".join(map(self._remote.id_of, others))} if others else {}
+        more = {"with": ",".join(map(id_of, others))} if others else {}
         return self._get(f"rows.{format}", features=features, **more)
 
     def draw(
         self, name: str, format: ImageFormat, options: PlotOptions, clustering: FinishedJob | None
     ) -> bytes:
-        color = {"color": self._remote.id_of(clustering)} if clustering else {}
+        color = {"color": id_of(clustering)} if clustering else {}
         query = options.model_dump(exclude_defaults=True) | color
         return self._get(f"plots/{quote(name, safe='')}.{format}", **query)
 

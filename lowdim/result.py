@@ -197,12 +197,13 @@ class Result(SavedModel, Mapping[str, Any]):
         if name is None and not self.plots:
             raise InputError("This result has nothing to draw.")
         name = name or self.plots[0]
-        clustering = options.pop("color") if isinstance(options.get("color"), Result) else None
-        if clustering is not None and "labels" not in clustering:
-            raise InputError(f"{clustering.method} gives no clusters to colour by.", "/color")
+        clustering = None
+        if isinstance(options.get("color"), Result):
+            clustering = options.pop("color").job
+            if "labels" not in clustering.fields:
+                raise InputError(f"{clustering.method} gives no clusters to colour by.", "/color")
         chosen = parse_options(PlotOptions, options)
-        clusters = None if clustering is None else clustering.job
-        return Plot(name, lambda format: self.job.draw(name, format, chosen, clusters))
+        return Plot(name, lambda format: self.job.draw(name, format, chosen, clustering))
 
     def profile(self, by: str | None = None, subset: Any = None, top: int = 10) -> Result:
         """Say what sets groups of rows apart, in the source's columns and units.
@@ -216,7 +217,7 @@ class Result(SavedModel, Mapping[str, Any]):
             top: How many columns and categories to list for each group.
         """
         options = {"by": by, "subset": self._origin.row_indices(subset), "top": top}
-        return self._follow("profile", options, JobData(None, self._origin, self.warnings))
+        return self._follow_on_own_rows("profile", options)
 
     def check(self, answer: Mapping[str, Any], **options: Any) -> dict[str, Any]:
         """Grade an answer against this result, and return the verdict.
@@ -225,8 +226,10 @@ class Result(SavedModel, Mapping[str, Any]):
             answer: Result fields as the student computed them.
             **options: `points`, `tolerance` and `accept`, as in the HTTP API.
         """
-        job_data = JobData(None, self._origin, self.warnings)
-        return dict(self._follow("check", {"answer": answer, **options}, job_data))
+        return dict(self._follow_on_own_rows("check", {"answer": answer, **options}))
+
+    def _follow_on_own_rows(self, operation: str, options: Mapping[str, Any]) -> Result:
+        return self._follow(operation, options, JobData(None, self._origin, self.warnings))
 
     def _sweep_field(self, name: str) -> list[Any]:
         if self.job.operation != "sweep":

@@ -11,12 +11,12 @@ import typer
 
 from algorithms.core.errors import InputError
 from algorithms.core.validation import parse
-from algorithms.model.rows import clusters_on
 from algorithms.operations.catalog import OPERATIONS
+from lowdim.cli.wording import print_warnings
 from lowdim.files import format_of
 from lowdim.local import run_of
 from lowdim.result import Result
-from service.plots import PLOTS, ImageFormat, ScatterOptions, draw_dataset
+from service.plots import PLOTS, ImageFormat, ScatterOptions, available, draw, draw_dataset
 from service.results.encodings import as_json
 from service.results.field_tables import field_table
 from service.results.table_formats import TableFormat, encode_columns
@@ -50,7 +50,9 @@ class Results:
     def drawing(self, plot: str) -> Result:
         """The last result that has this plot, where a reducer's map goes before a clustering's."""
         every = [*self.others.values(), *self.fits.values()]
-        offering = [each for each in reversed(every) if plot in (*each.plots, _SCATTER)]
+        offering = [
+            each for each in reversed(every) if plot in (*_plots_given_shape(each), _SCATTER)
+        ]
         if not offering:
             names = dict.fromkeys(name for each in every for name in each.plots)
             raise InputError(f"This run has no plot {plot!r}; it has {', '.join(names)}.")
@@ -117,10 +119,18 @@ class Destinations:
         for name, path in map(_parse_plot, self.plots):
             yield from self._plot_files(results.drawing(name), name, path, results.clustering)
         for folder, result in folders.items():
-            for name in result.plots:
-                yield from self._plot_files(
-                    result, name, folder / f"{name}.png", results.clustering
-                )
+            yield from self._every_plot(result, folder, results)
+
+    def _every_plot(self, result: Result, folder: Path, results: Results) -> Files:
+        """Options must suit the run's main plot. Another that they do not suit is left out."""
+        for name in _plots_given_shape(result) if "shape" in self.plot_options else result.plots:
+            path = folder / f"{name}.png"
+            try:
+                yield from self._plot_files(result, name, path, results.clustering)
+            except InputError as error:
+                if result is results.last and name == result.plots[0]:
+                    raise
+                print_warnings([f"{path} was left out. {error}"])
 
     def _rows_file(self, results: Results, path: Path) -> tuple[Path, bytes]:
         first, *others = (each.job for each in results.fits.values())
@@ -130,13 +140,16 @@ class Destinations:
         self, result: Result, name: str, path: Path, clustering: Result | None
     ) -> Files:
         """A file for each colour. Maps show the run's clusters unless they are told otherwise."""
-        is_colored, format = name in _COLORED_PLOTS, format_of(path, get_args(ImageFormat))
+        run, format = run_of(result.job), format_of(path, get_args(ImageFormat))
         clustering = result if "labels" in result else clustering
-        colors: Sequence[str | None] = (is_colored and self.colors) or [None]
+        colors: Sequence[str | None] = (name in _COLORED_PLOTS and self.colors) or [None]
         for color in colors:
-            clusters = clustering if is_colored and color in (None, "cluster") else None
+            by = run_of(clustering.job) if clustering and color in (None, "cluster") else None
             options = parse(ScatterOptions, {**self.plot_options, "color": color})
-            content = _draw(result, name, format, options, clusters)
+            if name == _SCATTER:
+                content = draw_dataset(format, run.source, options, by)
+            else:
+                content = draw(name, format, run, options, by)
             ending = re.sub(r"[^\w.+-]", "_", f"-{color}") if len(colors) > 1 else ""
             yield path.with_stem(path.stem + ending), content
 
@@ -155,18 +168,10 @@ def _parse_plot(text: str) -> tuple[str, Path]:
     return (path.stem if path.stem in _PLOTS else "embedding"), path
 
 
-def _draw(
-    result: Result,
-    name: str,
-    format: ImageFormat,
-    options: ScatterOptions,
-    clustering: Result | None,
-) -> bytes:
-    if name != _SCATTER:
-        return result.job.draw(name, format, options, clustering.job if clustering else None)
-    source = run_of(result.job).source
-    clusters = clusters_on(source, run_of(clustering.job)) if clustering else None
-    return draw_dataset(format, source, options, clusters)
+def _plots_given_shape(result: Result) -> list[str]:
+    """With `--shape`, the rows of any file are images."""
+    run = run_of(result.job)
+    return available(run.method, run.spec.operation, run.fields, run.inputs.data is run.source)
 
 
 def _field_files(result: Result, folder: Path) -> Files:

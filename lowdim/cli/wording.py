@@ -12,11 +12,14 @@ from service.plots import ScatterOptions
 from service.readers import ReadOptions
 
 _OPTION = "|".join([*ReadOptions.model_fields, *ScatterOptions.model_fields])
+_OPTIONS = rf"(?:(?:{_OPTION})\b(?:,\ |\ and\ |\ or\ )?)+"
 _MENTION = re.compile(
     rf"""(?<!\w)(?:
         '[^']*'(?!\w)  # a piece of the user's file, which stays as it is
         | (?P<group>prepare|params)\.(?P<member>\w+)(?:\ to\ "(?P<choice>\w+)")?
-        | [Tt]he\ (?P<listed>(?:(?:{_OPTION})(?:,\ |\ and\ |\ or\ )?)+)\ options?\b
+        | [Tt]he\ (?P<listed>{_OPTIONS})\ options?\b
+        | [Tt]he\ upload\ options\ (?P<following>{_OPTIONS})
+        | (?:^|(?<=\.\ ))(?P<subject>{_OPTION}|seed|by|top)(?=\ (?:is|should)\b)
         | (?P<option>{_OPTION})=(?P<switch>(?:true|false)\b)?
         | (?P<input>input:\ "source"\ or\ "parent")
     )""",
@@ -52,8 +55,10 @@ def _as_flag(mention: re.Match[str]) -> str:
     if mention["group"]:
         value = f"={mention['choice']}" if mention["choice"] else ""
         return f"--{mention['group'].removesuffix('s')} {mention['member']}{value}"
-    if mention["listed"]:
-        return re.sub(_OPTION, lambda name: _flag(name[0]), mention["listed"])
+    if listed := mention["listed"] or mention["following"]:
+        return re.sub(_OPTION, lambda name: _flag(name[0]), listed)
+    if mention["subject"]:
+        return _flag(mention["subject"])
     if name := mention["option"]:
         return {"true": _flag(name), "false": _flag(f"no_{name}")}.get(
             mention["switch"], f"{_flag(name)} "

@@ -61,12 +61,12 @@ class StudentProcess:
         """What the submission's function returns, as result fields. Raises `CallError`."""
         question = task.question
         file, _, function = question.call.rpartition(":")
+        graded = list(question.points)
         order = {
             "file": file,
             "function": function,
-            "returns": question.returns
-            or (list(question.points) if len(question.points) == 1 else []),
-            "graded": list(question.points),
+            "returns": question.returns or (graded if len(graded) == 1 else []),
+            "graded": graded,
             "fields": list(graded_fields(task.reference)),
             "seconds": self._assignment.seconds,
             "megabytes": self._assignment.megabytes,

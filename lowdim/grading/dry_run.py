@@ -65,11 +65,10 @@ def _notes(task: Task) -> Iterator[str]:
         method.result_fields[method.output.field].up_to == "quality"
         and getattr(case.params, "iterations", None) != 0
     ):
-        yield (
-            "This is graded by quality, which cannot show that the method was the one asked for."
-            + " Also ask for affinities and gradient, from a given init with 0 iterations."
-            * ("gradient" in method.result_fields)
-        )
+        note = "This is graded by quality, which cannot show that the method was the one asked for."
+        if "gradient" in method.result_fields:
+            note += " Also ask for affinities and gradient, from a given init with 0 iterations."
+        yield note
     if not any(method.result_fields[name].axes for name in task.question.points):
         yield "Only single numbers are graded, which can be copied without the work being done."
     yield from task.reference.source.warnings

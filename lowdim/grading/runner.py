@@ -150,15 +150,17 @@ def as_json(value: Any) -> Any:
         value = value.toarray()
     if isinstance(value, list | tuple):
         return [as_json(each) for each in value]
-    if value is None or isinstance(value, Mapping):
-        return None if value is None else {}
+    if value is None or isinstance(value, bool):
+        return value
+    if isinstance(value, Mapping):
+        return {}
     array = np.asarray(value)
     if array.dtype.kind == "c":  # as np.linalg.eig returns for a matrix that is nearly symmetric
         is_real = np.abs(array.imag).max(initial=0) <= 1e-8 * np.abs(array).max(initial=0)
         array = array.real if is_real else np.full(array.shape, np.nan)
     if array.dtype.kind in "iuf":
         return array.astype(float).tolist()
-    return as_json(array.tolist()) if array.ndim else value if isinstance(value, bool) else "text"
+    return as_json(array.tolist()) if array.ndim else "text"
 
 
 def describe(error: BaseException, work: Path) -> dict[str, str]:

@@ -8,13 +8,11 @@ import numpy as np
 
 from algorithms.core.arrays import Floats
 from algorithms.data.annotations import side_roles
+from algorithms.data.dataset import Dataset
 from algorithms.data.names import name_key
 from algorithms.data.summary import Summary
 from algorithms.data.table import Table
-from service.helpers.backend import Backend
 from service.http.replies import Reply
-from worker.contents import StoredDataset
-from worker.store.records import DatasetRecord
 
 _SAMPLE_CELLS = 4_000_000
 _LARGEST_SHARE_TO_DROP = 0.1
@@ -43,8 +41,8 @@ class ProposedStep(NamedTuple):
     reason: str
 
 
-def encode_proposal(backend: Backend, record: DatasetRecord) -> bytes:
-    return propose(StoredDataset(backend.store, record).table).model_dump_json().encode()
+def encode_proposal(dataset: Dataset) -> bytes:
+    return propose(dataset.table).model_dump_json().encode()
 
 
 def propose(table: Table) -> Proposal:
@@ -57,10 +55,10 @@ def propose(table: Table) -> Proposal:
         prepare["pca"] = _PRINCIPAL_COMPONENTS
         reason = f"Principal components keep the structure of {width:,} columns, with less noise."
         steps.append(ProposedStep("pca", _PRINCIPAL_COMPONENTS, reason))
-    is_flat = summary.n_rows > 2 and (summary.n_columns > 1 or "encode" in prepare)
+    has_two_axes = summary.n_rows > 2 and (summary.n_columns > 1 or "encode" in prepare)
     return Proposal(
         method=method,
-        params={"n_components": 2} if method == "pca" and is_flat else {},
+        params={"n_components": 2} if method == "pca" and has_two_axes else {},
         prepare=prepare,
         extras=["quality"] + ["column_correlations"] * (table.kind == "features"),
         reasons={"method": why} | {step.name: step.reason for step in steps},
@@ -85,8 +83,7 @@ def _steps(table: Table, summary: Summary) -> Iterator[ProposedStep]:
         for name, role in side_roles(table).items()
         if role.kind == "categories" and not role.is_dropped
     ]
-    is_encoded = len(categories) > summary.n_columns
-    if is_encoded:
+    if len(categories) > summary.n_columns:
         yield ProposedStep("encode", True, f"Most columns ({len(categories):,}) hold categories.")
         yield ProposedStep("standardize", True, "Numbers and categories then weigh alike.")
         return

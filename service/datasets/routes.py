@@ -13,7 +13,7 @@ from service.http.problems import documented
 from service.http.replies import JSON, Page
 from service.http.routing import DeleteQuery, PageQuery, page_of, receive, resource
 from service.http.runtime import Service
-from service.results.downloads import describe, download
+from service.results.downloads import describe, download, download_loaded
 from worker.store.records import DatasetRecord
 
 router = resource("datasets")
@@ -55,7 +55,7 @@ async def get_dataset(dataset_id: str, service: Service, caller: Owner) -> Respo
 async def propose_job(dataset_id: str, service: Service, caller: Owner) -> Response:
     """A method and a preparation that suit the data, with the reason for each choice."""
     record = await service.on_thread(service.store.find, DatasetRecord, caller.owner, dataset_id)
-    return Response(await service.in_helper(encode_proposal, record), media_type=JSON)
+    return await download_loaded(service, JSON, encode_proposal, record)
 
 
 @router.delete("/datasets/{dataset_id}", status_code=204, responses=documented(409))

@@ -12,19 +12,15 @@ from worker.store.store import Store
 _OFFERS_KEPT_SECONDS = 1.0
 
 
-def reading_limits(settings: ApiSettings) -> Limits:
-    return Limits(
-        max_decompressed_bytes=settings.max_decompressed_bytes,
-        max_cells=settings.max_cells,
-        max_json_depth=settings.max_json_depth,
-    )
-
-
 class Backend:
     def __init__(self, settings: ApiSettings, is_helper: bool = False) -> None:
         self.settings = settings
         self.is_helper = is_helper
-        self.limits = reading_limits(settings)
+        self.limits = Limits(
+            max_decompressed_bytes=settings.max_decompressed_bytes,
+            max_cells=settings.max_cells,
+            max_json_depth=settings.max_json_depth,
+        )
         self.store = Store(settings, Keys(settings).n_owners, short_reads=not is_helper)
         self.doorbell = Doorbell(settings)
         self._offers: tuple[float, list[Offer]] = (0.0, [])

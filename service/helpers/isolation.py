@@ -65,9 +65,8 @@ class Helper:
         """Whether it is alive, and small enough to keep."""
         with suppress(psutil.NoSuchProcess):
             if self._process.poll() is None:
-                return bool(
-                    psutil.Process(self._process.pid).memory_info().rss < _REPLACE_ABOVE_BYTES
-                )
+                size: int = psutil.Process(self._process.pid).memory_info().rss
+                return size < _REPLACE_ABOVE_BYTES
         return False
 
     def interrupt(self) -> None:

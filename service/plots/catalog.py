@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 
-from algorithms.core.arrays import Integers
 from algorithms.core.errors import InputError
 from algorithms.data.dataset import Dataset
 from algorithms.methods.method import AnyMethod
@@ -48,11 +47,7 @@ def available(
 
 
 def draw(
-    name: str,
-    format: ImageFormat,
-    job: Run,
-    options: PlotOptions,
-    clusters: Integers | None = None,
+    name: str, format: ImageFormat, job: Run, options: PlotOptions, clustering: Run | None = None
 ) -> bytes:
     """The bytes of a picture of a job.
 
@@ -61,7 +56,7 @@ def draw(
         format: That of the file.
         job: A job that has succeeded.
         options: What the caller chose.
-        clusters: Each row's cluster in the job that `color` names, as `clusters_on` gives them.
+        clustering: The job that `color` names, if it names one.
     """
     offered = available(job.method, job.spec.operation, job.fields, is_image=True)
     if name not in offered:
@@ -69,19 +64,16 @@ def draw(
         raise InputError(f"This job has no plot {name!r}; {remedy}.")
     from service.plots.render import render  # Matplotlib is slow to import
 
-    return render(name, format, Subject(job, options, clusters))
+    return render(name, format, Subject(job, options, clustering))
 
 
 def draw_dataset(
-    format: ImageFormat,
-    dataset: Dataset,
-    options: ScatterOptions,
-    clusters: Integers | None = None,
+    format: ImageFormat, dataset: Dataset, options: ScatterOptions, clustering: Run | None = None
 ) -> bytes:
     """The plot `scatter`, which is a dataset's only one. The arguments are as for `draw`."""
     from service.plots.render import render_figure  # Matplotlib is slow to import
     from service.plots.scatter import draw_scatter
 
     return render_figure(
-        lambda figure: draw_scatter(figure, dataset, options, clusters), format, options
+        lambda figure: draw_scatter(figure, dataset, options, clustering), format, options
     )

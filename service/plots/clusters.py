@@ -14,8 +14,7 @@ from algorithms.methods.method import FittedMethod, job_metric
 from algorithms.neighbors.metrics import PRECOMPUTED
 from algorithms.numerics.principal import principal_axes
 from service.plots.coloring import MOST_NAMED_CLASSES
-from service.plots.points import Entry, class_colors, swatch
-from service.plots.style import INK, plain
+from service.plots.style import INK, LegendEntry, class_colors, plain, swatch
 from service.plots.subject import Subject, some_rows
 
 # A Gaussian in the plane has 95% of its mass within this many standard deviations.
@@ -64,14 +63,9 @@ def choose_view(subject: Subject) -> View:
         return _scale(subject, prepared)
     if n_columns <= 2 or n_rows == 1:
         chosen = subject.options.chosen_axes(n_columns, range(min(n_columns, 2)), "columns")
-        changed = steps.normalize or steps.log1p or steps.standardize
-        names = subject.link.selection.column_names()
-        labels = [
-            f"PC {each + 1}"
-            if steps.pca
-            else plain(names[each], 40) + " (prepared)" * bool(changed)
-            for each in chosen
-        ]
+        is_changed = steps.normalize or steps.log1p or steps.standardize
+        names, note = subject.link.selection.column_names(), " (prepared)" if is_changed else ""
+        labels = [f"PC {at + 1}" if steps.pca else plain(names[at], 40) + note for at in chosen]
         return Projection(None, np.equal.outer(chosen, np.arange(n_columns)).astype(float), labels)
     chosen = subject.options.chosen_axes(min(n_rows, n_columns), range(2), "principal components")
     found = principal_axes(training, max(chosen) + 1, Context(), centre=True)
@@ -94,20 +88,15 @@ def _scale(subject: Subject, training: Table) -> Scaling:
     return Scaling(landmarks, FittedMethod(params, fit.fields | fit.state, table), chosen, labels)
 
 
-def project_rows(subject: Subject, view: View) -> Floats:
-    return view.project(subject.job.prepared.matrix)
+def project_centers(subject: Subject, view: Projection) -> Floats | None:
+    """None for a method whose clusters have no centres."""
+    for field in subject.job.method.fields:
+        if field.axes == ("cluster", "column"):
+            return view.project(Matrix(subject.link.values[field.name]))
+    return None
 
 
-def has_centers(subject: Subject) -> bool:
-    return any(each.axes == ("cluster", "column") for each in subject.job.method.fields)
-
-
-def project_centers(subject: Subject, view: View) -> Floats:
-    name = next(f.name for f in subject.job.method.fields if f.axes == ("cluster", "column"))
-    return view.project(Matrix(subject.link.values[name]))
-
-
-def draw_centers(axes: Any, centers: Floats) -> Entry:
+def draw_centers(axes: Any, centers: Floats) -> LegendEntry:
     if centers.shape[1] == 1:
         for center in centers[:, 0]:
             axes.axvline(center, color=INK, linewidth=0.9)
@@ -121,7 +110,7 @@ def draw_centers(axes: Any, centers: Floats) -> Entry:
 
 def draw_ellipses(
     axes: Any, subject: Subject, view: Projection, points: Floats, centers: Floats, tinted: bool
-) -> list[Entry]:
+) -> list[LegendEntry]:
     """From the model's covariances, or else from the spread of each cluster's rows."""
     if len(centers) > MOST_NAMED_CLASSES:
         return []
@@ -145,7 +134,7 @@ def draw_ellipses(
 
 def _project_covariances(subject: Subject, view: Projection) -> Floats:
     link, basis = subject.link, view.directions
-    declared = next(each for each in subject.job.method.fields if each.name == "covariances")
+    declared = subject.job.method.result_fields["covariances"]
     covariances, axes = link.values["covariances"], declared.axes_for(link.params)
     if axes.count("column") == 2:
         projected = basis @ covariances @ basis.T

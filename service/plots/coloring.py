@@ -13,7 +13,8 @@ from algorithms.data.matrix import Matrix
 from algorithms.data.names import name_key
 from algorithms.data.table import Table
 from algorithms.model.chain import Link
-from algorithms.model.run import Data
+from algorithms.model.rows import clusters_on
+from algorithms.model.run import Data, Run
 from algorithms.preparation.selection import NameIndex
 from algorithms.preparation.steps import Prepare
 from service.plots.subject import Subject
@@ -46,8 +47,8 @@ class _Columns(NamedTuple):
 
 def choose_coloring(subject: Subject) -> Coloring:
     job = subject.job
-    if subject.clusters is not None:
-        return _as_clusters(subject.clusters)
+    if subject.clustering:
+        return _as_clusters(clusters_on(job, subject.clustering))
     is_clustering = job.method.output.kind == "clustering"
     own = _as_clusters(subject.fields["labels"]) if is_clustering else None
     if subject.options.color is None:
@@ -65,11 +66,11 @@ def choose_coloring(subject: Subject) -> Coloring:
 
 
 def color_dataset(
-    dataset: Dataset, rows: Table, wanted: str | None, clusters: Integers | None
+    dataset: Dataset, rows: Table, wanted: str | None, clustering: Run | None
 ) -> Coloring:
-    """For some of its rows. `clusters` has an entry for every row of the dataset."""
-    if clusters is not None:
-        return _as_clusters(clusters[rows.source_indices])
+    """For some of its rows."""
+    if clustering:
+        return _as_clusters(clusters_on(dataset, clustering)[rows.source_indices])
     if wanted is None:
         return _from_labels(rows.labels)
     return _by_name(wanted, rows, [_Columns(dataset, dataset.summary.column_names())], None)
@@ -98,7 +99,7 @@ def _by_name(wanted: str, rows: Table, inputs: list[_Columns], own: Labels | Non
     listed = "".join(f"{name[:40]!r}, " for name in shown[:10]) + "…, " * (len(shown) > 10)
     raise InputError(
         f"There is nothing named {wanted[:100]!r} to colour by. Use {listed}a column's index from "
-        f"0 to {len(inputs[0].names) - 1:,}, a clustering job's id, or none.",
+        f"0 to {len(inputs[0].names) - 1:,}, a clustering, or none.",
         "/color",
     )
 
@@ -146,4 +147,4 @@ def _as_clusters(codes: Integers) -> Labels:
     if (is_noise := codes == NOISE).any():
         codes = np.where(is_noise, len(numbers), codes.clip(-1))
         return NoisyClusters([*numbers, "noise"], codes, "cluster")
-    return Labels(numbers, codes if codes.min() >= 0 else codes.clip(-1), "cluster")
+    return Labels(numbers, codes.clip(-1), "cluster")

@@ -32,7 +32,7 @@ def choose_coordinates(subject: Subject, snapshot: Floats | None = None) -> Coor
     """On the axes that the options name: of the embedding, or of a snapshot in its place."""
     if subject.job.method.output.kind != "reducer":
         view = clusters.choose_view(subject)
-        return Coordinates(clusters.project_rows(subject, view), view.labels, view)
+        return Coordinates(view.project(subject.job.prepared.matrix), view.labels, view)
     embedding = subject.fields["embedding"] if snapshot is None else snapshot
     width = embedding.shape[1]
     chosen = subject.options.chosen_axes(width, range(width if width <= 3 else 2), "components")

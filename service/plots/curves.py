@@ -104,7 +104,7 @@ def label_costs(axes: Axes, method: AnyMethod, costs: Floats) -> None:
 
 
 def cost_name(method: AnyMethod) -> str:
-    return next(each.title for each in method.fields if each.name == "costs")
+    return method.result_fields["costs"].title
 
 
 def spans_decades(values: Floats) -> bool:

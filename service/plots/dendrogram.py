@@ -7,8 +7,7 @@ from matplotlib.figure import Figure
 from algorithms.core.arrays import Floats
 from algorithms.data.table import Table
 from service.plots.coloring import MOST_NAMED_CLASSES
-from service.plots.points import class_colors, swatch
-from service.plots.style import INK, add_legend, plain
+from service.plots.style import INK, add_legend, class_colors, plain, swatch
 from service.plots.subject import Subject
 
 # Up to this many rows, each is a leaf. A larger tree is drawn down to the other number of branches.

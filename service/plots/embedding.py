@@ -35,16 +35,15 @@ def draw_embedding(figure: Figure, subject: Subject) -> str:
     points, labels, view = coordinates.points, coordinates.labels, coordinates.view
 
     axes, dimensions = add_axes(figure, labels), len(labels)
-    if dimensions == 1:
-        entries = draw_points(axes, _in_strips(axes, points, coloring), coloring)
-    else:
-        entries = draw_points(axes, points, coloring)
-    own_centers = None
-    if isinstance(view, clusters.Projection) and clusters.has_centers(subject):
-        centers = clusters.project_centers(subject, view)
+    drawn = _in_strips(axes, points, coloring) if dimensions == 1 else points
+    entries, own_centers = draw_points(axes, drawn, coloring), None
+    if (
+        isinstance(view, clusters.Projection)
+        and (centers := clusters.project_centers(subject, view)) is not None
+    ):
         entries.append(clusters.draw_centers(axes, centers))
         if dimensions == 2:
-            by_cluster = isinstance(coloring, Labels) and coloring.codes is subject.fields["labels"]
+            by_cluster = _shows_own_clusters(subject, coloring)
             entries += clusters.draw_ellipses(axes, subject, view, points, centers, by_cluster)
             own_centers = centers if by_cluster else None
     if dimensions == 2:
@@ -56,6 +55,12 @@ def draw_embedding(figure: Figure, subject: Subject) -> str:
     noun = "new row" if subject.job.spec.operation == "transform" else "row"
     shown = f"{len(points):,} {noun}{'s' if len(points) > 1 else ''}"
     return shown if snapshot is None else f"{shown} at iteration {subject.options.snapshot:,}"
+
+
+def _shows_own_clusters(subject: Subject, coloring: Coloring) -> bool:
+    if not (isinstance(coloring, Labels) and coloring.name == "cluster"):
+        return False
+    return np.array_equal(coloring.codes, subject.fields["labels"])
 
 
 def _snapshot(subject: Subject) -> Floats | None:

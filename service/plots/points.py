@@ -5,19 +5,25 @@ from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
-from matplotlib.artist import Artist
-from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from algorithms.core.arrays import Floats, Integers
 from algorithms.data.labels import Labels
 from algorithms.data.table import Table
 from service.plots.coloring import MOST_NAMED_CLASSES, Coloring, NoisyClusters, Quantity
-from service.plots.style import BLUE, COLORS, GREY, INK, RAMP, add_legend, plain
-
-type Entry = tuple[Artist, str]
+from service.plots.style import (
+    BLUE,
+    COLORS,
+    GREY,
+    INK,
+    RAMP,
+    LegendEntry,
+    add_legend,
+    class_colors,
+    plain,
+    swatch,
+)
 
 CROWD = 2000
 """Above this many points, shapes cannot be told apart, and an SVG holds the points as a bitmap."""
@@ -55,7 +61,7 @@ def keep_proportions(axes: Any, points: Floats) -> None:
         axes.set_aspect("equal", adjustable="datalim")
 
 
-def draw_points(axes: Any, points: Floats, coloring: Coloring) -> list[Entry]:
+def draw_points(axes: Any, points: Floats, coloring: Coloring) -> list[LegendEntry]:
     """Returns the entries for a legend."""
     crowded = len(points) > CROWD
     shown = _visible(points)
@@ -77,7 +83,7 @@ def draw_points(axes: Any, points: Floats, coloring: Coloring) -> list[Entry]:
 
 def _draw_with_noise(
     axes: Any, points: Floats, clusters: Labels, shown: Integers, style: dict[str, Any]
-) -> list[Entry]:
+) -> list[LegendEntry]:
     """Noise goes underneath, as small crosses, darker than the dots of rows without a class."""
     is_noise = clusters.codes == len(clusters.classes) - 1
     crosses = style | {"s": style["s"] / 2, "linewidths": min(style["s"] ** 0.5 / 4, 0.8)}
@@ -90,7 +96,7 @@ def _draw_with_noise(
 
 def _draw_classes(
     axes: Any, points: Floats, coloring: Labels, shown: Integers, style: dict[str, Any]
-) -> list[Entry]:
+) -> list[LegendEntry]:
     colors, crowded = class_colors(len(coloring.classes)), style["rasterized"]
     # Shifted by each round of the colours, so that like shades differ. The last is for no class.
     codes = np.arange(len(coloring.classes))
@@ -112,24 +118,10 @@ def _draw_classes(
     return entries + [swatch(GREY, "(none)")] * bool((coloring.codes < 0).any())
 
 
-def add_color_legend(figure: Figure, entries: Sequence[Entry], coloring: Coloring) -> None:
+def add_color_legend(figure: Figure, entries: Sequence[LegendEntry], coloring: Coloring) -> None:
     """If there are entries. Classes give it their column's name as its title."""
     if entries:
         add_legend(figure, entries, plain(coloring.name) if isinstance(coloring, Labels) else None)
-
-
-def class_colors(count: int) -> Floats:
-    """RGBA for each class, and last the grey of rows without one."""
-    base = to_rgba_array(COLORS)
-    shades = np.concatenate(
-        [base, (base + to_rgba_array("0.95")) / 2, (base + to_rgba_array("0.3")) / 2]
-    )
-    return np.concatenate([shades[np.arange(count) % len(shades)], to_rgba_array(GREY)])
-
-
-def swatch(color: Any, label: str, marker: str = "o", **style: Any) -> Entry:
-    style.setdefault("linestyle", "")
-    return Line2D([], [], marker=marker, color=color, **style), label
 
 
 def name_rows(axes: Any, points: Floats, rows: Table) -> bool:
@@ -176,7 +168,7 @@ def write_names(
 
 def _draw_quantity(
     axes: Any, points: Floats, quantity: Quantity, shown: Integers, style: dict[str, Any]
-) -> list[Entry]:
+) -> list[LegendEntry]:
     values = quantity.values[shown]
     known = np.isfinite(values)
     axes.scatter(*points[~known].T, color=GREY, **style)

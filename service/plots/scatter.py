@@ -3,9 +3,9 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from algorithms.core.arrays import Integers
 from algorithms.core.errors import InputError
 from algorithms.data.dataset import Dataset
+from algorithms.model.run import Run
 from algorithms.preparation.selection import NameIndex
 from service.plots.coloring import color_dataset
 from service.plots.options import ScatterOptions
@@ -14,7 +14,7 @@ from service.plots.style import plain
 
 
 def draw_scatter(
-    figure: Figure, dataset: Dataset, options: ScatterOptions, clusters: Integers | None
+    figure: Figure, dataset: Dataset, options: ScatterOptions, clustering: Run | None
 ) -> str:
     table, names = dataset.table, dataset.summary.column_names()
     chosen = _chosen_columns(names, options)
@@ -23,7 +23,7 @@ def draw_scatter(
     if not len(complete):
         raise InputError("No row has a value in all of those columns; choose others.", "/axes")
     rows = dataset.rows.take(complete)
-    coloring = color_dataset(dataset, rows, options.color, clusters)
+    coloring = color_dataset(dataset, rows, options.color, clustering)
     axes = add_axes(figure, [plain(names[at], 40) for at in chosen])
     entries = draw_points(axes, points[complete], coloring)
     if len(chosen) == 2:

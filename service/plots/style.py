@@ -3,11 +3,19 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axis import Axis
+from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.font_manager import get_font_names
+from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
+
+from algorithms.core.arrays import Floats
+
+type LegendEntry = tuple[Artist, str]
+"""A line of a legend."""
 
 # Six of Okabe and Ito's colours, three of Paul Tol's, and black: all stay distinct from each other
 # and from the grey under each kind of colour blindness.
@@ -69,9 +77,21 @@ def words(name: str) -> str:
     return name.replace("_", " ").capitalize()
 
 
-def add_legend(
-    figure: Figure, entries: Sequence[tuple[Artist, str]], title: str | None = None
-) -> None:
+def class_colors(count: int) -> Floats:
+    """RGBA for each class, and last the grey of rows without one."""
+    base = to_rgba_array(COLORS)
+    shades = np.concatenate(
+        [base, (base + to_rgba_array("0.95")) / 2, (base + to_rgba_array("0.3")) / 2]
+    )
+    return np.concatenate([shades[np.arange(count) % len(shades)], to_rgba_array(GREY)])
+
+
+def swatch(color: Any, label: str, marker: str = "o", **style: Any) -> LegendEntry:
+    style.setdefault("linestyle", "")
+    return Line2D([], [], marker=marker, color=color, **style), label
+
+
+def add_legend(figure: Figure, entries: Sequence[LegendEntry], title: str | None = None) -> None:
     """Beside the axes, where it hides nothing."""
     handles, labels = zip(*entries, strict=True)
     n_columns = 1 + (len(entries) - 1) // 20

@@ -17,7 +17,8 @@ from service.plots.options import PlotOptions
 class Subject:
     job: Run
     options: PlotOptions
-    clusters: Integers | None = None
+    clustering: Run | None = None
+    """The job that `color` names."""
 
     @property
     def fields(self) -> Mapping[str, Any]:

@@ -1,5 +1,6 @@
 """A sweep's scores, and its costs as curves and as a surface."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,13 +14,14 @@ from matplotlib.figure import Figure
 from algorithms.core.arrays import Floats
 from algorithms.operations.sweep import SweepSpec
 from service.plots.curves import cost_name, label_costs, markers, spans_decades
-from service.plots.points import add_axes, class_colors
+from service.plots.points import add_axes
 from service.plots.style import (
     BLUE,
     INK,
     RAMP,
     RED,
     add_legend,
+    class_colors,
     count_along,
     label_log_scale,
     plain,
@@ -59,7 +61,7 @@ class _Values:
 
     def mark(self, axis: Axis, most: int = _MOST_LISTED) -> None:
         if not self.numeric:
-            every = slice(None, None, -(-len(self.names) // most))
+            every = slice(None, None, math.ceil(len(self.names) / most))
             axis.set_ticks(self.places[every], self.names[every])
         elif not np.any(self.places % 1):
             count_along(axis)
@@ -80,10 +82,9 @@ def draw_scores(figure: Figure, subject: Subject) -> str:
         floor = axes.get_xaxis_transform()
         axes.plot(failed, [0.03] * len(failed), "x", color=INK, transform=floor, label="failed")
     criterion = fields["criterion"].removesuffix("_knee")
-    # A name too short to be a word is an abbreviation.
-    axes.set(
-        xlabel=values.parameter, ylabel=words(criterion) if criterion[3:] else criterion.upper()
-    )
+    is_abbreviation = len(criterion) <= 3
+    axes.set_xlabel(values.parameter)
+    axes.set_ylabel(criterion.upper() if is_abbreviation else words(criterion))
     axes.margins(0.06, 0.1)
     axes.grid()
     axes.legend(loc="best")

@@ -9,11 +9,9 @@ import anyio
 from fastapi import Response
 from fastapi.responses import StreamingResponse
 
-from algorithms.core.errors import InputError
 from algorithms.grading.report import without_errors
 from algorithms.model.file import dump_model, saveable_model
-from algorithms.model.rows import clusters_on
-from service import plots
+from algorithms.model.run import Run
 from service.helpers.backend import Backend
 from service.http.access import Caller
 from service.http.replies import JSON, Reply
@@ -22,9 +20,7 @@ from service.http.spool import on_disk, spool_folder
 from service.jobs.schemas import Job
 from service.results.encodings import as_json, as_npy, npy_header
 from service.results.field_tables import field_table
-from service.results.rows_file import encode_rows_file
-from service.results.schemas import Annotations
-from service.results.table_formats import TableFormat, encode_columns
+from service.results.table_formats import encode_columns
 from worker.contents import Loader, load_fields, stream_field
 from worker.store.errors import TooLongError
 from worker.store.records import DatasetRecord, JobRecord, Record
@@ -32,7 +28,7 @@ from worker.store.records import DatasetRecord, JobRecord, Record
 FieldFormat = Literal["json", "npy", "csv"]
 
 # Encoding more than this would hold the GIL long enough for other requests to notice.
-LIGHT_BYTES = 256 * 1024
+_LIGHT_BYTES = 256 * 1024
 _SEND_BYTES = 1 << 20
 
 
@@ -52,6 +48,13 @@ async def download(
         await service.in_helper(_encode_to, folder / "reply", encode, arguments)
         length = {"Content-Length": str((folder / "reply").stat().st_size)}
         return StreamingResponse(_chunks((folder / "reply").open("rb")), 200, length, media_type)
+
+
+async def download_loaded(
+    service: Runtime, media_type: str, encode: Callable[..., bytes], *arguments: Any
+) -> Response:
+    """Answer with `encode(*arguments)`, in which each record has become its run or its dataset."""
+    return await download(service, media_type, _encode_loaded, encode, arguments)
 
 
 async def describe(service: Runtime, reply: Callable[..., Reply], *records: Record) -> Response:
@@ -78,7 +81,7 @@ def stream_npy(service: Runtime, job: JobRecord, name: str, media_type: str) -> 
 
 def is_light(job: JobRecord, names: Sequence[str]) -> bool:
     fields = job.result_fields
-    return sum(fields[name].decoded_bytes for name in names) < LIGHT_BYTES
+    return sum(fields[name].decoded_bytes for name in names) < _LIGHT_BYTES
 
 
 def encode_result(backend: Backend, caller: Caller, job: JobRecord, names: Sequence[str]) -> bytes:
@@ -100,60 +103,21 @@ def encode_field(
     return as_json(value) if format == "json" else as_npy(name, value)
 
 
-def encode_rows(
-    backend: Backend,
-    job: JobRecord,
-    others: Sequence[JobRecord],
-    features: bool,
-    format: TableFormat,
+def encode_model(run: Run) -> bytes:
+    return dump_model(saveable_model(run))
+
+
+def _encode_loaded(
+    backend: Backend, encode: Callable[..., bytes], arguments: Sequence[Any]
 ) -> bytes:
     loader = Loader(backend.store)
-    return encode_rows_file(loader.run(job), [*map(loader.run, others)], features, format)
 
+    def loaded(value: Any) -> Any:
+        if isinstance(value, list):
+            return list(map(loaded, value))
+        return loader.data(value) if isinstance(value, DatasetRecord | JobRecord) else value
 
-def encode_model(backend: Backend, job: JobRecord) -> bytes:
-    return dump_model(saveable_model(Loader(backend.store).run(job)))
-
-
-def encode_annotations(backend: Backend, job: JobRecord) -> bytes:
-    if job.source is None:
-        raise InputError("A check has no rows, and so no annotations.")
-    rows = Loader(backend.store).run(job).rows
-    columns = {name: column.tolist() for name, column in rows.annotations.items()}
-    annotations = Annotations.model_construct(
-        label=rows.labels.name if rows.labels else None,
-        labels=rows.labels.values() if rows.labels else None,
-        row_names=None if rows.row_names is None else columns[rows.row_names],
-        annotations=columns,
-    )
-    return as_json(dict(annotations))
-
-
-def encode_plot(
-    backend: Backend,
-    job: JobRecord,
-    name: str,
-    format: plots.ImageFormat,
-    options: plots.PlotOptions,
-    clustering: JobRecord | None,
-) -> bytes:
-    loader = Loader(backend.store)
-    run = loader.run(job)
-    clusters = clusters_on(run, loader.run(clustering)) if clustering else None
-    return plots.draw(name, format, run, options, clusters)
-
-
-def encode_scatter(
-    backend: Backend,
-    record: DatasetRecord,
-    format: plots.ImageFormat,
-    options: plots.ScatterOptions,
-    clustering: JobRecord | None,
-) -> bytes:
-    loader = Loader(backend.store)
-    dataset = loader.dataset(record)
-    clusters = clusters_on(dataset, loader.run(clustering)) if clustering else None
-    return plots.draw_dataset(format, dataset, options, clusters)
+    return encode(*map(loaded, arguments))
 
 
 def _visible_fields(

@@ -15,6 +15,8 @@ from algorithms.model.run import Run
 from algorithms.operations.catalog import OPERATIONS
 from service.results.encodings import as_array
 
+_NAMED_BY_FIELD = {"class": "classes", "value": "values", "feature": "columns"}
+
 
 def field_table(run: Run, name: str) -> list[Column]:
     """The last axis of a matrix runs across; the others run down, each named in a column."""
@@ -53,18 +55,19 @@ def field_table(run: Run, name: str) -> list[Column]:
 
 
 def _names_along(axis: Axis, length: int, run: Run, field: str) -> Sequence[Any] | None:
-    if axis == "component":
-        return component_names(run.method.name, length)
-    if axis in ("column", "given") and field != "columns":
-        fit = run.model.last
-        if fit.options.prepare.pca and axis == "column" and field != "reconstruction":
+    if field == "columns":  # its values are the names
+        return None
+    match axis:
+        case "component":
+            return component_names(run.method.name, length)
+        case "column" if run.model.last.options.prepare.pca and field != "reconstruction":
             return component_names("pca", length)
-        return fit.selection.column_names()
-    if axis == "merge_column":
-        return "first", "second", "height", "size"
-    if axis == "group":
-        return [each["group"] for each in run.fields["groups"]]
-    named = {"class": "classes", "value": "values", "feature": "columns"}
-    is_named = axis in named and field != "columns"
-    names: Sequence[Any] | None = run.fields.get(named[axis]) if is_named else None
-    return run.params.get("snapshots") if axis == "snapshot" else names
+        case "column" | "given":
+            return run.model.last.selection.column_names()
+        case "merge_column":
+            return "first", "second", "height", "size"
+        case "group":
+            return [each["group"] for each in run.fields["groups"]]
+        case "snapshot":
+            return run.params.get("snapshots")
+    return run.fields.get(_NAMED_BY_FIELD[axis]) if axis in _NAMED_BY_FIELD else None

@@ -1,21 +1,13 @@
 """What a job's `embedding` plot draws, as data for a client that draws its own."""
 
-from typing import Any
-
-import numpy as np
-
 from algorithms.core.errors import InputError
 from algorithms.data.labels import Label, Labels
-from algorithms.model.rows import clusters_on
 from algorithms.model.run import Run
 from service import plots
-from service.helpers.backend import Backend
 from service.http.replies import Reply
 from service.plots.coloring import choose_coloring
 from service.plots.subject import Subject
 from service.results.encodings import as_json
-from worker.contents import Loader
-from worker.store.records import JobRecord
 
 
 class MapAxis(Reply):
@@ -44,11 +36,10 @@ class ColoringReply(Reply):
     """For each of the result's rows, its index in `classes` or its quantity; null for neither."""
 
 
-def encode_map(backend: Backend, job: JobRecord, options: plots.PlotOptions) -> bytes:
+def encode_map(run: Run, options: plots.PlotOptions) -> bytes:
     from service.plots.coordinates import choose_coordinates, count_axes  # imports Matplotlib
 
-    run = _drawable(Loader(backend.store), job)
-    subject = Subject(run, options)
+    subject = Subject(_drawable(run), options)
     coordinates = choose_coordinates(subject)
     axes = zip(coordinates.labels, coordinates.points.T, strict=True)
     return as_json(
@@ -61,26 +52,20 @@ def encode_map(backend: Backend, job: JobRecord, options: plots.PlotOptions) -> 
     )
 
 
-def encode_coloring(
-    backend: Backend, job: JobRecord, options: plots.PlotOptions, clustering: JobRecord | None
-) -> bytes:
-    loader = Loader(backend.store)
-    run = _drawable(loader, job)
-    clusters = clusters_on(run, loader.run(clustering)) if clustering else None
-    coloring = choose_coloring(Subject(run, options, clusters))
-    reply: dict[str, Any] = {"name": coloring and coloring.name, "classes": None}
+def encode_coloring(run: Run, options: plots.PlotOptions, clustering: Run | None) -> bytes:
+    coloring, classes = choose_coloring(Subject(_drawable(run), options, clustering)), None
     if coloring is None:
-        reply["values"] = [None] * len(run.rows.source_indices)
+        values: object = [None] * len(run.rows.source_indices)
     elif isinstance(coloring, Labels):
-        reply["classes"] = coloring.classes
-        reply["values"] = [code if code >= 0 else None for code in coloring.codes.tolist()]
+        classes = coloring.classes
+        values = [code if code >= 0 else None for code in coloring.codes.tolist()]
     else:
-        reply["values"] = np.asarray(coloring.values)  # NaN is written as null
-    return as_json(reply)
+        values = coloring.values  # NaN is written as null
+    return as_json({"name": coloring and coloring.name, "classes": classes, "values": values})
 
 
-def _drawable(loader: Loader, job: JobRecord) -> Run:
-    run = loader.run(job)
-    if "embedding" not in plots.available(run.method, job.operation, run.fields, is_image=False):
+def _drawable(run: Run) -> Run:
+    offered = plots.available(run.method, run.spec.operation, run.fields, is_image=False)
+    if "embedding" not in offered:
         raise InputError("This job has no map; only a reducer's or a clustering's rows have one.")
     return run

@@ -1,6 +1,6 @@
 """The routes that read a job's result, its rows, its model and its plots."""
 
-from typing import Annotated
+from typing import Annotated, Any, get_args
 
 from fastapi import Depends, Query, Response
 from pydantic import Field
@@ -15,20 +15,28 @@ from service.http.replies import JSON
 from service.http.routing import StrictQuery, resource
 from service.http.runtime import Runtime, Service
 from service.jobs.waiting import find_job
-from service.plots import ImageFormat, PlotOptions, ScatterOptions
+from service.plots import ImageFormat, PlotOptions, ScatterOptions, draw, draw_dataset
 from service.plots.options import AxisNumbers, ColorName
 from service.results import downloads, maps
-from service.results.downloads import FieldFormat, download, is_light
-from service.results.schemas import Annotations
-from service.results.table_formats import MEDIA_TYPES, TableFormat
+from service.results.annotations import Annotations, encode_annotations
+from service.results.downloads import FieldFormat, download, download_loaded, is_light
+from service.results.rows_file import encode_rows_file
+from service.results.table_formats import TableFormat
 from worker.store.records import DatasetRecord, JobRecord, is_id_of
 
 router = resource("results")
 router.responses |= documented(409)
 
 _BINARY = "application/octet-stream"
-_FIELD_TYPES = {"json": JSON, "npy": _BINARY, "csv": "text/csv"}
-_PLOT_TYPES = {"png": "image/png", "svg": "image/svg+xml"}
+_MEDIA_TYPES = {
+    "csv": "text/csv",
+    "json": JSON,
+    "npy": _BINARY,
+    "parquet": "application/vnd.apache.parquet",
+    "png": "image/png",
+    "svg": "image/svg+xml",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+}
 
 
 class FieldsQuery(StrictQuery):
@@ -60,6 +68,12 @@ async def _succeeded(job_id: str, service: Service, caller: OwnerOrGrader) -> Jo
 Succeeded = Annotated[JobRecord, Depends(_succeeded)]
 
 
+def _gives_file(formats: Any, *errors: int) -> dict[str, Any]:
+    """The OpenAPI entries of a route that answers in any format of this `Literal`."""
+    file: dict[str, Any] = {"content": {_MEDIA_TYPES[each]: {} for each in get_args(formats)}}
+    return {"response_class": Response, "responses": {200: file, **documented(*errors)}}
+
+
 @router.get(
     "/jobs/{job_id}/result", responses={200: {"content": {JSON: {"schema": RESULT_SCHEMA}}}}
 )
@@ -75,17 +89,14 @@ async def get_result(
     return await download(service, JSON, encode, caller, job, names, in_helper=not light)
 
 
-@router.get(
-    "/jobs/{job_id}/result/{field}.{format}",
-    responses={200: {"content": {media_type: {} for media_type in _FIELD_TYPES.values()}}},
-)
+@router.get("/jobs/{job_id}/result/{field}.{format}", **_gives_file(FieldFormat))
 async def get_field(
     job: Succeeded, field: str, format: FieldFormat, service: Service, caller: OwnerOrGrader
 ) -> Response:
     """One field. CSV has a header, and row names and labels where rows are samples."""
     if field not in job.result_fields:
         raise ProblemError(404, "not-found", _no_such_field(job, field))
-    media_type, encode = _FIELD_TYPES[format], downloads.encode_field
+    media_type, encode = _MEDIA_TYPES[format], downloads.encode_field
     # Padding a list into an array can make it far larger than it is as stored.
     is_stored_array = format == "npy" and job.result_fields[field].dtype is not None
     light = (format == "json" or is_stored_array) and is_light(job, [field])
@@ -96,11 +107,7 @@ async def get_field(
     )
 
 
-@router.get(
-    "/jobs/{job_id}/rows.{format}",
-    response_class=Response,
-    responses={200: {"content": {each: {} for each in MEDIA_TYPES.values()}}, **documented(413)},
-)
+@router.get("/jobs/{job_id}/rows.{format}", **_gives_file(TableFormat, 413))
 async def get_rows(
     caller: Owner,
     job: Succeeded,
@@ -112,7 +119,7 @@ async def get_rows(
     ids = query.other_jobs.split(",") if query.other_jobs else []
     others = [await _succeeded(each.strip(), service, caller) for each in ids]
     arguments = (job, others, query.features, format)
-    return await download(service, MEDIA_TYPES[format], downloads.encode_rows, *arguments)
+    return await download_loaded(service, _MEDIA_TYPES[format], encode_rows_file, *arguments)
 
 
 @router.get(
@@ -120,7 +127,7 @@ async def get_rows(
 )
 async def get_model(_: Owner, job: Succeeded, service: Service) -> Response:
     """The job's chain as one file, for `lowdim.load` and `lowdim transform`."""
-    response = await download(service, _BINARY, downloads.encode_model, job)
+    response = await download_loaded(service, _BINARY, downloads.encode_model, job)
     response.headers["Content-Disposition"] = f'attachment; filename="{job.method}.lowdim"'
     return response
 
@@ -128,7 +135,9 @@ async def get_model(_: Owner, job: Succeeded, service: Service) -> Response:
 @router.get("/jobs/{job_id}/annotations", response_model=Annotations)
 async def get_annotations(_: Owner, job: Succeeded, service: Service) -> Response:
     """The labels, row names and other annotations of the result's rows."""
-    return await download(service, JSON, downloads.encode_annotations, job)
+    if job.source is None:
+        raise InputError(f"A {job.operation} has no rows, and so no annotations.")
+    return await download_loaded(service, JSON, encode_annotations, job)
 
 
 @router.get("/jobs/{job_id}/map", response_model=maps.MapReply)
@@ -136,7 +145,7 @@ async def get_map(
     _: Owner, job: Succeeded, service: Service, query: Annotated[MapQuery, Query()]
 ) -> Response:
     """The coordinates at which the `embedding` plot draws the result's rows."""
-    return await download(service, JSON, maps.encode_map, job, PlotOptions(axes=query.axes))
+    return await download_loaded(service, JSON, maps.encode_map, job, PlotOptions(axes=query.axes))
 
 
 @router.get("/jobs/{job_id}/coloring", response_model=maps.ColoringReply)
@@ -146,14 +155,10 @@ async def get_coloring(
     """The classes or the quantity by which the `embedding` plot colours the result's rows."""
     options = PlotOptions(color=query.color)
     clustering = await _named_clustering(options, service, caller)
-    return await download(service, JSON, maps.encode_coloring, job, options, clustering)
+    return await download_loaded(service, JSON, maps.encode_coloring, job, options, clustering)
 
 
-@router.get(
-    "/jobs/{job_id}/plots/{name}.{format}",
-    response_class=Response,
-    responses={200: {"content": {media_type: {} for media_type in _PLOT_TYPES.values()}}},
-)
+@router.get("/jobs/{job_id}/plots/{name}.{format}", **_gives_file(ImageFormat))
 async def get_plot(
     caller: Owner,
     job: Succeeded,
@@ -163,15 +168,11 @@ async def get_plot(
     options: Annotated[PlotOptions, Query()],
 ) -> Response:
     """A picture of the result; the job's `links.plots` lists those that apply."""
-    arguments = (job, name, format, options, await _named_clustering(options, service, caller))
-    return await download(service, _PLOT_TYPES[format], downloads.encode_plot, *arguments)
+    arguments = (name, format, job, options, await _named_clustering(options, service, caller))
+    return await download_loaded(service, _MEDIA_TYPES[format], draw, *arguments)
 
 
-@router.get(
-    "/datasets/{dataset_id}/plots/scatter.{format}",
-    response_class=Response,
-    responses={200: {"content": {media_type: {} for media_type in _PLOT_TYPES.values()}}},
-)
+@router.get("/datasets/{dataset_id}/plots/scatter.{format}", **_gives_file(ImageFormat))
 async def get_scatter_plot(
     caller: Owner,
     dataset_id: str,
@@ -181,8 +182,8 @@ async def get_scatter_plot(
 ) -> Response:
     """A dataset's rows on two or three of its columns, which `columns` or `axes` chooses."""
     record = await service.on_thread(service.store.find, DatasetRecord, caller.owner, dataset_id)
-    arguments = (record, format, options, await _named_clustering(options, service, caller))
-    return await download(service, _PLOT_TYPES[format], downloads.encode_scatter, *arguments)
+    arguments = (format, record, options, await _named_clustering(options, service, caller))
+    return await download_loaded(service, _MEDIA_TYPES[format], draw_dataset, *arguments)
 
 
 async def _named_clustering(

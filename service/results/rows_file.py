@@ -16,8 +16,8 @@ from algorithms.methods.outputs import component_names
 from algorithms.model.rows import as_column, rows_table
 from algorithms.model.run import Run
 from algorithms.preparation.selection import MISSING_CATEGORY
-from service.results.table_formats import TableFormat, as_frame, as_sheet, encode_columns
-from service.results.workbook import Sheet, Shown, as_workbook
+from service.results.table_formats import TableFormat, as_frame, encode_columns
+from service.results.workbook import Sheet, Shown, as_workbook, check_fits_sheet
 
 _MOST_WEIGHTS, _MOST_COMPONENTS = 2_000_000, 1000
 _TRAITS_IN_SHORT = 5
@@ -40,7 +40,9 @@ def encode_rows_file(run: Run, others: Sequence[Run], features: bool, format: Ta
     columns = rows_table(run, others, features)
     if format != "xlsx":
         return encode_columns(columns, format)
-    named = [("Rows", as_sheet(columns))]
+    check_fits_sheet(len(columns[0].values), len(columns))
+    frame = as_frame(columns)
+    named = [("Rows", Sheet(frame.columns, frame.iter_rows()))]
     for job in dict.fromkeys([*run.chain, *others]):
         named += [each for fit in _fits_behind(job) for each in _explanations(fit, fit is job)]
     names = unique_names(name for name, _ in named)
@@ -79,12 +81,7 @@ def _clusters_sheet(fit: Run, groups: list[dict[str, Any]], rows_title: str) -> 
         return ", ".join(map(str, as_frame([names])["name"]))
 
     lines = [
-        (
-            each["group"],
-            each["size"],
-            _in_short(each),
-            named(each["typical_rows"][:3]),
-        )
+        (each["group"], each["size"], _in_short(each), named(each["typical_rows"][:3]))
         for each in groups
     ]
     if n_noise := n_rows - sum(each["size"] for each in groups):

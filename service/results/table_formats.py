@@ -1,4 +1,4 @@
-"""Columns as CSV, JSON, Parquet or an Excel workbook. Users' text stays text in each."""
+"""Columns as a data frame, or as CSV, JSON or Parquet. Users' text stays text in each."""
 
 import io
 import re
@@ -7,26 +7,16 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from algorithms.data.names import unique_names
 from algorithms.model.rows import Column
-from service.results.workbook import Sheet, as_workbook, check_fits_sheet
 
 if TYPE_CHECKING:
     import polars as pl
 
 TableFormat = Literal["csv", "json", "parquet", "xlsx"]
 
-MEDIA_TYPES: dict[TableFormat, str] = {
-    "csv": "text/csv",
-    "json": "application/json",
-    "parquet": "application/vnd.apache.parquet",
-    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
-}
-
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r\n]")
 
 
-def encode_columns(columns: Sequence[Column], format: TableFormat) -> bytes:
-    if format == "xlsx":
-        return as_workbook({"Rows": as_sheet(columns)})
+def encode_columns(columns: Sequence[Column], format: Literal["csv", "json", "parquet"]) -> bytes:
     file = io.BytesIO()
     if format == "csv":
         as_frame(columns, _not_a_formula).write_csv(file)
@@ -52,12 +42,6 @@ def as_frame(columns: Sequence[Column], guard: Callable[[str], str] = str) -> pl
 
     names = unique_names(guard(column.name) or "row" for column in columns)
     return pl.DataFrame(list(map(series, names, columns, strict=True)))
-
-
-def as_sheet(columns: Sequence[Column]) -> Sheet:
-    check_fits_sheet(len(columns[0].values), len(columns))
-    frame = as_frame(columns)
-    return Sheet(frame.columns, frame.iter_rows())
 
 
 def _as_text(cell: Any, guard: Callable[[str], str]) -> str | None:

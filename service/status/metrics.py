@@ -26,10 +26,11 @@ class _StoreCollector(Collector):
 
     def collect(self) -> Iterator[Metric]:
         counters, statuses = Counter(self.store.counters()), get_args(Status)
+        endings = [each for each in statuses if each not in ("queued", "running")]
         for family, name, help_text, label, values, prefix in (
             (GaugeMetricFamily, "queue_depth", "Jobs waiting.", "queue", QUEUES, "waiting"),
             (GaugeMetricFamily, "jobs", "Jobs in the store.", "status", statuses, "jobs"),
-            (CounterMetricFamily, "jobs_ended", "Jobs ended.", "status", statuses[2:], "ended"),
+            (CounterMetricFamily, "jobs_ended", "Jobs ended.", "status", endings, "ended"),
         ):
             metric = family(f"lowdim_{name}", help_text, labels=[label])
             for value in values:

@@ -7,6 +7,8 @@
 //   files        the files behind datasets, by id                       memory
 //   selections   the lassoed rows of maps, by job id                    memory
 
+import { withQuery } from "./api/client.js";
+
 const changes = new EventTarget();
 let visit;
 
@@ -22,10 +24,7 @@ const announce = (part) => changes.dispatchEvent(new Event(part));
 
 export const place = () => Object.fromEntries(new URLSearchParams(location.search));
 
-export function urlOf(where) {
-  const query = new URLSearchParams(Object.entries(where).filter(([, value]) => value != null));
-  return query.size ? `/?${query}` : "/";
-}
+export const urlOf = (where) => withQuery("/", where);
 
 /** `show` builds the view of the current place. */
 export function showPlacesWith(show) {

@@ -53,6 +53,11 @@ def test_a_frame_is_understood_as_its_file_is(customers, tmp_path):
     assert np.array_equal(first["embedding"], second["embedding"])
 
 
+def test_a_column_is_drawn_though_its_name_holds_a_comma():
+    source = lowdim.read(pd.DataFrame(ROWS[:, :3], columns=["a", "b", "length, cm"]))
+    assert b">length, cm<" in source.plot(columns=["length, cm", "a"], dpi=50).svg
+
+
 def test_a_chain_comes_back_with_the_frames_index_and_its_left_out_rows(customers):
     reduced = lowdim.fit("pca", customers, prepare=DROP)
     clusters = lowdim.fit("kmeans", reduced, n_clusters=3)

@@ -81,6 +81,16 @@ def test_a_map_is_saved_in_each_colour(command):
 
 
 @pytest.mark.slow
+def test_a_shape_makes_rows_images_and_a_folder_lacks_only_what_cannot_be_drawn(command):
+    np.savetxt("pixels.csv", np.random.default_rng(0).random((6, 4)), delimiter=",")
+    flags = "--param n_components=3 --axes 1,2,3 --shape 2x2 --count 1 --dpi 50"
+    command(f"run pca pixels.csv {flags} --plot images.svg --out out")
+    assert "2 × 2 images" in Path("images.svg").read_text()
+    drawn = {path.stem for path in Path("out").glob("*.png")}
+    assert drawn == {"embedding", "scree", "reconstruction", "images"}  # a biplot is flat
+
+
+@pytest.mark.slow
 def test_a_subset_comes_from_the_file_or_from_a_rows_table_in_any_order(command):
     def rows_used(flags):
         return json.loads(command(f"run pca t.csv {MIXED} --json {flags}"))["rows"]
@@ -114,6 +124,9 @@ def test_a_files_own_column_is_not_mistaken_for_the_result_of_that_name(command)
         ("kmeans,pca t.csv", "write kmeans+pca"),
         ("kmeans t.csv --over n_clusters=8..2", "must span"),
         ("pca t.csv --profile", "--by"),
+        (f"pca t.csv {MIXED} --seed -1", "--seed should"),
+        (f"pca t.csv {MIXED} --by spend", "--by is 'spend'"),
+        (f"pca t.csv {MIXED} --axes 1,9 --out out", "--axes is 1,9"),
         ("sne t.csv --model m", "no --model"),
         ("pca t.csv --rows r.txt", ".xlsx"),
         ("pca t.csv --rows ./t.csv", "one of this command's inputs"),
@@ -131,6 +144,8 @@ def test_a_mistake_is_refused_in_the_command_lines_words(command, line, words):
     [
         ("Set header=true or header=false.", "Set --header or --no-header."),
         ("Check the delimiter and decimal options.", "Check --delimiter and --decimal."),
+        ("The upload options label and drop set it aside.", "--label and --drop set it aside."),
+        ("dpi should be more. The title is long.", "--dpi should be more. The title is long."),
         ("The file's 'label=x' is odd; set drop=3.", "The file's 'label=x' is odd; set --drop 3."),
     ],
 )

@@ -1,21 +1,15 @@
 """Uploads, and what the API says of them."""
 
 import gzip
-import io
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import numpy as np
 import pytest
 
-from tests.servers import WAIT, is_gone, problem, until
+from tests.servers import WAIT, Server, is_gone, npy, problem, until
 
 CSV = b"a,b,kind\n1,2,x\n3,,y\n6,7,x\n"
-
-
-def npy(array):
-    file = io.BytesIO()
-    np.save(file, array)
-    return file.getvalue()
 
 
 @pytest.mark.parametrize(
@@ -118,30 +112,47 @@ def test_the_preview_holds_labels_and_annotations_too(client):
     }
 
 
-def test_limits_are_refused_early(start_server):
+@pytest.fixture(scope="module")
+def limited(tmp_path_factory):
     limits = {"MAX_UPLOAD_BYTES": 400_000, "MAX_DECOMPRESSED_BYTES": 10**6, "MAX_CELLS": 10_000}
-    client = start_server({f"LOWDIM_{name}": value for name, value in limits.items()}).client
-    declared = client.post("/v1/datasets", content=b"1,2\n" * 200_000)
-    assert "LOWDIM_MAX_UPLOAD_BYTES" in problem(declared, 413)["detail"]
-    problem(client.post("/v1/datasets", content=iter([b"1,2\n" * 50_000] * 4)), 413)
-    problem(client.post("/v1/datasets", content=gzip.compress(b"1,2\n" * 10**6)), 413)
-    problem(client.post("/v1/datasets", content=npy(np.ones((200, 100), np.uint8))), 413)
-    assert client.get("/v1/datasets").json() == {"items": [], "next": None}
+    env = {f"LOWDIM_{name}": value for name, value in limits.items()}
+    with closing(Server(tmp_path_factory.mktemp("limited"), env)) as started:
+        yield started
 
 
-@pytest.mark.parametrize(("dies", "status"), [(True, 422), (False, 413)], ids=["crash", "stall"])
-def test_a_parser_that_crashes_or_stalls_costs_only_its_own_upload(start_server, dies, status):
-    server = start_server({"LOWDIM_HELPER_TIME_LIMIT_SECONDS": 60 if dies else 3})
+def assert_a_frozen_parser_costs_only_its_upload(server, status, then=lambda parser: None):
+    until(lambda: len(server.descendants("serve_calls")) == 1)  # a spare ends once it is idle
     (parser,) = server.descendants("serve_calls")
     parser.suspend()
     with ThreadPoolExecutor(1) as thread:
         upload = thread.submit(server.client.post, "/v1/datasets", content=npy(np.eye(3)))
         until(lambda: len(server.descendants("serve_calls")) == 2)  # a spare, as the first is busy
-        if dies:
-            parser.kill()
+        then(parser)
         problem(upload.result(), status)
     assert is_gone(parser)
     until(lambda: server.client.post("/v1/datasets", content=npy(np.eye(3))).status_code == 201)
+
+
+@pytest.mark.slow
+def test_a_parser_that_crashes_costs_only_its_own_upload(limited):
+    assert_a_frozen_parser_costs_only_its_upload(limited, 422, then=lambda parser: parser.kill())
+
+
+def test_a_parser_that_stalls_costs_only_its_own_upload(start_server):
+    server = start_server({"LOWDIM_HELPER_TIME_LIMIT_SECONDS": 3})
+    assert_a_frozen_parser_costs_only_its_upload(server, 413)
+
+
+@pytest.mark.slow
+def test_limits_are_refused_early(limited):
+    client = limited.client
+    before = client.get("/v1/datasets").json()
+    declared = client.post("/v1/datasets", content=b"1,2\n" * 200_000)
+    assert "LOWDIM_MAX_UPLOAD_BYTES" in problem(declared, 413)["detail"]
+    problem(client.post("/v1/datasets", content=iter([b"1,2\n" * 50_000] * 4)), 413)
+    problem(client.post("/v1/datasets", content=gzip.compress(b"1,2\n" * 10**6)), 413)
+    problem(client.post("/v1/datasets", content=npy(np.ones((200, 100), np.uint8))), 413)
+    assert client.get("/v1/datasets").json() == before
 
 
 def test_a_dataset_reports_its_kind_which_any_body_may_give(client):

@@ -6,7 +6,7 @@ import { pathOf } from "../api/records.js";
 import { blameFields } from "../form/fields.js";
 import { files, go, readings } from "../state.js";
 import { button, card, fill, h } from "../ui/dom.js";
-import { busy, errorNotice } from "../ui/feedback.js";
+import { busy, errorNotice, whileBusy } from "../ui/feedback.js";
 import { addressOf } from "../ui/names.js";
 import { pickFiles } from "../ui/transfer.js";
 import { FileGone, readFile, READING_PREFIX, readingGroup } from "./reading.js";
@@ -34,10 +34,10 @@ export function corrections(dataset, draft, signal) {
     await go(addressOf(next), { replace: true });
   }
 
-  /** Resolves to whether the page now shows the new reading. */
-  async function apply() {
-    if (submit.ariaBusy === "true") return false;
-    submit.ariaBusy = true;
+  /** Resolves to true if the page now shows the new reading. */
+  const apply = () => whileBusy(submit, readAgain);
+
+  async function readAgain() {
     draft.blame({});
     fill(outcome, busy("Reading the file…"));
     try {
@@ -51,8 +51,6 @@ export function corrections(dataset, draft, signal) {
         outcome.scrollIntoView({ block: "center" });
       }
       return false;
-    } finally {
-      submit.ariaBusy = false;
     }
   }
 

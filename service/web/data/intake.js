@@ -69,12 +69,9 @@ export function openFiles(dropped, options = {}) {
     form.querySelector("input, select, button").focus();
   }
 
-  if (dropped.length === 1) read({ file: dropped[0] }, options);
-  else
-    fill(
-      dialog,
-      whichFile(dropped, (source) => read(source, options), leave("Cancel")),
-    );
+  const choose = (source) => read(source, options);
+  if (dropped.length === 1) choose({ file: dropped[0] });
+  else fill(dialog, whichFile(dropped, choose, leave("Cancel")));
 }
 
 function whichFile(dropped, choose, cancel) {

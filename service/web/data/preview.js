@@ -29,16 +29,11 @@ function firstRows(dataset) {
   const heading = ({ name, role }) =>
     h(role ? "th.beside" : "th", { scope: "col", title: name }, name, role && h("small", {}, role));
   const cell = ({ values, role }, row) => h(role ? "td.beside" : "td", {}, values[row] ?? absent());
+  const lines = rows.map((_, row) => shown.map((column) => cell(column, row)));
   return table(
     "First rows",
     [shown.map(heading), more > 0 && h("th", {}, counted(more, "more column"))],
-    rows.map((_, row) =>
-      h(
-        "tr",
-        {},
-        shown.map((column) => cell(column, row)),
-      ),
-    ),
+    lines.map((cells) => h("tr", {}, cells)),
   );
 }
 

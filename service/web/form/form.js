@@ -5,7 +5,7 @@ import { post } from "../api/client.js";
 import { isJob } from "../api/records.js";
 import { go, watch } from "../state.js";
 import { button, fill, h, options } from "../ui/dom.js";
-import { errorNotice } from "../ui/feedback.js";
+import { errorNotice, whileBusy } from "../ui/feedback.js";
 import { shapeOf, words } from "../ui/format.js";
 import { addressOf, titleOf } from "../ui/names.js";
 import { blameFields, showFaults } from "./fields.js";
@@ -73,18 +73,16 @@ export function jobForm({ draft, inputs, name, intercept }, signal) {
 
   async function onsubmit(event) {
     event.preventDefault();
-    if (run.ariaBusy === "true") return;
-    run.ariaBusy = true;
     fill(outcome);
-    await submit().catch((error) => {
+    await whileBusy(run, submit).catch((error) => {
       if (blameFields(draft, Object.values(groupsOf(draft)), error)) return;
       fill(outcome, errorNotice(error)).scrollIntoView({ block: "nearest" });
     });
-    run.ariaBusy = false;
   }
 
   watch("draft", follow, signal);
   const inputOptions = options(inputs.map((each) => [each.id, inputTitle(each)]));
+  const reset = button("Reset", () => draft.reset());
   return h(
     "form.method",
     { id: FORM_ID, onsubmit },
@@ -99,17 +97,7 @@ export function jobForm({ draft, inputs, name, intercept }, signal) {
       parameters,
       Object.values(folds).map((each) => each.element),
     ),
-    h(
-      "footer.stack",
-      {},
-      outcome,
-      h(
-        "div.run",
-        {},
-        run,
-        button("Reset", () => draft.reset()),
-      ),
-    ),
+    h("footer.stack", {}, outcome, h("div.run", {}, run, reset)),
   );
 }
 

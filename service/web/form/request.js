@@ -8,7 +8,12 @@ import { FieldGroup } from "./fields.js";
 import { armsOf, asText, fromText, Unreadable } from "./values.js";
 
 const MOST_SWEPT_VALUES = 200;
-const SEED = { type: "integer", minimum: 0, default: 0 };
+const SEED = {
+  type: "integer",
+  minimum: 0,
+  default: 0,
+  description: "The same seed, the same result.",
+};
 const CHOICE_TITLES = {
   missing: { error: "Refuse", drop: "Drop their rows", mean: "Fill with mean" },
   normalize: { l2: "Unit length", total: "Equal totals" },
@@ -64,11 +69,7 @@ function sweepGroup(method) {
   return new FieldGroup({ schema: { properties }, prefix: `sweep/${method.name}`, blank: "None" });
 }
 
-const seedGroup = () =>
-  new FieldGroup({
-    schema: { properties: { seed: { ...SEED, description: "The same seed, the same result." } } },
-    prefix: "job",
-  });
+const seedGroup = new FieldGroup({ schema: { properties: { seed: SEED } }, prefix: "job" });
 
 /** The groups of fields for the draft's method and input. */
 export function groupsOf(draft) {
@@ -78,7 +79,7 @@ export function groupsOf(draft) {
     prepare: prepareGroup(draft.get("input")),
     extras: extrasGroup(method),
     sweep: sweepGroup(method),
-    seed: seedGroup(),
+    seed: seedGroup,
   };
 }
 
@@ -102,7 +103,7 @@ export function textsOf({ method: name, params, prepare, extras = [], seed, over
     ...prepareGroup(input).texts(prepare),
     ...extrasGroup(method).texts(Object.fromEntries(extras.map((extra) => [extra, true]))),
     ...sweepGroup(method).texts({ parameter, values }),
-    ...seedGroup().texts({ seed }),
+    ...seedGroup.texts({ seed }),
   };
 }
 

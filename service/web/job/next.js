@@ -7,7 +7,7 @@ import { paramsGroup } from "../form/request.js";
 import { go } from "../state.js";
 import { button, h } from "../ui/dom.js";
 import { actionButton } from "../ui/feedback.js";
-import { addressOf } from "../ui/names.js";
+import { addressOf, asJobName } from "../ui/names.js";
 import { pickFiles } from "../ui/transfer.js";
 
 // On a map, clusters smaller than this share of the rows are mostly accidents of the layout.
@@ -19,7 +19,8 @@ export function nextSteps({ job, draft }, rows) {
 
   async function placeRows() {
     const [file] = await pickFiles();
-    if (file) await go(addressOf(await postForm(job.links.transform, { name: file.name, file })));
+    if (!file) return;
+    await go(addressOf(await postForm(job.links.transform, { name: asJobName(file.name), file })));
   }
 
   const buttons = [

@@ -54,7 +54,7 @@ export function profileOf(
       {},
       "Each line sets the group's mean or share against that of the other rows. ",
       "The longer its bar, the better it tells them apart.",
-      more > 0 && ` ${counted(more, "more group")} are in the profile's job, in the library.`,
+      more > 0 && ` The profile's job, in the library, has ${counted(more, "more group")}.`,
     ),
   ];
 }

@@ -3,7 +3,7 @@
 import { post } from "../api/client.js";
 import { h } from "../ui/dom.js";
 import { actionButton } from "../ui/feedback.js";
-import { count, number, words } from "../ui/format.js";
+import { count, joined, number, words } from "../ui/format.js";
 import { costCurve } from "./costs.js";
 
 export function progressCard(job) {
@@ -17,12 +17,8 @@ export function progressCard(job) {
     const { step, total, cost } = progress;
     const isCounting = status === "running" && total > 1;
     stage.textContent = status === "queued" ? "Waiting for a worker" : words(progress.stage);
-    detail.textContent = [
-      isCounting && `${count(step)} of ${count(total)}`,
-      cost !== null && `cost ${number(cost)}`,
-    ]
-      .filter(Boolean)
-      .join(" · ");
+    const steps = isCounting && `${count(step)} of ${count(total)}`;
+    detail.textContent = joined(steps, cost !== null && `cost ${number(cost)}`);
     if (isCounting) bar.value = step / total;
     else bar.removeAttribute("value");
     if (cost === null) return;

@@ -6,7 +6,7 @@
 import { kindOf, methodNamed } from "../api/catalog.js";
 import { call, fetchLarge } from "../api/client.js";
 import { loadMap } from "../map/axes.js";
-import { clusteringsFor } from "../map/colors.js";
+import { clusteringsFor } from "../map/choices.js";
 import { explorer } from "../map/explorer.js";
 import { mapRows } from "../map/rows.js";
 import { place } from "../state.js";

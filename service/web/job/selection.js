@@ -7,7 +7,7 @@ import { adjust, go, select } from "../state.js";
 import { button, card, fill, h } from "../ui/dom.js";
 import { actionButton, eventually } from "../ui/feedback.js";
 import { counted, joined } from "../ui/format.js";
-import { addressOf } from "../ui/names.js";
+import { addressOf, asJobName } from "../ui/names.js";
 import { save } from "../ui/transfer.js";
 import { profileWhenDone } from "./profile.js";
 
@@ -33,9 +33,7 @@ export function selectionTools(scene, rows, nColumns, signal) {
   async function download(subset) {
     const features = (lineage[0].n_rows ?? rows.length) * nColumns <= MOST_CELLS_DOWNLOADED;
     const reply = await request(withQuery(job.links.rows, { features }));
-    // Unlike `text()`, this keeps a byte-order mark, which tells Excel the encoding.
-    const text = new TextDecoder("utf-8", { ignoreBOM: true }).decode(await reply.arrayBuffer());
-    const [header, ...lines] = text.match(CSV_RECORD);
+    const [header, ...lines] = (await reply.text()).match(CSV_RECORD);
     const kept = subset.map((index) => lines[index]);
     save(new Blob([header, ...kept], { type: "text/csv" }), `${job.method}-selection.csv`);
   }
@@ -77,7 +75,7 @@ async function mapAgain({ lineage, options }, subset) {
     : await call(`${pathOf(dataset.id)}/proposal`);
   const steps = { ...prepare, subset, rows: undefined, sample: undefined };
   if (steps.pca >= subset.length) steps.pca = subset.length - 1 || undefined;
-  const name = joined(dataset.name, counted(subset.length, "selected row"));
+  const name = asJobName(joined(dataset.name, counted(subset.length, "selected row")));
   const body = { method, params, prepare: steps, extras, seed, name };
   await go(addressOf(await post("/v1/jobs", { ...body, dataset: map?.dataset ?? dataset.id })));
 }

@@ -93,13 +93,12 @@ function pageButtons(page, last) {
 }
 
 function usageMeter({ bytes, datasets, jobs, available_bytes: available }) {
-  const room = available === null ? "" : `${byteSize(available)} free`;
   return h(
     "div.usage",
     {},
     h("span", {}, joined(counted(datasets, "dataset"), counted(jobs, "job"))),
-    available !== null && meter(bytes / (bytes + available || 1)),
-    h("span.muted", {}, joined(`${byteSize(bytes)} used`, room)),
+    meter(bytes / (bytes + available || 1)),
+    h("span.muted", {}, joined(`${byteSize(bytes)} used`, `${byteSize(available)} free`)),
   );
 }
 

@@ -8,8 +8,8 @@ import { finder } from "../ui/finder.js";
 import { counted } from "../ui/format.js";
 import { save } from "../ui/transfer.js";
 import { axisControls, loadMap } from "./axes.js";
+import { colorChoices } from "./choices.js";
 import { colorBy, oneColor } from "./coloring.js";
-import { colorChoices } from "./colors.js";
 import { ZOOM_STEP } from "./gestures.js";
 import { legend, singledOut } from "./legend.js";
 import { pictureOf } from "./picture.js";
@@ -85,18 +85,20 @@ export async function explorer({ job, map, rows, clusterings, onShown }, signal)
     fill(chosen, onShown(mask && [...mask.keys()].filter((point) => mask[point])));
   }
 
+  function followPlace() {
+    if (followAxes.isStale()) followAxes.load();
+    if (followColor.isStale()) followColor.load();
+    else highlight();
+  }
+
+  const wantedAxes = () => [place().axes];
   const wantedColor = () => [place().color ?? colors.usual, place().as];
-  const followAxes = follower(
-    () => [place().axes],
-    (wanted) => loadMap(job, wanted, signal),
-    project,
-    outcome,
-  );
+  const followAxes = follower(wantedAxes, (axes) => loadMap(job, axes, signal), project, outcome);
   const followColor = follower(wantedColor, colors.load, recolor, outcome);
   project(map);
   recolor(source);
   await followColor.load();
-  watch("place", () => [followAxes.check(), followColor.check() || highlight()], signal);
+  watch("place", followPlace, signal);
   const theme = matchMedia("(prefers-color-scheme: dark)");
   theme.addEventListener("change", () => recolor(source), { signal });
 
@@ -127,7 +129,7 @@ export async function explorer({ job, map, rows, clusterings, onShown }, signal)
   );
 }
 
-/** Fetches with `fetchFor(...wanted())` when that changes, and shows the latest answer alone. */
+/** `load` fetches with `fetchFor(...wanted())`, and shows the latest answer alone. */
 function follower(wanted, fetchFor, show, outcome) {
   let asked = JSON.stringify(wanted());
   async function load() {
@@ -140,9 +142,7 @@ function follower(wanted, fetchFor, show, outcome) {
       if (asked === mine) fill(outcome, errorNotice(error, load));
     }
   }
-  /** Tells whether it started a fetch. */
-  const check = () => asked !== JSON.stringify(wanted()) && Boolean(load());
-  return { load, check };
+  return { load, isStale: () => asked !== JSON.stringify(wanted()) };
 }
 
 function toolButtons() {

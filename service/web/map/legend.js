@@ -51,13 +51,8 @@ export function legend(coloring) {
   if (classes) listClasses();
   else if (ramp) fill(entries, rampEntries(coloring));
   const other = classes ? "scale" : "classes";
-  const swap = button(
-    `Show as ${classes ? "a scale" : other}`,
-    () => adjust({ as: other, only: null }),
-    {
-      className: "quiet",
-    },
-  );
+  const showOther = () => adjust({ as: other, only: null });
+  const swap = button(`Show as ${classes ? "a scale" : other}`, showOther, { className: "quiet" });
   const controls =
     (isLong || canBeClasses) && h("div.actions", {}, isLong && search, canBeClasses && swap);
   return { elements: (classes || ramp) && [controls, entries], markSingledOut };

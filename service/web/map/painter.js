@@ -28,12 +28,8 @@ export function painter(canvas, xs, ys) {
     const { lines, labels } = projection.guides(lens);
     image.pixels.fill(packed(themeValue("--surface")));
     const grid = packed(themeValue("--grid"));
-    for (const line of lines)
-      paintLine(
-        image,
-        line.map((at) => Math.round(at * ratio)),
-        grid,
-      );
+    const inPixels = (line) => line.map((at) => Math.round(at * ratio));
+    for (const line of lines) paintLine(image, inPixels(line), grid);
     paintPoints(projection.project(lens, xs, ys), lens, coats, ratio);
     context.putImageData(image.data, 0, 0);
     writeLabels(context, labels, ratio);
@@ -72,10 +68,8 @@ export function painter(canvas, xs, ys) {
 function writeLabels(context, labels, ratio) {
   const { fontFamily } = getComputedStyle(context.canvas);
   context.setTransform(ratio, 0, 0, ratio, 0, 0);
-  Object.assign(context, {
-    fillStyle: themeValue("--muted"),
-    strokeStyle: themeValue("--surface"),
-  });
+  context.fillStyle = themeValue("--muted");
+  context.strokeStyle = themeValue("--surface");
   Object.assign(context, { lineWidth: 3, lineJoin: "round", textBaseline: "middle" });
   for (const { text, x, y, align = "center", isTitle } of labels) {
     Object.assign(context, { textAlign: align, font: `${isTitle ? 600 : 400} 11px ${fontFamily}` });

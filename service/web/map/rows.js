@@ -22,11 +22,8 @@ export function mapRows(notes, indices) {
   const searchTexts = new Map();
 
   function textsOf(values) {
-    if (!searchTexts.has(values))
-      searchTexts.set(
-        values,
-        values.map((v) => searchable(v ?? "")),
-      );
+    const textOf = (value) => searchable(value ?? "");
+    if (!searchTexts.has(values)) searchTexts.set(values, values.map(textOf));
     return searchTexts.get(values);
   }
 
@@ -44,14 +41,9 @@ export function mapRows(notes, indices) {
     const detailOf = (point) => names && numbered(point);
     if (names) yield* among(textsOf(names), (text) => text === query, detailOf);
     yield* among(indices, (index) => !query || index + 1 === number, detailOf);
-    if (names) yield* among(textsOf(names), (text) => text.includes(query), detailOf);
-    for (const { values } of columns) {
-      yield* among(
-        textsOf(values),
-        (text) => text.includes(query),
-        (point) => values[point],
-      );
-    }
+    const hasQuery = (text) => text.includes(query);
+    if (names) yield* among(textsOf(names), hasQuery, detailOf);
+    for (const { values } of columns) yield* among(textsOf(values), hasQuery, (at) => values[at]);
   }
 
   const classings = columns.filter((column, at) => (labels && at === 0) || holdsClasses(column));

@@ -19,12 +19,8 @@ export function space(axes) {
 
   /** The directions, in the data, of the screen's right and down and of the viewer. */
   function basis() {
-    const [cos, sin, level, rise] = [
-      Math.cos(turn),
-      Math.sin(turn),
-      Math.cos(tilt),
-      Math.sin(tilt),
-    ];
+    const [cos, sin] = [Math.cos(turn), Math.sin(turn)];
+    const [level, rise] = [Math.cos(tilt), Math.sin(tilt)];
     return {
       right: [cos, -sin, 0],
       down: [-sin * rise, -cos * rise, -level],

@@ -41,18 +41,23 @@ export function eventually(text, load) {
   return place;
 }
 
+/** Marks a button as busy until `work` ends. If it is busy already, this does nothing. */
+export async function whileBusy(pressed, work) {
+  if (pressed.ariaBusy === "true") return undefined;
+  pressed.ariaBusy = true;
+  try {
+    return await work();
+  } finally {
+    pressed.ariaBusy = false;
+  }
+}
+
 /** A button whose `work` runs once at a time, and whose failure is shown in `outcome`. */
 export function actionButton(text, work, outcome, properties) {
   async function onclick({ detail: clicks }) {
-    if (clicks > 1 || pressed.ariaBusy === "true") return;
-    pressed.ariaBusy = true;
+    if (clicks > 1) return;
     fill(outcome);
-    try {
-      await work();
-    } catch (error) {
-      fill(outcome, errorNotice(error));
-    }
-    pressed.ariaBusy = false;
+    await whileBusy(pressed, work).catch((error) => fill(outcome, errorNotice(error)));
   }
   const pressed = button(text, onclick, properties);
   return pressed;

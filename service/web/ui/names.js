@@ -4,12 +4,16 @@ import { methodNamed } from "../api/catalog.js";
 import { isJob } from "../api/records.js";
 import { urlOf } from "../state.js";
 import { h } from "./dom.js";
-import { joined, scalar, words } from "./format.js";
+import { joined, scalar, shortened, words } from "./format.js";
 
 const LEADING_PARAMETERS = 2;
+const LONGEST_JOB_NAME = 200;
 const OPERATION_TITLES = { transform: "New rows", reconstruct: "Reconstruction" };
 
 export const addressOf = (record) => urlOf({ [isJob(record) ? "job" : "dataset"]: record.id });
+
+/** Cut to what the service accepts. */
+export const asJobName = (text) => shortened(text, LONGEST_JOB_NAME).toWellFormed();
 
 export function titleOf(record) {
   if (!isJob(record)) return record.name || "Unnamed dataset";

@@ -42,14 +42,14 @@ def swept(method, table, over, **options):
     )
 
 
-def texts(name, job, clusters=None, **options):
+def texts(name, job, clustering=None, **options):
     """Every piece of text in the plot, read back from its SVG."""
-    svg = ElementTree.fromstring(draw(name, "svg", job, PlotOptions(**options), clusters))
+    svg = ElementTree.fromstring(draw(name, "svg", job, PlotOptions(**options), clustering))
     return ["".join(each.itertext()) for each in svg.findall(".//{*}text")]
 
 
-def painted(painter, job, clusters=None, **options):
+def painted(painter, job, clustering=None, **options):
     """The axes of the figure that a painter fills."""
     figure = Figure()
-    painter(figure, Subject(job, PlotOptions(**options), clusters))
+    painter(figure, Subject(job, PlotOptions(**options), clustering))
     return figure.axes

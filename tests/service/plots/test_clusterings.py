@@ -6,7 +6,7 @@ from scipy.cluster.hierarchy import leaves_list
 from scipy.spatial.distance import cdist
 
 from algorithms import METHODS, Table
-from algorithms.model.rows import clusters_on, rows_table
+from algorithms.model.rows import rows_table
 from service.plots import PlotOptions
 from service.plots.coordinates import choose_coordinates
 from service.plots.dendrogram import draw_dendrogram
@@ -22,7 +22,7 @@ DISTANCES = Table.of(cdist(ROWS, ROWS), kind="distances")
 def test_noise_is_told_from_rows_that_were_left_out():
     data = fitted("pca", np.r_[ROWS, [[99, 99, 99, 99]]])
     clustering = fitted("hdbscan", data, prepare={"rows": [2, 61]})
-    legend = texts("embedding", data, clusters_on(data, clustering))
+    legend = texts("embedding", data, clustering)
     assert {"noise", "(none)", "2"} <= set(legend)
     own = texts("embedding", clustering)
     assert "noise" in own

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -9,8 +11,8 @@ from service.plots.subject import Subject
 from tests.service.plots.jobs import blobs, fitted, painted, texts, transformed
 
 
-def coloring(job, color=None, clusters=None):
-    return choose_coloring(Subject(job, PlotOptions(color=color), clusters))
+def coloring(job, color=None, clustering=None):
+    return choose_coloring(Subject(job, PlotOptions(color=color), clustering))
 
 
 def drawn_points(axes):
@@ -104,8 +106,11 @@ def test_many_numeric_labels_get_a_colour_bar():
 
 
 def test_another_jobs_clusters_colour_the_rows_that_they_cover():
-    job = fitted("pca", blobs(), prepare={"rows": [10, 14]})
-    assert coloring(job, "an id", np.array([2, -2, 0, -1])).values() == [2, None, 0, "noise"]
+    table = blobs()
+    job = fitted("pca", table, prepare={"rows": [10, 14]})
+    other = fitted("kmeans", table, n_clusters=3, prepare={"subset": [0, 1, 10, 12, 13]})
+    other = replace(other, fields={**other.fields, "labels": np.array([1, 1, 2, 0, -1])})
+    assert coloring(job, "an id", other).values() == [2, None, 0, "noise"]
 
 
 def test_a_flat_clustering_is_drawn_on_its_own_columns():
@@ -143,6 +148,12 @@ def test_an_ellipse_holds_95_percent_of_a_gaussian_cluster(method, params):
 def test_ellipses_are_coloured_only_where_colours_mean_their_clusters(color, shades):
     (axes,) = painted(draw_embedding, fitted("kmeans", blobs(), n_clusters=3), color=color)
     assert len({str(line.get_color()) for line in axes.lines}) == shades
+
+
+def test_ellipses_are_coloured_where_a_clustering_is_named_as_its_own_colour():
+    job = fitted("kmeans", blobs(), n_clusters=3)
+    (axes,) = painted(draw_embedding, job, job)
+    assert len({str(line.get_color()) for line in axes.lines}) == 3
 
 
 def test_a_snapshot_replaces_the_final_map():

@@ -84,6 +84,15 @@ def test_other_jobs_on_the_source_add_their_columns(client, jobs):
     assert "same dataset" in problem(refused, 422)["detail"]
 
 
+@pytest.mark.filterwarnings("ignore::lowdim.LowdimWarning")
+@pytest.mark.parametrize("format", READERS)
+def test_unnamed_annotations_keep_a_column_each(tmp_path, format):
+    (tmp_path / "t.csv").write_text("a,,b,\n1,p,2,k\n3,p,5,m\n6,q,7,m\n")
+    path = tmp_path / f"rows.{format}"
+    lowdim.fit("pca", lowdim.read(tmp_path / "t.csv", label="none")).save_rows(path)
+    assert READERS[format](path)["x2", "x4"].rows() == [("p", "k"), ("p", "m"), ("q", "m")]
+
+
 def test_a_job_warns_of_dropped_rows_and_its_chain_carries_that(jobs):
     _, reduced, clustered = jobs
     warning = "3 of 40 rows were left out for missing values, in column 'age' (3)."

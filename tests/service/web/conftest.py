@@ -19,8 +19,8 @@ QUIET = (
 
 
 # Playwright's event loop runs for as long as this fixture lives, and would break a later test's
-# asyncio.run, so it must not outlive the module.
-@pytest.fixture(scope="module")
+# asyncio.run, so it must not outlive this package.
+@pytest.fixture(scope="package")
 def browser():
     program = next(filter(None, map(shutil.which, BROWSERS)), None)
     if program is None:

@@ -87,7 +87,7 @@ def test_many_classes_are_listed_in_order_searched_and_told_apart(visit, server,
 
 def test_lassoed_rows_are_profiled_downloaded_and_mapped_again(user, client):
     lines = [f'"p, {n}",{n % 2 * 50 + n / 9 if n else ""},{n * n % 7 / 3}' for n in range(20)]
-    dataset = client.upload("\n".join(["name,a,b", *lines]).encode())
+    dataset = client.upload("\n".join(["name,a,b", *lines]).encode(), name="n" * 200)
     user.open(client.run(method="pca", dataset=dataset["id"], prepare={"missing": "drop"}))
     user.button("Lasso").click()
     user.stroke((0.5, 0.2), (0.99, 0.2), (0.99, 0.9), (0.5, 0.9))
@@ -99,6 +99,7 @@ def test_lassoed_rows_are_profiled_downloaded_and_mapped_again(user, client):
     expect(user.page.locator(".group .higher .trait").first).to_have_text("a")
     again = client.wait(user.press("Map again"))
     assert again["result"]["rows"] == list(range(1, 20, 2))
+    assert again["name"].endswith("n · 10 selected rows")  # though the dataset's left no room
 
 
 def test_a_crowded_map_is_sharp_again_once_it_rests(visit, server, client):
