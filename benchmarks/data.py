@@ -3,6 +3,7 @@
 import os
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -48,17 +49,28 @@ def swiss_roll() -> Floats:
     return np.column_stack([turn * np.cos(turn), turn * np.sin(turn), height])
 
 
-def word_counts() -> Floats:
+def _texts() -> Any:
     from scipy.sparse import csr_array, load_npz
 
     if path := real_file("associated_press_csr.npz"):
-        counts = load_npz(path)
-    else:
-        random = np.random.default_rng(0)
-        topics = random.dirichlet(np.full(10_000, 0.02), 40)
-        counts = csr_array(random.poisson(200 * random.dirichlet(np.full(40, 0.1), 2246) @ topics))
+        return csr_array(load_npz(path))
+    random = np.random.default_rng(0)
+    topics = random.dirichlet(np.full(10_000, 0.02), 40)
+    return csr_array(random.poisson(200 * random.dirichlet(np.full(40, 0.1), 2246) @ topics))
+
+
+def word_counts() -> Floats:
     steps = {"normalize": "total", "log1p": True}
-    return algorithms.fit("pca", counts, n_components=50, prepare=steps)["embedding"]
+    return algorithms.fit("pca", _texts(), n_components=50, prepare=steps)["embedding"]
+
+
+def sparse_word_counts(n_rows: int) -> Any:
+    """Each row has some of the words of two texts."""
+    texts, random = _texts(), np.random.default_rng(0)
+    counts = sum(texts[random.integers(texts.shape[0], size=n_rows)] for _ in range(2))
+    counts.data = random.binomial(counts.data.astype(np.int64), 0.4).astype(np.float64)
+    counts.eliminate_zeros()
+    return counts
 
 
 def clusters(n_clusters: int, size: int, n_columns: int) -> Floats:

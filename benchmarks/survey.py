@@ -8,6 +8,7 @@ import argparse
 import tempfile
 import time
 import tracemalloc
+import warnings
 from collections.abc import Callable, Iterable
 from contextlib import closing
 from functools import partial
@@ -20,12 +21,15 @@ from scipy import sparse
 
 import algorithms
 from algorithms.catalog import METHODS
-from algorithms.core.errors import InputError
+from algorithms.core.errors import InputError, Stopped
+from benchmarks.survey_files import FILE_COLUMNS, FILE_SHAPES, file_readings, gradings
 from benchmarks.survey_tables import COLUMNS, TABLES, table_steps
+from lowdim import LowdimWarning
 from tests.servers import WAIT, Client, Server, lowdim
 
 CLASSES = 6
-REFUSED = "refused"
+PATIENCE_SECONDS = 20
+REFUSED, GIVEN_UP = "refused", f"over {PATIENCE_SECONDS}"
 SHAPES = {
     "small": (300, 12, 1.0),
     "large": (100_000, 120, 1.0),
@@ -33,6 +37,7 @@ SHAPES = {
     "sparse": (30_000, 4000, 0.01),
 }
 """Rows, columns and the share of cells that are not zero."""
+PARTS = [*SHAPES, "tables", "files", "grading", "growth"]
 GROWTH_ROWS = 100_000, 1_000_000
 # Left alone, these would run more iterations, or fewer epochs, on more rows.
 _FIXED_WORK: dict[str, dict[str, Any]] = {
@@ -62,8 +67,20 @@ def seconds(work: Callable[[], Any]) -> str:
             work()
         except InputError:
             return REFUSED
+        except Stopped:
+            return GIVEN_UP
         times.append(time.perf_counter() - began)
     return f"{min(times):.3g}"
+
+
+def fit_in_time(*arguments: Any, **options: Any) -> None:
+    deadline = time.monotonic() + PATIENCE_SECONDS
+
+    def stop_when_late(_: object) -> None:
+        if time.monotonic() > deadline:
+            raise Stopped
+
+    algorithms.fit(*arguments, callback=stop_when_late, **options)
 
 
 class Survey:
@@ -109,9 +126,9 @@ class Survey:
         def on_the_command_line() -> None:
             lowdim("run", name, self.file, "--labels", self.labels_file, *flags).check_returncode()
 
-        fit = partial(algorithms.fit, name, self.rows, self.labels, prepare=prepare, **params)
-        if (imported := seconds(fit)) == REFUSED:
-            return [name, REFUSED]
+        fit = partial(fit_in_time, name, self.rows, self.labels, prepare=prepare, **params)
+        if (imported := seconds(fit)) in (REFUSED, GIVEN_UP):
+            return [name, imported]
         cells = [name, imported, seconds(over_http), seconds(on_the_command_line)]
         links = jobs[-1]["links"]
         answer = self.client.get(links["result"], params={"fields": method.output.field}).json()
@@ -176,23 +193,29 @@ def print_table(header: list[str], lines: Iterable[list[str]]) -> None:
 
 
 def main() -> None:
+    warnings.simplefilter("ignore", LowdimWarning)
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("shapes", nargs="*", help=f"from: {', '.join(SHAPES)}, tables, growth")
+    parser.add_argument("shapes", nargs="*", help=f"from: {', '.join(PARTS)}")
     parser.add_argument("--method", action="append", help="time this one alone (repeatable)")
     arguments = parser.parse_args()
-    shapes, methods = arguments.shapes or [*SHAPES, "tables", "growth"], arguments.method or METHODS
+    shapes, methods = arguments.shapes or PARTS, arguments.method or METHODS
     columns = ["import", "HTTP", "lowdim run", "transform", "reconstruct", "check"]
-    with tempfile.TemporaryDirectory() as name, closing(Server(Path(name))) as server:
+    with tempfile.TemporaryDirectory() as name, closing(Server(folder := Path(name))) as server:
         server.client.result("tsne", np.eye(5))  # waits for the kernels
         for shape in filter(SHAPES.__contains__, shapes):
-            survey = Survey(server.client, Path(name), shape)
+            survey = Survey(server.client, folder, shape)
             title = "{}, {:,} × {:,}".format(shape, *survey.rows.shape)
             print_table([title, *columns], map(survey.method, methods))
             print_table([title, "HTTP"], survey.others())
             server.client.delete(f"/v1/datasets/{survey.dataset}?cascade=true")
         for shape, (n_rows, *widths) in TABLES.items() if "tables" in shapes else ():
             title = f"{shape} mixed table, {n_rows:,} × {sum(widths):,}"
-            print_table([title, *COLUMNS], table_steps(server.url, Path(name), shape, seconds))
+            print_table([title, *COLUMNS], table_steps(server.url, folder, shape, seconds))
+        for shape, size in FILE_SHAPES.items() if "files" in shapes else ():
+            title = "{} file, {:,} × {:,}".format(shape, *size)
+            print_table([title, *FILE_COLUMNS], file_readings(server.client, folder, size, seconds))
+        if "grading" in shapes:
+            print_table(["example assignment", "lowdim grade"], gradings(folder, seconds))
     if "growth" in shapes:
         sizes = [each for n_rows in GROWTH_ROWS for each in (f"{n_rows:,} × 50", "memory")]
         print_table(["import", *sizes], map(growth, methods))

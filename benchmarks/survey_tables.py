@@ -1,6 +1,5 @@
 """The survey's other half: each step from a mixed table to explained and scored rows."""
 
-import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -70,9 +69,6 @@ def table_steps(url: str, folder: Path, shape: str, seconds: Timer) -> Iterable[
 
 @contextmanager
 def _engines(url: str) -> Iterator[list[Any]]:
-    with (
-        lowdim.Client(url) as client,
-        warnings.catch_warnings(action="ignore", category=lowdim.LowdimWarning),
-    ):
+    with lowdim.Client(url) as client:
         yield [lowdim, client]
         client.delete_uploads()

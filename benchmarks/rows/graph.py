@@ -9,7 +9,14 @@ import numpy as np
 import algorithms
 from algorithms.core.arrays import Array, Floats
 from algorithms.core.context import Context
-from benchmarks.data import clusters, digits, digits_reduced, swiss_roll, word_counts
+from benchmarks.data import (
+    clusters,
+    digits,
+    digits_reduced,
+    sparse_word_counts,
+    swiss_roll,
+    word_counts,
+)
 from benchmarks.harness import OURS, Row
 from benchmarks.maps import among_own_class
 
@@ -22,7 +29,7 @@ def _nearest(rows: Array, metric: str = "euclidean") -> tuple[Array, Array]:
     """Some rows, and their exact neighbours."""
     from sklearn.neighbors import NearestNeighbors
 
-    anchors = np.random.default_rng(0).permutation(len(rows))[:_ANCHORS]
+    anchors = np.random.default_rng(0).permutation(rows.shape[0])[:_ANCHORS]
     search = NearestNeighbors(n_neighbors=NEIGHBORS + 1, metric=metric).fit(rows)
     return anchors, search.kneighbors(rows[anchors], return_distance=False)[:, 1:]
 
@@ -52,14 +59,21 @@ def _faiss(rows: Array) -> Array:
     return index.search(rows, NEIGHBORS + 1)[1][:, 1:]
 
 
-def _pynndescent(rows: Array) -> Array:
+def _pynndescent(rows: Array, metric: str = "euclidean") -> Array:
     from pynndescent import NNDescent
 
-    return NNDescent(rows, n_neighbors=NEIGHBORS + 1).neighbor_graph[0][:, 1:]
+    return NNDescent(rows, metric, n_neighbors=NEIGHBORS + 1).neighbor_graph[0][:, 1:]
 
 
-def _judge_neighbors(rows: Array, found: Array) -> dict[str, float]:
-    anchors, exact = _nearest(rows)
+def _scikit_learn_cosine(rows: Any) -> Array:
+    from sklearn.neighbors import NearestNeighbors
+
+    search = NearestNeighbors(n_neighbors=NEIGHBORS, metric="cosine", n_jobs=-1)
+    return search.fit(rows).kneighbors(return_distance=False)
+
+
+def _judge_neighbors(rows: Array, found: Array, metric: str = "euclidean") -> dict[str, float]:
+    anchors, exact = _nearest(rows, metric)
     return {"recall": _shared(exact, found[anchors])}
 
 
@@ -181,6 +195,18 @@ ROWS = [
             "PyNNDescent": _pynndescent,
         },
         _judge_neighbors,
+    ),
+    Row(
+        "neighbors-sparse",
+        "15 neighbours of 20,000 sparse rows of word counts, cosine",
+        2,
+        partial(sparse_word_counts, 20_000),
+        {
+            OURS: lambda rows: algorithms.fit("neighbors", rows, metric="cosine")["indices"],
+            "scikit-learn": _scikit_learn_cosine,
+            "PyNNDescent": partial(_pynndescent, metric="cosine"),
+        },
+        partial(_judge_neighbors, metric="cosine"),
     ),
     _umap_row("digits-70k", "70,000 × 50 digits", partial(_digits, 70_000), 8),
     _umap_row("pixels", "70,000 × 784 digits to 5, cosine", _pixels, width=5, metric="cosine"),
