@@ -1,8 +1,11 @@
 """No accepted job is lost, whichever process dies."""
 
+import re
 import shutil
 import signal
+import sys
 from contextlib import suppress
+from pathlib import Path
 
 import httpx
 import numpy as np
@@ -101,6 +104,21 @@ def test_a_frozen_process_loses_its_job(victim):
     frozen.suspend()
     until(lambda: client.job(job)["attempt"] == 2)
     assert is_gone(frozen)
+    client.delete(job["links"]["self"])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_a_signal_to_stop_is_never_raised_inside_a_job(victim):
+    client = victim.client
+    job = client.running(client.submit(**ENDLESS))
+    process = victim.process_of(job)
+    status = Path(f"/proc/{process.pid}/status").read_text()
+    handled = int(re.search(r"SigCgt:\s*(\w+)", status)[1], 16)
+    for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGINT):
+        assert not handled >> (number - 1) & 1, number
+    process.terminate()
+    until(lambda: client.job(job)["attempt"] == 2)
+    assert is_gone(process)
     client.delete(job["links"]["self"])
 
 

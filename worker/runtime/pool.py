@@ -5,6 +5,7 @@ import importlib
 import logging
 import os
 import re
+import signal
 import threading
 import time
 import warnings
@@ -59,6 +60,7 @@ def _store() -> Store:
 
 def work(queue: Queue) -> None:
     """Run the queue's jobs until none is left that this process may take."""
+    _die_of_stop_signals()
     store, worker = _store(), os.environ[WORKER_NAME_VARIABLE]
 
     def claim() -> Attempt | None:
@@ -72,6 +74,16 @@ def work(queue: Queue) -> None:
         while attempt := persistently(claim) or claim_when_rung():
             with _importing:
                 run_attempt(store, attempt, settings.heavy_threads if queue == "heavy" else 1)
+
+
+def _die_of_stop_signals() -> None:
+    """Celery raises them as SystemExit, which a library may wrap in an error of its own.
+
+    That would fail a sound job, whereas the job of a dead process is run again. Celery installs
+    its handlers after `worker_process_init`, so they cannot be removed there.
+    """
+    for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT):
+        signal.signal(number, signal.SIG_DFL)
 
 
 def _use_our_logs(**_: Any) -> None:
