@@ -8,15 +8,19 @@ from tests.servers import Server
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=25)
 settings.load_profile("seeded")
 
-REAL_DATA = Path(__file__).parents[2] / "shared" / "data"
+TESTS = Path(__file__).parent
+REAL_DATA = TESTS.parents[1] / "shared" / "data"
+# The first compile the kernels for all. The others are the longest, which must not be left to last.
+FIRST = [TESTS / "algorithms", TESTS / "worker", TESTS / "test_docs.py"]
 
 
 def pytest_collection_modifyitems(items):
     """The quick tier is whatever starts no server and reads no real data."""
     for item in items:
         needs_more = {"server", "start_server", "real_file"} & set(item.fixturenames)
-        if needs_more or item.path.is_relative_to(Path(__file__).parent / "worker"):
+        if needs_more or item.path.is_relative_to(TESTS / "worker"):
             item.add_marker("slow")
+    items.sort(key=lambda item: [not item.path.is_relative_to(path) for path in FIRST])
 
 
 @pytest.fixture(scope="session")

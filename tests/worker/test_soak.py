@@ -6,7 +6,6 @@ SOAK_JOBS=2000 makes it the long run.
 import os
 import random
 import signal
-import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
@@ -22,6 +21,9 @@ from tests.worker.cluster import Cluster
 
 JOBS = int(os.environ.get("SOAK_JOBS", 160))
 CLIENTS = 8
+VICTIMS = ["pool", "pool", "worker", "api", "redis"]
+# Counted, since on a slow machine the restarts would leave the jobs no time to finish.
+ROUNDS = max(1, JOBS // 50)
 ROWS = np.random.default_rng(0).normal(size=(200, 5))
 KINDS = [
     ("pca", {}),
@@ -90,12 +92,11 @@ def test_no_job_is_lost_or_doubled_and_nothing_is_left_behind():
         dataset = client.post("/v1/datasets", json={"data": ROWS.tolist()}).json()["id"]
         with ThreadPoolExecutor(CLIENTS) as clients:
             futures = [clients.submit(run_job, client, dataset, n) for n in range(JOBS)]
-            deadline, victims = time.monotonic() + JOBS, []
-            pauses = chain([0.2], iter(lambda: chance.uniform(1, 3), None))
-            while wait(futures, next(pauses)).not_done and time.monotonic() < deadline:
-                victims = victims or chance.sample(["pool", "pool", "worker", "api", "redis"], 5)
-                kills[victims[-1]] += 1
-                kill_one(cluster, victims.pop(), chance)
+            for victim in chain(*(chance.sample(VICTIMS, len(VICTIMS)) for _ in range(ROUNDS))):
+                if not wait(futures, chance.uniform(1, 3) if kills else 0.2).not_done:
+                    break
+                kills[victim] += 1
+                kill_one(cluster, victim, chance)
         jobs = [future.result() for future in futures]
         print(f"kills {dict(kills)}; attempts {dict(Counter(job['attempt'] for job in jobs))}")
 
