@@ -42,7 +42,7 @@ class ResolvedNeighborsParams(NeighborsParams):
 def resolve_metric(params: Any, summary: Summary) -> str:
     """The `metric` of some parameters. On a `neighbors` job, that job's is the default."""
     metric: str = params.metric
-    if summary.neighbors is None:
+    if summary.neighbors is None or summary.kind == "distances":
         check_metric(metric, summary)
         return metric
     if "metric" in params.model_fields_set and metric != summary.neighbors.metric:
@@ -149,7 +149,7 @@ METHOD = Method(
             "integer",
         ),
         _DISTANCES,
-        Field("metric", (), "The metric that was searched by.", "string", None),
+        Field("metric", (), "What was searched by; `precomputed` for distances.", "string", None),
         Field("recall", (), "The estimated share of the true neighbours found.", up_to=None),
     ),
     transform_fields=(_DISTANCES,),

@@ -15,12 +15,12 @@ from algorithms.core.threads import map_blocks, split
 from algorithms.data.neighbors import NeighborGraph
 from algorithms.data.summary import Summary
 from algorithms.data.table import Table
+from algorithms.neighbors.distances import Distances
 from algorithms.neighbors.frame import Frame
 from algorithms.neighbors.metrics import (
     ALL_PAIRS_ROWS,
     ANGULAR,
     GEOMETRIC,
-    Distances,
     all_pairs_seconds,
     keeps_zeros,
     metric_in_use,
@@ -169,7 +169,8 @@ def _in_order(
 def _measure_all_pairs(
     training: Table, new: Table | None, count: int, metric: str, context: Context
 ) -> NeighborGraph:
-    measured = Distances.of(training.matrix, metric_in_use(metric, training))
+    metric = metric_in_use(metric, training)
+    measured = Distances.of(training.matrix, metric)
     if (points := measured.as_sparse_points(training.matrix)) is not None:
         from algorithms.neighbors.postings import nearest_sparse
 

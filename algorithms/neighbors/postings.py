@@ -11,7 +11,8 @@ from algorithms.core.arrays import Floats, Integers
 from algorithms.core.context import Context
 from algorithms.core.threads import map_blocks, split
 from algorithms.neighbors import posting_kernels as kernels
-from algorithms.neighbors.metrics import CANCELLED, squared_lengths
+from algorithms.neighbors.distances import CANCELLED
+from algorithms.neighbors.metrics import squared_lengths
 
 _QUERY_ROWS = 128
 

@@ -9,7 +9,7 @@ import numpy as np
 from algorithms.core.arrays import Floats, Integers
 from algorithms.core.context import Context
 from algorithms.data.matrix import Matrix
-from algorithms.neighbors.metrics import Distances
+from algorithms.neighbors.distances import Distances
 from algorithms.quality.anchors import ANCHORS_PER_BLOCK, TIE, choose_anchors, map_anchors
 
 N_NEIGHBORS = 10

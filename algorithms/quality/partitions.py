@@ -11,7 +11,7 @@ from algorithms.core.context import Context
 from algorithms.core.threads import split
 from algorithms.data.labels import NOISE
 from algorithms.data.matrix import Matrix
-from algorithms.neighbors.metrics import Distances
+from algorithms.neighbors.distances import Distances
 from algorithms.quality.anchors import choose_anchors, map_anchors
 
 

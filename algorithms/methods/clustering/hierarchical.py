@@ -26,12 +26,12 @@ from algorithms.methods.clustering.restarts import check_cluster_count, numbered
 from algorithms.methods.criteria import SILHOUETTE
 from algorithms.methods.method import Fit, Method
 from algorithms.methods.outputs import CLUSTERS
+from algorithms.neighbors.distances import Distances
 from algorithms.neighbors.frame import Frame
 from algorithms.neighbors.graph import uses_index
 from algorithms.neighbors.metrics import (
     ALL_PAIRS_ROWS,
     GEOMETRIC,
-    Distances,
     Metric,
     all_pairs_seconds,
     check_metric,

@@ -22,7 +22,8 @@ from algorithms.methods.criteria import NEIGHBORHOOD, NEIGHBORHOOD_KNEE
 from algorithms.methods.linear.components import estimate_components
 from algorithms.methods.method import Fit, FittedMethod, Method, bounded, job_metric
 from algorithms.methods.outputs import COORDINATES
-from algorithms.neighbors.metrics import Distances, Metric, all_pairs_seconds, check_metric
+from algorithms.neighbors.distances import Distances
+from algorithms.neighbors.metrics import Metric, all_pairs_seconds, check_metric
 from algorithms.numerics import linalg
 from algorithms.numerics.outliers import checked_axes
 from algorithms.numerics.principal import DEFAULT_COUNT

@@ -70,6 +70,12 @@ def test_distances_are_used_as_they_are(method, through_neighbors):
     assert_groups_found(result, result.transform(new))
 
 
+def test_the_neighbours_in_a_distance_matrix_claim_no_metric():
+    assert (
+        fit("neighbors", Table.of(cdist(ROWS, ROWS), kind="distances"))["metric"] == "precomputed"
+    )
+
+
 @pytest.mark.parametrize("method", ["tsne", "sne"])
 def test_exact_maps_have_the_same_affinities_from_rows_and_from_their_distances(method):
     options = {"algorithm": "exact", "iterations": 0, "extras": ["affinities"]}

@@ -9,7 +9,8 @@ from algorithms.core.context import Context
 from algorithms.core.errors import InputError
 from algorithms.data.matrix import Matrix
 from algorithms.data.summary import Summary
-from algorithms.neighbors.metrics import ALL_PAIRS_ROWS, Distances, Metric, check_metric
+from algorithms.neighbors.distances import Distances
+from algorithms.neighbors.metrics import ALL_PAIRS_ROWS, Metric, check_metric
 
 METRICS = get_args(get_args(Metric)[0])
 FORMS = pytest.mark.parametrize("form", [np.asarray, csr_array])
@@ -61,7 +62,7 @@ def test_a_large_offset_costs_no_digits(metric):
 @pytest.mark.parametrize("metric", METRICS)
 @pytest.mark.slow
 def test_the_condensed_form_is_scipys(monkeypatch, metric):
-    monkeypatch.setattr("algorithms.neighbors.metrics._TILE_ROWS", 100)
+    monkeypatch.setattr("algorithms.neighbors.distances._TILE_ROWS", 100)
     rows = np.random.default_rng(3).poisson(0.01, (300, 3000)).astype(np.uint8)
     found = Distances.of(Matrix(csr_array(rows)), metric).condensed(Context())
     np.testing.assert_allclose(found, scipys(rows, rows, metric)[np.triu_indices(300, 1)])

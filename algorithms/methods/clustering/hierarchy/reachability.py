@@ -15,10 +15,11 @@ from algorithms.data.matrix import Matrix
 from algorithms.data.table import Table
 from algorithms.methods.clustering.hierarchy.kdtree import KDTree, traits_of
 from algorithms.methods.clustering.hierarchy.neighbor_lists import NeighborLists
+from algorithms.neighbors.distances import Distances
 from algorithms.neighbors.frame import Frame
 from algorithms.neighbors.graph import neighbor_graph, neighbors_among, uses_index
 from algorithms.neighbors.index import Effort, Index
-from algorithms.neighbors.metrics import ANGULAR, Distances, metric_in_use
+from algorithms.neighbors.metrics import ANGULAR, metric_in_use
 
 _NO_GROUP = -1
 _LISTED_RECALL, _FEWEST_PROBES = 0.995, 12

@@ -10,9 +10,10 @@ from algorithms.core.arrays import Array, Floats, Singles
 from algorithms.core.context import Context
 from algorithms.data.neighbors import NeighborGraph
 from algorithms.data.table import Table
+from algorithms.neighbors.distances import Distances
 from algorithms.neighbors.frame import Frame
 from algorithms.neighbors.index import Matches, all_squared_distances
-from algorithms.neighbors.metrics import ANGULAR, GEOMETRIC, Distances, metric_in_use
+from algorithms.neighbors.metrics import ANGULAR, GEOMETRIC, metric_in_use
 from algorithms.numerics.simd_kernels import padded
 
 _LANDMARKS = 256

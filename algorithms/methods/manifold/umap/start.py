@@ -18,7 +18,8 @@ from algorithms.core.context import Context
 from algorithms.data.table import Table
 from algorithms.methods.manifold.umap.layout import lay_out
 from algorithms.methods.manifold.umap.params import ResolvedUmapParams
-from algorithms.neighbors.metrics import ANGULAR, PRECOMPUTED, Distances, metric_in_use
+from algorithms.neighbors.distances import Distances
+from algorithms.neighbors.metrics import ANGULAR, PRECOMPUTED, metric_in_use
 from algorithms.neighbors.weighted import WeightedGraph
 
 _FEWEST_CELLS, _MOST_CELLS, _ROWS_PER_CELL = 256, 1000, 16
