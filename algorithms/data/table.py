@@ -78,6 +78,11 @@ class Table:
                 f"There are {len(columns):,} names for {n_columns:,} columns; give one a column.",
                 "/columns",
             )
+        for name, cells in (annotations or {}).items():
+            if len(cells) != n_rows:
+                raise InputError(f"{name!r} has {len(cells):,} values for {n_rows:,} rows.")
+        if row_names is not None and row_names not in (annotations or {}):
+            raise InputError(f"row_names is {row_names!r}, which is none of the annotations.")
         names = None if columns is None else list(columns)
         table = cls(
             matrix,

@@ -49,7 +49,7 @@ def expected_scores(rows, mapped):
 )
 @pytest.mark.slow
 def test_scores_match_their_definitions(monkeypatch, form, tile, offset):
-    monkeypatch.setattr("algorithms.neighbors.metrics._TILE_ROWS", tile)
+    monkeypatch.setattr("algorithms.neighbors.distances._TILE_ROWS", tile)
     mapped = normal(0, 200, 2)
     rows = np.hstack([1.2 * mapped, normal(1, 200, 3) / 2]) + offset
     mapped += offset
