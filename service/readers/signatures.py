@@ -67,8 +67,9 @@ _TEXT = {
     # Bytes that are no text, and many control characters.
     "binary": r"""(?=[^\0\ufffd]{0,1000}+[\0\ufffd])
         (?:[^\x01-\x08\x0e-\x19]{0,1000}+[\x01-\x08\x0e-\x19]){9}""",
-    # A header such as `[mm],[kg]` is not JSON.
-    "json": r"""\s*+(?:\{\s*["}]|\[\s*+(?:[\[\]{"]|null|[-\d.eE+\s]++(?:,|\]\s*$)))""",
+    # A header such as `[mm],[kg]` is not JSON. JSON behind comments is, so that it is told why not.
+    "json": r"""(?:\s*+(?:\#|//)[^\n]*+)++\s*+\{\s*"
+        |\s*+(?:\{\s*["}]|\[\s*+(?:[\[\]{"]|null|[-\d.eE+\s]++(?:,|\]\s*$)))""",
     "arff": r"(?:\s*+%[^\n]*+)*+\s*+(?i:@relation)\s",
     "gct": r"\#1\.[23]\s*\n\d+\s+\d+",
     "geo": r"\s*+!(?:Series|Sample|series_matrix)_",
@@ -92,5 +93,9 @@ def recognise(head: bytes, encoding: str | None = None) -> str:
     text = re.sub(r"\r\n?", "\n", webencodings.decode(head, encoding or "utf-8")[0])
     if known := _TEXT_FORMAT.match(text):
         return str(known.lastgroup)
-    vectors = _WORD2VEC.match(text)
-    return "word2vec" if vectors and 1 < int(vectors[1]) == len(vectors[2].split()) else "text"
+    if vectors := _WORD2VEC.match(text):
+        declared, seen = int(vectors[1]), len(vectors[2].split())
+        is_cut_off = len(head) == HEAD_BYTES and text[vectors.end() :].strip(" \t") == ""
+        if 1 < declared == seen or (is_cut_off and seen < declared):
+            return "word2vec"
+    return "text"

@@ -11,6 +11,10 @@ from service.readers.options import Limits
 
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
 _STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
+_HINTS = {
+    ("NaN", "Inf", "-Inf"): " JSON has no NaN or Infinity; write null for a missing value.",
+    ("#", "//"): " JSON has no comments; remove them.",
+}
 
 
 def load_json(raw: bytes, limits: Limits) -> Any:
@@ -23,11 +27,10 @@ def load_json(raw: bytes, limits: Limits) -> Any:
     try:
         return orjson.loads(raw)
     except orjson.JSONDecodeError as error:
-        not_finite = error.doc.startswith(("NaN", "Infinity", "-Infinity"), error.pos)
-        remedy = " JSON has no NaN or Infinity; write null for a missing value."
+        met = (hint for starts, hint in _HINTS.items() if error.doc.startswith(starts, error.pos))
         raise InputError(
             f"The JSON is not valid at line {error.lineno}, column {error.colno}: "
-            f"{error.msg}.{remedy if not_finite else ''}"
+            f"{error.msg}.{''.join(met)}"
         ) from error
 
 

@@ -499,6 +499,18 @@ def test_libsvm_keeps_a_target_that_is_no_class_and_names_its_faults():
     assert "Row 2" in refusal("1 1:2\n1 1:2 1:3\n")
 
 
+def test_word2vec_may_have_vectors_longer_than_the_bytes_that_name_a_format():
+    vector = " 0.25" * 50_000
+    table = read(f"2 50000\ncat{vector}\ndog{vector}\n").table
+    assert table.matrix.shape == (2, 50_000)
+    assert table.annotations[table.row_names].tolist() == ["cat", "dog"]
+
+
+@pytest.mark.parametrize("mark", ["#", "//"])
+def test_json_behind_a_comment_is_told_so(mark):
+    assert "no comments" in refusal(f'{mark} exported\n{{"a": 1, "b": 2}}\n{{"a": 3, "b": 4}}\n')
+
+
 def test_word2vec_names_its_rows_even_with_numbers():
     table = read("3 2\n7 0.5 1 \n007 2 3 \n9 4 5 \n").table
     assert table.matrix.dense().tolist() == [[0.5, 1], [2, 3], [4, 5]]
