@@ -21,7 +21,6 @@ from algorithms.methods.manifold.tsne.params import (
     ResolvedMapParams,
     map_lengths,
     neighbor_count,
-    starts_from_cells,
     with_defaults,
 )
 from algorithms.methods.manifold.tsne.schedule import setting, weak_edge_patience
@@ -85,11 +84,6 @@ def _fit(table: Table, params: ResolvedMapParams, context: Context) -> Fit:
         found = distances.as_matches(neighbor_graph(table, count, params.metric, context))
     graph = affinities.joint_graph(found, params.perplexity, context)
     del found
-    if starts_from_cells(params, len(order)):
-        # Its kernels are not among `KERNELS`, since a first small map should not wait for them.
-        from algorithms.methods.manifold.tsne.coarse_start import coarse_start
-
-        start = coarse_start(graph, start, order, params, context)
     objective = forces.SparseStudent(graph, weak_edge_patience(params, len(order)))
     return Fit(optimiser.descend(objective, start, order, params, setting, context))
 

@@ -17,8 +17,6 @@ FEWEST_LATE_ITERATIONS = 170
 MOST_EXACT_ROWS = 20_000
 """The affinities of all pairs then take 1.6 GB."""
 _MOST_ITERATIONS = 100_000
-# Up to here, a coarse start costs as much as the iterations that it saves.
-_MOST_ROWS_WITHOUT_CELLS = 200_000
 _NEIGHBOURS_PER_PERPLEXITY = 3
 
 Iteration = Annotated[int, pydantic.Field(ge=0, le=_MOST_ITERATIONS)]
@@ -97,12 +95,6 @@ def neighbor_count(perplexity: float, n_rows: int) -> int:
     return min(n_rows - 1, int(_NEIGHBOURS_PER_PERPLEXITY * perplexity))
 
 
-def starts_from_cells(params: MapParams, n_rows: int) -> bool:
-    """Whether the principal components are first improved on by `coarse_start`."""
-    is_usual_start = params.schedule == "fast" and params.init in ("pca", None)
-    return is_usual_start and n_rows > _MOST_ROWS_WITHOUT_CELLS
-
-
 def map_lengths(params: ResolvedMapParams, summary: Summary) -> dict[Axis, int]:
     n_costs = max(1, -(-params.iterations // params.cost_every))
     return {
@@ -147,8 +139,7 @@ def _fast(params: MapParams, n_rows: int) -> dict[str, Any]:
     spare = min(1, max(0, (50_000 - n_rows) / 30_000))
     # A cluster of very many rows needs more exaggeration to gather, or it ends up in pieces.
     bulk = min(max(1, n_rows / 80_000), 16)
-    gathering = 1 if starts_from_cells(params, n_rows) else bulk ** (1 / 3)
-    early = 10 * round(10 * gathering + 5 * spare)
+    early = 10 * round(10 * bulk ** (1 / 3) + 5 * spare)
     late = FEWEST_LATE_ITERATIONS + 10 * round(8 * spare)
     if params.iterations is not None:
         early = min(250, params.iterations // 3)
