@@ -30,7 +30,6 @@ _DATE_NAME = re.compile(
 )
 # Spreadsheets count days from here. The range is 1908 to 2099, which leaves out numbers of years.
 _DAY_ZERO, _SERIAL_RANGE = np.datetime64("1899-12-30"), (3000, 73_050)
-_SECONDS_A_DAY = np.float64(86_400)
 
 
 def read_serial_dates(grid: Grid, context: ReadContext) -> None:
@@ -40,14 +39,13 @@ def read_serial_dates(grid: Grid, context: ReadContext) -> None:
             continue
         is_given = grid.has_number(column)
         days = grid.numbers_of(column)[is_given]
-        if len(days) and np.array_equal(days, days.clip(*_SERIAL_RANGE)):
-            moments = _DAY_ZERO + np.rint(days * _SECONDS_A_DAY).astype("timedelta64[s]")
-            dates = np.datetime_as_string(moments, "D" if is_whole(days) else "s")
+        if len(days) and is_whole(days) and np.array_equal(days, days.clip(*_SERIAL_RANGE)):
+            dates = (_DAY_ZERO + days.astype("timedelta64[D]")).astype(str)
             grid.numbers[:, column], grid.words[column] = np.nan, np.full(grid.n_rows, None)
             grid.words[column][is_given] = dates
             context.warn(
                 f"The numbers in {grid.name_column(column)} were read as a spreadsheet's dates, "
-                f"{days[0]:.12g} as {dates[0]}. If they are measurements, rename the column."
+                f"{days[0]:.0f} as {dates[0]}. If they are measurements, rename the column."
             )
 
 

@@ -190,15 +190,9 @@ def test_a_spreadsheets_day_numbers_under_a_dates_name_are_dates(name):
     assert "46082 as 2026-03-01" in reading.warnings[0]
 
 
-def test_the_fraction_of_a_day_number_is_the_time():
-    reading = read("x,date\n1.5,46082.354167\n2.5,46083\n")
-    moments = ["2026-03-01T08:30:00", "2026-03-02T00:00:00"]
-    assert reading.table.annotations["date"].tolist() == moments
-
-
 def test_other_numbers_are_no_day_numbers():
     header = "update,sales_to_date,steps_per_day,date,day,end_date\n"
-    assert read(header + "46082,46082,9000,2026,3500,2026.5\n").table.matrix.shape == (1, 6)
+    assert read(header + "46082,46082,9000,2026,3500,46082.5\n").table.matrix.shape == (1, 6)
 
 
 VECTORS = [[0.1, -0.5, 2e-9], [0.7, 0.25, 4.0]]

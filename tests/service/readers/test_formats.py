@@ -507,8 +507,18 @@ def test_word2vec_may_have_vectors_longer_than_the_bytes_that_name_a_format():
 
 
 @pytest.mark.parametrize("mark", ["#", "//"])
-def test_json_behind_a_comment_is_told_so(mark):
-    assert "no comments" in refusal(f'{mark} exported\n{{"a": 1, "b": 2}}\n{{"a": 3, "b": 4}}\n')
+@pytest.mark.parametrize(
+    "text", ['{"a": 1}\n{"a": 3}\n', "[[1,2,3],\n[4,5,6]]", "[[1,2]]\n", '{\n  "a": [1, 2]\n}']
+)
+def test_json_behind_a_comment_is_told_so(mark, text):
+    assert "no comments" in refusal(f"{mark} exported\n{text}")
+
+
+@pytest.mark.parametrize(
+    "text", ['#meta\tx\ty\n{"a":1}\t1\t2\n{"a":2}\t3\t4\n', '# meta\n{"v":1}\n"x","y"\n1,2\n3,4\n']
+)
+def test_a_table_with_some_json_behind_a_comment_is_a_table(text):
+    assert read(text).table.matrix.dense().tolist() == [[1, 2], [3, 4]]
 
 
 def test_word2vec_names_its_rows_even_with_numbers():
