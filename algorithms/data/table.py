@@ -79,8 +79,8 @@ class Table:
                 "/columns",
             )
         for name, cells in (annotations or {}).items():
-            if len(cells) != n_rows:
-                raise InputError(f"{name!r} has {len(cells):,} values for {n_rows:,} rows.")
+            if getattr(cells, "shape", None) != (n_rows,):
+                raise InputError(f"The annotation {name!r} must be an array of {n_rows:,} values.")
         if row_names is not None and row_names not in (annotations or {}):
             raise InputError(f"row_names is {row_names!r}, which is none of the annotations.")
         names = None if columns is None else list(columns)
