@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 from sklearn.manifold import TSNE
 
-from algorithms import fit
+from algorithms import METHODS, fit
 from algorithms.core.errors import InputError, Stopped
+from algorithms.data.summary import Summary
+from algorithms.methods.manifold.tsne.params import MapParams
 from tests.algorithms.methods.manifold.tsne import oracles
 from tests.algorithms.methods.manifold.tsne.oracles import blobs, purity, recall
 
@@ -160,3 +162,9 @@ def test_too_few_rows_and_too_many_pairs_are_refused():
         fit("tsne", ROWS[:2])
     with pytest.raises(InputError, match="limited to 20,000 rows"):
         fit("tsne", blobs(20_001)[0], algorithm="exact")
+
+
+@pytest.mark.parametrize(("n_rows", "expected"), [(70_000, 100), (100_000, 160), (10**6, 230)])
+def test_very_many_rows_are_exaggerated_long_enough_to_gather(n_rows, expected):
+    resolved = METHODS["tsne"].resolve(MapParams(), Summary(n_rows=n_rows, n_columns=50))
+    assert resolved.exaggeration_iterations == expected
