@@ -86,11 +86,15 @@ def read_table(file: BinaryIO, context: ReadContext) -> Table:
         raise ValueError("it goes on after its last array")
     table = decode_table(values)
     _check_matrix(table, about, limits)
+    checked = Table.of(
+        table.matrix.values,
+        columns=table.columns,
+        annotations=table.annotations,
+        row_names=table.row_names,
+        copy=False,
+    )
     _check_rows(table)
     context.warnings += index.warnings
-    checked = Table.of(
-        table.matrix.values, columns=table.columns, annotations=table.annotations, copy=False
-    )
     context.change(kind=about.kind)
     return with_kind(replace(table, matrix=checked.matrix, kind="features"), context, guess=False)
 
@@ -116,17 +120,14 @@ def _check_matrix(table: Table, about: _About, limits: Limits) -> None:
 
 
 def _check_rows(table: Table) -> None:
-    """The label and the annotations need one plain value for each row."""
-    columns = [*table.annotations.values(), *([table.labels.codes] if table.labels else [])]
-    for column in columns:
-        if not isinstance(column, np.ndarray) or column.shape != table.matrix.shape[:1]:
-            raise ValueError("a column is not as long as the table")
+    """The annotations need plain values, and the label a known class for each row."""
+    for column in table.annotations.values():
         if column.dtype == object and set(map(type, column)) - {str, int, float, type(None)}:
             raise ValueError("a column holds more than text and numbers")
-    if table.row_names is not None and table.row_names not in table.annotations:
-        raise ValueError("its row names are missing")
     if labels := table.labels:
         codes, ordered = labels.codes, Labels.of(labels.classes).classes
+        if not isinstance(codes, np.ndarray) or codes.shape != table.matrix.shape[:1]:
+            raise ValueError("its labels are not as long as the table")
         is_known = codes.dtype == np.int32 and -1 <= codes.min() <= codes.max() < len(ordered)
         if not is_known or ordered != labels.classes:
             raise ValueError("its labels do not match their classes")
