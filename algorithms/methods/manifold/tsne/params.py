@@ -16,6 +16,7 @@ FEWEST_LATE_ITERATIONS = 170
 """What the fast schedule runs after the exaggeration on large data."""
 MOST_EXACT_ROWS = 20_000
 """The affinities of all pairs then take 1.6 GB."""
+_FEWEST_GATHERING_ITERATIONS = 160
 _MOST_ITERATIONS = 100_000
 _NEIGHBOURS_PER_PERPLEXITY = 3
 
@@ -139,7 +140,9 @@ def _fast(params: MapParams, n_rows: int) -> dict[str, Any]:
     spare = min(1, max(0, (50_000 - n_rows) / 30_000))
     # A cluster of very many rows needs more exaggeration to gather, or it ends up in pieces.
     bulk = min(max(1, n_rows / 80_000), 16)
-    early = 10 * round(max(16, 10 * bulk ** (1 / 3)) if bulk > 1 else 10 + 5 * spare)
+    early = 10 * round(10 * bulk ** (1 / 3) + 5 * spare)
+    if bulk > 1:
+        early = max(early, _FEWEST_GATHERING_ITERATIONS)
     late = FEWEST_LATE_ITERATIONS + 10 * round(8 * spare)
     if params.iterations is not None:
         early = min(250, params.iterations // 3)
