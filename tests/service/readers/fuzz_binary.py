@@ -14,9 +14,9 @@ import numpy as np
 
 from algorithms.core.errors import InputError
 from service.readers import Limits
+from tests.service.readers.samples import FILES, archive
 from tests.service.readers.support import read, written
 from tests.service.readers.test_expression import EXPRESSION
-from tests.service.readers.test_formats import FILES, archive
 
 LIMITS = Limits(max_decompressed_bytes=1 << 22, max_cells=1 << 18)
 SECONDS_A_FILE = 20

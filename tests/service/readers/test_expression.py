@@ -9,8 +9,8 @@ from scipy import sparse
 
 from algorithms.core.errors import TooLargeError
 from service.readers import Limits
+from tests.service.readers.samples import archive, hdf5, tar
 from tests.service.readers.support import read, refusal, values, written
-from tests.service.readers.test_formats import archive, hdf5, tar
 
 COUNTS = np.array([[5, 7, 1], [2, 0, 4], [8, 1, 6], [3, 3, 2]])
 GENES, SAMPLES = ["g1", "g2", "g3", "g4"], ["s1", "s2", "s3"]

@@ -9,9 +9,9 @@ import pytest
 
 from algorithms.core.errors import InputError
 from service.readers import Limits
-from tests.service.readers.support import read
+from tests.service.readers.samples import CSV, FILES, IMAGES
+from tests.service.readers.support import idx, read
 from tests.service.readers.test_expression import EXPRESSION
-from tests.service.readers.test_formats import CSV, FILES, IMAGES, idx
 from tests.service.readers.test_text import WITH_HEADER, WITHOUT_HEADER
 
 pytestmark = pytest.mark.slow

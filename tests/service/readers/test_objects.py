@@ -12,8 +12,8 @@ from scipy import sparse
 
 from algorithms.core.errors import InputError
 from service.readers import Limits, ReadOptions, read_data
+from tests.service.readers.samples import FILES
 from tests.service.readers.support import MATRIX, NAMES, SPECIES, read, values
-from tests.service.readers.test_formats import FILES
 
 FRAME = pd.DataFrame(MATRIX, columns=NAMES)
 COLUMNS = {
