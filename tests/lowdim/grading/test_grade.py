@@ -6,6 +6,7 @@ import os
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -16,6 +17,7 @@ from lowdim.grading.assignment import read_assignment, set_task
 from lowdim.grading.dry_run import rehearse
 from lowdim.grading.reports import as_gradescope, as_prairielearn
 from lowdim.grading.submissions import grade_submissions
+from tests.servers import is_gone, until
 
 pytestmark = pytest.mark.slow
 
@@ -163,8 +165,9 @@ assert "secret" not in str(os.environ)
 open({str(tmp_path / "pid")!r}, "w").write(str(subprocess.Popen(["sleep", "60"]).pid))
 """
     assert grade(source + RIGHT)[0].points == 2
-    pid = int((tmp_path / "pid").read_text())
-    assert not psutil.pid_exists(pid) or psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    with suppress(psutil.NoSuchProcess):
+        child = psutil.Process(int((tmp_path / "pid").read_text()))
+        until(lambda: is_gone(child), seconds=10)  # a killed process ends when it next gets a core
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can change user")
