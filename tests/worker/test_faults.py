@@ -13,7 +13,7 @@ import psutil
 import pytest
 
 from algorithms import fit
-from tests.servers import ENDLESS, SMALL, Server, is_gone, problem, until
+from tests.servers import ENDLESS, SMALL, Server, is_gone, npy, problem, until
 from tests.worker.cluster import Cluster
 
 SHORT_LEASES = {"LOWDIM_LEASE_SECONDS": 3}
@@ -150,6 +150,13 @@ def test_cancel_kills_a_process_that_is_inside_one_long_call(victim):
     assert client.run(**SMALL)["attempt"] == 1
     assert is_gone(process)
     client.delete(f"/v1/datasets/{dataset['id']}?cascade=true")
+
+
+def test_a_shutdown_leaves_no_temporary_file(start_server, tmp_path):
+    server = start_server({"TMPDIR": tmp_path})
+    server.client.run(method="pca", dataset=server.client.upload(npy(np.eye(3)))["id"])
+    assert server.stop() == 0
+    assert list(tmp_path.iterdir()) == []
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])

@@ -10,6 +10,7 @@ import socket
 import time
 from contextlib import suppress
 from itertools import chain
+from tempfile import TemporaryDirectory
 
 import psutil
 
@@ -48,7 +49,9 @@ class Supervisor:
         self._settings = settings
         self._name = f"{socket.gethostname()}-{os.getpid()}-{secrets.token_hex(4)}"
         self._store, self._doorbell = Store(settings), Doorbell(settings)
-        env = {WORKER_NAME_VARIABLE: self._name}
+        # The pools are killed, so they never remove their own temporary files.
+        self._scratch = TemporaryDirectory(prefix="lowdim-worker-", ignore_cleanup_errors=True)
+        env = {WORKER_NAME_VARIABLE: self._name, "TMPDIR": self._scratch.name}
         self._pools = [
             Child(each, python_call("worker.runtime.pool:main", each), env) for each in QUEUES
         ]
@@ -77,6 +80,7 @@ class Supervisor:
     def close(self) -> None:
         for child in (*self._pools, self._compiler):
             child.stop(grace_seconds=0)
+        self._scratch.cleanup()
         with suppress(StoreError):  # then the leases lapse instead
             self._store.leases.retire(self._name)
 
