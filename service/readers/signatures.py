@@ -69,7 +69,8 @@ _TEXT = {
         (?:[^\x01-\x08\x0e-\x19]{0,1000}+[\x01-\x08\x0e-\x19]){9}""",
     # A header such as `[mm],[kg]` is not JSON. Whole lines of JSON behind comments count as JSON,
     # so that the refusal can name the comments.
-    "json": r"""(?:\s*+(?:\#|//)[^\n]*+)++\s*+[\[{][^\n]*+(?<=[\[\]{},])\s*+(?:[\[{]|(?<=\ )"|\Z)
+    "json": r"""(?:\s*+(?:(?:\#|//)[^\n]*+|/\*(?s:.*?)\*/))++
+            \s*+[\[{][^\n]*+(?<=[\[\]{},])\s*+(?:[\[{]|(?<=\ )"|\Z)
         |\s*+(?:\{\s*["}]|\[\s*+(?:[\[\]{"]|null|[-\d.eE+\s]++(?:,|\]\s*$)))""",
     "arff": r"(?:\s*+%[^\n]*+)*+\s*+(?i:@relation)\s",
     "gct": r"\#1\.[23]\s*\n\d+\s+\d+",

@@ -13,7 +13,7 @@ _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
 _STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
 _HINTS = {
     ("NaN", "Inf", "-Inf"): " JSON has no NaN or Infinity; write null for a missing value.",
-    ("#", "//"): " JSON has no comments; remove them.",
+    ("#", "//", "/*"): " JSON has no comments; remove them.",
 }
 
 

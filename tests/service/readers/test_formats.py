@@ -417,12 +417,12 @@ def test_word2vec_may_have_vectors_longer_than_the_bytes_that_name_a_format():
     assert table.annotations[table.row_names].tolist() == ["cat", "dog"]
 
 
-@pytest.mark.parametrize("mark", ["#", "//"])
+@pytest.mark.parametrize("comment", ["# exported", "// exported", "/* exported\n   today */"])
 @pytest.mark.parametrize(
     "text", ['{"a": 1}\n{"a": 3}\n', "[[1,2,3],\n[4,5,6]]", "[[1,2]]\n", '{\n  "a": [1, 2]\n}']
 )
-def test_json_behind_a_comment_is_told_so(mark, text):
-    assert "no comments" in refusal(f"{mark} exported\n{text}")
+def test_json_behind_a_comment_is_told_so(comment, text):
+    assert "no comments" in refusal(f"{comment}\n{text}")
 
 
 @pytest.mark.parametrize(
