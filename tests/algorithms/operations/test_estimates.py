@@ -56,6 +56,13 @@ def test_a_fit_and_its_transform_stay_within_their_plans(name, shape):
         assert_within_its_plan("transform", SHAPES[shape] if shape == "tall" else SPARSE, run)
 
 
+@pytest.mark.parametrize("init", ["isomap", "pca"])
+def test_a_umap_of_very_many_components_stays_within_its_plan(init):
+    rows = np.random.default_rng(0).normal(size=(10_000, 3))
+    params = {"n_neighbors": 2, "init": init, "iterations": 5}
+    assert_within_its_plan("fit", rows, method="umap", params=params)
+
+
 def test_preparing_very_wide_sparse_rows_by_pca_is_planned_for():
     def rows(n_rows, n_columns):
         return sparse.random_array((n_rows, n_columns), density=30 / n_columns / n_rows, rng=0)

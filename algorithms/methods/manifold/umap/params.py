@@ -12,6 +12,8 @@ from algorithms.methods.neighbors import MOST_NEIGHBORS, neighborhood_size, reso
 from algorithms.neighbors.metrics import Metric
 
 COST_EVERY = 10
+MOST_CELLS, PIVOTS = 1000, 64
+"""Of the starting map, which `start.py` explains."""
 _MOST_COMPONENTS = 32
 
 
@@ -34,6 +36,11 @@ class UmapParams(Strict):
 class ResolvedUmapParams(UmapParams):
     n_components: int
     n_neighbors: int
+
+    @property
+    def most_pivots(self) -> int:
+        """Principal components need more than paths do."""
+        return MOST_CELLS if self.init == "pca" else PIVOTS
 
 
 def resolve(params: UmapParams, summary: Summary) -> ResolvedUmapParams:

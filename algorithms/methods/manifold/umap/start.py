@@ -17,13 +17,12 @@ from algorithms.core.arrays import Array, Floats, Integers
 from algorithms.core.context import Context
 from algorithms.data.table import Table
 from algorithms.methods.manifold.umap.layout import lay_out
-from algorithms.methods.manifold.umap.params import ResolvedUmapParams
+from algorithms.methods.manifold.umap.params import MOST_CELLS, PIVOTS, ResolvedUmapParams
 from algorithms.neighbors.distances import Distances
 from algorithms.neighbors.metrics import ANGULAR, PRECOMPUTED, metric_in_use
 from algorithms.neighbors.weighted import WeightedGraph
 
-_FEWEST_CELLS, _MOST_CELLS, _ROWS_PER_CELL = 256, 1000, 16
-_PIVOTS = 64
+_FEWEST_CELLS, _ROWS_PER_CELL = 256, 16
 _UNTANGLED_ROWS, _UNTANGLING_EPOCHS = 10_000, 150
 _ORDERING_AXES = 8  # along which cells are sorted, so that joined rows are near in memory
 # A link with under this share of a cell's outer weight is more likely a short cut than a path,
@@ -41,12 +40,12 @@ def starting_map(
     """The start, and an order of the rows in which those that are joined are mostly close."""
     context.report("starting map")
     n_rows, random = graph.n_nodes, context.random("start")
-    n_drawn = min(max(n_rows // _ROWS_PER_CELL, _FEWEST_CELLS), _MOST_CELLS, n_rows)
+    n_drawn = min(max(n_rows // _ROWS_PER_CELL, _FEWEST_CELLS), MOST_CELLS, n_rows)
     drawn = random.choice(n_rows, n_drawn, replace=False)
     cells, seeds = graph.cells_around(drawn)
     links = graph.merged(cells, len(seeds))
-    direct = _distances(table, seeds, drawn, metric_in_use(params.metric, table), context)
-    to_pivots = direct if params.init == "pca" else _path_lengths(links, direct)
+    among_drawn, direct = _seed_distances(table, seeds, n_drawn, params, context)
+    to_pivots = direct if params.init == "pca" else _path_lengths(links, among_drawn, direct)
     scores = _principal_coordinates(to_pivots, n_drawn)
     ranks = np.argsort(KDTree(scores[:, :_ORDERING_AXES], leafsize=1).indices)
     nearby = np.argsort(ranks.astype(np.min_scalar_type(len(seeds)))[cells], kind="stable")
@@ -82,31 +81,45 @@ def _untangled(
     return moved
 
 
+def _seed_distances(
+    table: Table, seeds: Integers, n_drawn: int, params: ResolvedUmapParams, context: Context
+) -> tuple[Floats, Floats]:
+    """Among the drawn seeds, and from all seeds to the pivots, in a unit of their own.
+
+    The seeds after the drawn ones each stand for a whole component of the graph. They may be very
+    many, but have no links to measure.
+    """
+    drawn, metric = seeds[:n_drawn], metric_in_use(params.metric, table)
+    pivots = drawn[: params.most_pivots]
+    among_drawn = _distances(table, drawn, drawn, metric, context)
+    direct = among_drawn[:, : len(pivots)]
+    if len(seeds) > n_drawn:
+        direct = np.vstack([direct, _distances(table, seeds[n_drawn:], pivots, metric, context)])
+    typical = np.quantile(among_drawn[:PIVOTS], 0.9) or direct.max() or 1
+    return np.minimum(among_drawn / typical, _LONGEST), np.minimum(direct / typical, _LONGEST)
+
+
 def _distances(table: Table, rows: Integers, to: Integers, metric: str, context: Context) -> Floats:
-    """In a unit of their own. Angular ones become those between unit rows, which are Euclidean."""
+    """Angular ones become those between unit rows, which are Euclidean."""
     if metric == PRECOMPUTED:
         lines = table.matrix.take(rows).take_columns(to).dense()
     else:
         measured = Distances.of(table.matrix.take(to), metric)
         lines = np.vstack(measured.map_lines(lambda _, b: b, table.matrix.take(rows), context))
-    if metric in ANGULAR:
-        np.sqrt(lines, out=lines)
-    typical = np.quantile(lines[:_PIVOTS], 0.9) or lines.max() or 1
-    clipped: Floats = np.minimum(lines / typical, _LONGEST)
-    return clipped
+    return np.sqrt(lines) if metric in ANGULAR else lines
 
 
-def _path_lengths(links: WeightedGraph, direct: Floats) -> Floats:
+def _path_lengths(links: WeightedGraph, among_drawn: Floats, direct: Floats) -> Floats:
     """From each cell to the pivots, which are the first cells."""
-    n_cells, n_pivots = links.n_nodes, min(_PIVOTS, direct.shape[1])
+    n_cells, n_pivots = direct.shape
     cells: Array = np.repeat(np.arange(n_cells), np.diff(links.starts))
     outer = np.bincount(cells, links.weights)
     is_weak = links.weights < _WEAK_LINK * np.minimum(outer[cells], outer[links.others])
     ends = cells, links.others
-    steps = coo_array((direct[ends] * np.where(is_weak, _DETOUR, 1), ends), (n_cells, n_cells))
+    steps = coo_array((among_drawn[ends] * np.where(is_weak, _DETOUR, 1), ends), (n_cells, n_cells))
     paths = csgraph.dijkstra(steps, indices=np.arange(n_pivots)).T
     is_joined = np.isfinite(paths)
-    lengths: Floats = np.where(is_joined, paths, direct[:, :n_pivots] + paths[is_joined].max())
+    lengths: Floats = np.where(is_joined, paths, direct + paths[is_joined].max())
     return lengths
 
 
