@@ -54,7 +54,8 @@ def _estimate(params: ResolvedMapParams, summary: Summary) -> Estimate:
     count = neighbor_count(params.perplexity, n_rows)
     edges, search = n_rows * count, estimate_search(summary, count, params.metric)
     iteration = 1e-4 + edges * 7e-10 + n_rows * (3e-7 if params.n_components == 3 else 7e-8)
-    memory = 26 * edges + 12 * summary.n_cells + 200 * n_rows
+    # However few its neighbours, a row's edges are padded to whole lanes.
+    memory = max(26 * edges, 450 * n_rows) + 12 * summary.n_cells + 200 * n_rows
     return Estimate(search.seconds + params.iterations * iteration, max(memory, search.bytes))
 
 
