@@ -15,6 +15,7 @@ def python(*arguments, **env):
 
 
 @pytest.mark.slow
+@pytest.mark.timeout(600)  # on a new machine it compiles every kernel
 @pytest.mark.parametrize("width", ["wide", "narrow"])
 def test_no_kernel_reads_or_writes_out_of_bounds(width):
     program = "tests.algorithms.numerics.exercise_kernels"
