@@ -33,6 +33,8 @@ class Similarity:
     degree: int
     coef0: float
     mean: Floats
+    is_large: bool = False
+    """Whether there are so many values to compute that loading Numba pays."""
 
     def features(self, matrix: Matrix) -> Floats:
         """The rows in the form that `between` takes: for rbf, with ‖x‖² as a last column."""
@@ -100,6 +102,11 @@ class Similarity:
         for row in np.flatnonzero(left_squares > _REMEASURED_FROM / self.gamma):
             near = np.flatnonzero(values[row] > -20 / self.gamma - 1e-12 * left_squares[row])
             values[row, near] = -np.square(right[near] - left[row]).sum(axis=1) / 2
+        if self.is_large:
+            from algorithms.methods.linear.rbf_kernels import scaled_expm1
+
+            scaled_expm1(values.reshape(-1), 2 * self.gamma)
+            return values
         values *= 2 * self.gamma
         # expm1 takes twice as long as exp, and only values near zero need it.
         small = np.flatnonzero(values > -0.25)

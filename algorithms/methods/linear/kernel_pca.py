@@ -93,7 +93,7 @@ def fit(table: Table, params: ResolvedKernelPcaParams, context: Context) -> Fit:
     if moments.constant.all():
         raise InputError("All rows are equal, so there are no components to find.")
     gamma = params.gamma or n_rows / float(moments.squares.sum())
-    similarity = _similarity(params, gamma, moments.mean)
+    similarity = _similarity(params, gamma, moments.mean, n_rows)
     if n_rows <= EXACT_ROWS:
         landmarks = np.arange(n_rows)
         solution = _exact(matrix, similarity, params.n_components, context)
@@ -122,16 +122,19 @@ def fit(table: Table, params: ResolvedKernelPcaParams, context: Context) -> Fit:
 def transform(
     fitted: FittedMethod[ResolvedKernelPcaParams], table: Table, context: Context
 ) -> dict[str, Any]:
-    similarity = _similarity(fitted.params, fitted["gamma"], fitted["mean"])
-    anchors = similarity.features(fitted.training.matrix.take(fitted["landmarks"]))
+    training = fitted.training.matrix
+    similarity = _similarity(fitted.params, fitted["gamma"], fitted["mean"], training.shape[0])
+    anchors = similarity.features(training.take(fitted["landmarks"]))
     return {
         "embedding": similarity.times(table.matrix, anchors, fitted["weights"], context)
         - fitted["offset"]
     }
 
 
-def _similarity(params: ResolvedKernelPcaParams, gamma: float, mean: Floats) -> Similarity:
-    return Similarity(params.kernel, gamma, params.degree, params.coef0, mean)
+def _similarity(
+    params: ResolvedKernelPcaParams, gamma: float, mean: Floats, n_rows: int
+) -> Similarity:
+    return Similarity(params.kernel, gamma, params.degree, params.coef0, mean, n_rows > EXACT_ROWS)
 
 
 class _Solution(NamedTuple):
@@ -232,6 +235,7 @@ METHOD = Method(
     fit=fit,
     transform=transform,
     needs_training=True,
+    kernels=("algorithms.methods.linear.rbf_kernels",),
     criterion=NEIGHBORHOOD,
     criteria={"n_components": NEIGHBORHOOD_KNEE},
 )

@@ -258,7 +258,7 @@ import sys, algorithms, numpy as np
 from algorithms.operations.catalog import operations_on
 rows = np.random.default_rng(0).normal(size=(12, 4))
 for name, method in algorithms.METHODS.items():
-    if not method.kernels:
+    if not method.kernels or name == "kernel_pca":  # whose kernel is for many rows
         fit = algorithms.fit(name, rows, [0, 1, 2] * 4, extras=method.extras, **method.example)
         if "check" in operations_on(method):
             fit.check(dict(fit))

@@ -52,6 +52,15 @@ def test_many_rows_get_the_components_of_the_landmarks_whole_space(spread, monke
     assert_allclose(np.abs(result["embedding"]), np.abs(whole.transform(features)), atol=1e-4)
 
 
+def test_the_compiled_exponential_is_numpys_at_every_size():
+    from algorithms.methods.linear.rbf_kernels import scaled_expm1
+
+    exponents = -np.r_[0, np.logspace(-280, 280, 999), np.linspace(0, 50, 999), np.inf]
+    values = exponents / 4
+    scaled_expm1(values, 4)
+    assert_allclose(values, np.expm1(exponents), rtol=2e-15)
+
+
 def test_only_the_positive_part_of_a_sigmoid_kernel_is_kept():
     rows = np.random.default_rng(0).normal(size=(20, 3))
     result = fit("kernel_pca", rows, kernel="sigmoid", n_components=20)
