@@ -116,7 +116,7 @@ ROWS = [
     _hdbscan_row("hdbscan-million", "1,000,000 × 3", 1, partial(_blobs, 1_000_000, 3)),
     _linkage_row("ward", 20_000, 2),
     _linkage_row("single", 20_000, 2),
-    _linkage_row("average", 10_000, 1),
+    _linkage_row("average", 10_000, 2),
     Row(
         "mds",
         "Classical scaling of 3,000 × 784 by Bray–Curtis",

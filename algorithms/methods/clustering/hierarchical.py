@@ -18,6 +18,7 @@ from algorithms.core.validation import Strict
 from algorithms.data.summary import Summary
 from algorithms.data.table import Table
 from algorithms.methods.clustering.hierarchy.planning import (
+    CHAIN_KERNELS,
     TREE_KERNELS,
     check_tree_rows,
     estimate_searches,
@@ -40,7 +41,7 @@ from algorithms.neighbors.metrics import (
 )
 
 FEW_ROWS = 1000
-"""Up to here SciPy is as quick as a search, and its choice among tied merges is worth having."""
+"""Up to here SciPy is as quick as our kernels, and its choice among tied merges is worth having."""
 
 
 class HierarchicalParams(Strict):
@@ -76,6 +77,11 @@ def _searches(params: HierarchicalParams, summary: Summary) -> bool:
     return can_search and is_better and summary.kind == "features" and summary.n_rows > FEW_ROWS
 
 
+def _uses_chain(params: HierarchicalParams, n_rows: int) -> bool:
+    """Whether our own kernel merges by the distances of all pairs, rather than SciPy."""
+    return n_rows > FEW_ROWS and params.linkage != "single"
+
+
 def estimate(params: HierarchicalParams, summary: Summary) -> Estimate:
     if _searches(params, summary):
         if params.linkage == "ward":  # its centres are dense
@@ -83,7 +89,9 @@ def estimate(params: HierarchicalParams, summary: Summary) -> Estimate:
         searches = estimate_searches(summary, params.metric, 5)
         return Estimate(searches.seconds, 2 * searches.bytes)
     pairs = summary.n_rows**2 / 2
-    return Estimate(all_pairs_seconds(params.metric, summary) / 2 + 4e-8 * pairs, 17 * pairs)
+    # SciPy works on a copy of the distances.
+    seconds, size = (2e-8, 9) if _uses_chain(params, summary.n_rows) else (4e-8, 17)
+    return Estimate(all_pairs_seconds(params.metric, summary) / 2 + seconds * pairs, size * pairs)
 
 
 def fit(table: Table, params: HierarchicalParams, context: Context) -> Fit:
@@ -114,12 +122,24 @@ def cut_tree(merges: Floats, n_clusters: int) -> Integers:
 
 
 def _from_all_pairs(table: Table, params: HierarchicalParams, context: Context) -> Floats:
-    from scipy.cluster.hierarchy import linkage
-
     distances = Distances.of(table.matrix, metric_in_use(params.metric, table)).condensed(context)
     context.report("merges")
+    if _uses_chain(params, n_rows := table.matrix.shape[0]):
+        return _by_chain(distances, n_rows, params.linkage)
+    from scipy.cluster.hierarchy import linkage
+
     merges: Floats = linkage(distances, params.linkage)
     return merges
+
+
+def _by_chain(distances: Floats, n_rows: int, linkage: str) -> Floats:
+    from algorithms.methods.clustering.hierarchy.chain_kernels import LINKAGES, merge_all
+    from algorithms.methods.clustering.hierarchy.spanning_tree import Edges
+
+    firsts, seconds = np.empty((2, n_rows - 1), np.int64)
+    edges = Edges(firsts, seconds, np.empty(n_rows - 1))
+    merge_all(distances, LINKAGES.index(linkage), *edges)
+    return edges.as_merges()
 
 
 def _ward(table: Table, context: Context) -> Floats:
@@ -165,6 +185,6 @@ METHOD = Method(
     estimate=estimate,
     fit=fit,
     takes_sparse=True,
-    kernels=TREE_KERNELS,
+    kernels=(*TREE_KERNELS, *CHAIN_KERNELS),
     criterion=SILHOUETTE,
 )

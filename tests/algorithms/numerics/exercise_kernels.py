@@ -23,7 +23,7 @@ VARIANTS = {
     "sne": [{"iterations": 2}],
     "kmeans": [{"n_clusters": count, "restarts": 1, "max_iterations": 5} for count in (3, 17)],
     "gmm": [{"covariance": kind, "max_iterations": 3} for kind in ("full", "diag")],
-    "hierarchical": [{"linkage": "ward"}, {"linkage": "single"}],
+    "hierarchical": [{"linkage": linkage} for linkage in ("ward", "single", "average")],
 }
 """Parameters that reach a method's other kernels, or only keep it short."""
 
@@ -98,6 +98,12 @@ def search_by_postings():
     fit("neighbors", rows[np.arange(100) % 83], threads=1).transform(rows[:5])
 
 
+def use_landmarks():
+    from algorithms.methods.linear import kernel_pca
+
+    kernel_pca.EXACT_ROWS, kernel_pca.LANDMARKS = 100, 53
+
+
 def main(width):
     jit.WIDE_SIMD = is_wide = width == "wide"
     methods = (
@@ -108,6 +114,7 @@ def main(width):
         assert_lanes_are_checked()
         search_by_sketch()
         search_by_postings()
+        use_landmarks()
     for rows in inputs():
         for method in methods:
             if method.name != "sne" or rows.shape[0] < 1000:

@@ -10,6 +10,7 @@ TREE_KERNELS = (
     "algorithms.methods.clustering.hierarchy.kdtree_kernels",
     "algorithms.methods.clustering.hierarchy.merge_kernels",
 )
+CHAIN_KERNELS = ("algorithms.methods.clustering.hierarchy.chain_kernels",)
 
 # The search holds row numbers in float32 lanes.
 _MOST_ROWS = 1 << 24

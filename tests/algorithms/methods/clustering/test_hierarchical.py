@@ -40,6 +40,14 @@ def test_a_search_of_many_rows_finds_scipys_tree(method, metric, n_columns):
     assert_scipys(blobs(MANY, n_columns), method, metric)
 
 
+@pytest.mark.parametrize("method", ["ward", "average", "complete"])
+@pytest.mark.parametrize("has_ties", [False, True])
+def test_all_pairs_of_many_rows_give_scipys_tree(method, has_ties):
+    rows = np.rint(blobs(MANY, 4) / 3) if has_ties else blobs(MANY, 4)
+    solution = fit("hierarchical", rows, n_clusters=4, linkage=method, metric="manhattan")
+    assert np.array_equal(solution["merges"], linkage(pdist(rows, "cityblock"), method))
+
+
 def test_an_offset_changes_nothing():
     assert_scipys(np.rint(blobs(MANY, 8) * 1e4), "ward", offset=1e14)
 
