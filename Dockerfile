@@ -1,6 +1,11 @@
 ARG BASE_IMAGE=python:3.14-slim
 FROM ${BASE_IMAGE}
 
+# PNG plots need this font for names in Chinese, Japanese and Korean.
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends fonts-wqy-microhei \
+    && rm -r /var/lib/apt/lists/*
+
 RUN python3 -m venv /opt/lowdim
 ENV PATH=/opt/lowdim/bin:$PATH
 
