@@ -102,13 +102,14 @@ def use_landmarks():
     from algorithms.methods.linear import kernel_pca
 
     kernel_pca.EXACT_ROWS, kernel_pca.LANDMARKS = 100, 53
+    fit("kernel_pca", np.random.default_rng(0).normal(size=(131, 5)), threads=1)
 
 
 def main(width):
     jit.WIDE_SIMD = is_wide = width == "wide"
-    methods = (
-        [each for each in METHODS.values() if each.kernels] if is_wide else depending_on_width()
-    )
+    # Kernel PCA reaches its kernel only with landmarks, and rightly refuses the far rows.
+    compiled = [each for each in METHODS.values() if each.kernels and each.name != "kernel_pca"]
+    methods = compiled if is_wide else depending_on_width()
     if is_wide:
         uncalled = watch_kernels()
         assert_lanes_are_checked()
