@@ -90,8 +90,9 @@ def estimate(params: HierarchicalParams, summary: Summary) -> Estimate:
         return Estimate(searches.seconds, 2 * searches.bytes)
     pairs = summary.n_rows**2 / 2
     # SciPy works on a copy of the distances.
-    seconds, size = (2e-8, 9) if _uses_chain(params, summary.n_rows) else (4e-8, 17)
-    return Estimate(all_pairs_seconds(params.metric, summary) / 2 + seconds * pairs, size * pairs)
+    seconds_a_pair, bytes_a_pair = (2e-8, 9) if _uses_chain(params, summary.n_rows) else (4e-8, 17)
+    measuring = all_pairs_seconds(params.metric, summary) / 2
+    return Estimate(measuring + seconds_a_pair * pairs, bytes_a_pair * pairs)
 
 
 def fit(table: Table, params: HierarchicalParams, context: Context) -> Fit:

@@ -37,7 +37,7 @@ def _estimate(params: ResolvedUmapParams, summary: Summary) -> Estimate:
     edges, width = summary.n_rows * params.n_neighbors, max(params.n_components, 2)
     epoch = 2e-5 + width * (5e-10 * edges + 3e-9 * summary.n_rows)
     seconds = search.seconds + 5e-8 * edges + params.iterations * epoch
-    # The start measures from each component of the graph, and the least has `n_neighbors` rows.
+    # The start measures from each component of the graph, which has at least `n_neighbors` rows.
     start = 24 * params.most_pivots * summary.n_rows // params.n_neighbors
     return Estimate(seconds, search.bytes + 36 * edges + 48 * width * summary.n_rows + start)
 

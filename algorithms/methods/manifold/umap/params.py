@@ -39,7 +39,7 @@ class ResolvedUmapParams(UmapParams):
 
     @property
     def most_pivots(self) -> int:
-        """Principal components need more than paths do."""
+        """How many rows the start measures to. Principal components need more than paths do."""
         return MOST_CELLS if self.init == "pca" else PIVOTS
 
 
